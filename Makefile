@@ -1,0 +1,55 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+READY := $(VENV)/ready
+
+# This wheel holds the real Claude Code client. Only the binary is used.
+CLIENT := claude-agent-sdk==0.2.205
+PEER := cc-safety-net@2.4.5
+
+PYTEST := $(BIN)/python -m tools.offline $(BIN)/python -m pytest -q -n auto
+
+.PHONY: setup demo test test-all lint format generate bench
+
+setup: $(READY)
+
+$(READY): pyproject.toml Makefile
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or newer is needed: try make PYTHON=python3.11")'
+	$(PYTHON) -m venv $(VENV)
+	$(BIN)/python -m pip install --quiet --editable '.[dev]'
+	$(BIN)/python -m pip install --quiet --no-deps --only-binary :all: $(CLIENT)
+	touch $@
+
+demo: $(READY)
+	@$(BIN)/python -m tools.offline $(BIN)/python -m tools.demo
+
+test: $(READY)
+	$(PYTEST) -m 'not slow'
+
+# The slow tests install Seawall and its dependencies, with no network, from these wheels.
+.cache/wheels: pyproject.toml | $(READY)
+	$(BIN)/python -m pip wheel --quiet --wheel-dir $@ . hatchling
+	rm $@/seawall-*.whl
+	touch $@
+
+test-all: $(READY) .cache/wheels
+	$(PYTEST) -m slow
+
+lint: $(READY)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+format: $(READY)
+	$(BIN)/ruff format .
+	$(BIN)/ruff check --fix .
+
+generate: $(READY)
+	$(BIN)/python -m tools.generate
+
+.cache/peer:
+	npm install --silent --ignore-scripts --prefix $@ $(PEER)
+
+bench: $(READY) .cache/wheels .cache/peer
+	$(BIN)/python -m tools.offline $(BIN)/python -m benchmarks.hook

@@ -1,0 +1,3 @@
+"""Seawall keeps coding agents inside the lines."""
+
+# Every hook call imports this module, so it imports nothing.

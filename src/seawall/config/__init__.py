@@ -1,0 +1,1 @@
+"""Layers, presets and trust."""

@@ -1,0 +1,1 @@
+"""The vocabulary: events, findings, outcomes, modes and rule descriptions. No I/O."""

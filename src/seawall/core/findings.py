@@ -1,0 +1,81 @@
+"""What rules find, and the one answer that it comes to."""
+
+from collections.abc import Callable
+from enum import StrEnum
+from typing import Any
+
+from msgspec import Struct
+
+from seawall.core.modes import Strength
+
+
+class Audience(StrEnum):
+    MODEL = "model"
+    USER = "user"
+
+
+class Finding(Struct, frozen=True):
+    """Something a rule found. `instead` is the way forward; commands in it stand in backticks.
+
+    An objection with `rewrite` changes the call's input, or after the call its output, in place
+    of refusing it. It is a function, so that the rewrites of several rules chain.
+    """
+
+    strength: Strength
+    message: str
+    instead: str = ""
+    audience: Audience = Audience.MODEL
+    rewrite: Callable[[Any], Any] | None = None
+    rule: str = ""  # set by the dispatcher
+
+    @property
+    def text(self) -> str:
+        speaker = f"Seawall ({self.rule})" if self.rule else "Seawall"
+        return f"{speaker}: {self.message} {self.instead}".rstrip()
+
+
+def note(message: str) -> Finding:
+    return Finding(Strength.NOTE, message)
+
+
+def advice(message: str, instead: str = "", audience: Audience = Audience.MODEL) -> Finding:
+    return Finding(Strength.ADVICE, message, instead, audience)
+
+
+def question(message: str, instead: str = "") -> Finding:
+    return Finding(Strength.QUESTION, message, instead)
+
+
+def objection(message: str, instead: str = "") -> Finding:
+    return Finding(Strength.OBJECTION, message, instead)
+
+
+def rewrite(message: str, change: Callable[[Any], Any]) -> Finding:
+    return Finding(Strength.OBJECTION, message, rewrite=change)
+
+
+class Decision(StrEnum):
+    """There is no "allow": it would skip the person's own permission prompt."""
+
+    PASS = "pass"
+    ASK = "ask"
+    DENY = "deny"
+
+
+class Outcome(Struct, frozen=True, kw_only=True):
+    decision: Decision = Decision.PASS
+    reason: str = ""
+    for_model: str = ""
+    for_user: str = ""
+    rewritten: Any = None
+    code: str = ""  # for `seawall allow-once`
+    findings: tuple[Finding, ...] = ()  # at the strength that each ended with
+
+
+class Abilities(Struct, frozen=True, kw_only=True):
+    """What a host lets a hook do at one event."""
+
+    deny: bool = False
+    ask: bool = False
+    rewrite: bool = False
+    advice_limit: int = 0  # characters that reach the model

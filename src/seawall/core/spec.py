@@ -1,0 +1,25 @@
+"""A rule as config, reports and documentation see it."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from msgspec import Struct
+
+from seawall.core.events import Event
+from seawall.core.modes import Mode, Preset
+from seawall.core.tools import Tool
+
+
+class RuleSpec(Struct, frozen=True, kw_only=True):
+    id: str
+    pack: str
+    manual: str
+    events: tuple[type[Event], ...]
+    tools: tuple[Tool, ...]  # empty for all
+    mode: Mode
+    presets: Mapping[Preset, Mapping[str, Any]]
+    options: type[Struct]
+
+    @property
+    def summary(self) -> str:
+        return self.manual.partition("\n")[0]

@@ -1,0 +1,44 @@
+"""Fitting other people's text into our messages."""
+
+from collections.abc import Iterable, Sequence
+
+_CONTROLS = (*range(0x20), *range(0x7F, 0xA0))
+_LAYOUT_CONTROLS = (*range(0x2028, 0x202F), *range(0x2066, 0x206A))
+_ESCAPES = {code: ascii(chr(code))[1:-1] for code in _CONTROLS + _LAYOUT_CONTROLS}
+
+
+def printable(text: str) -> str:
+    """One line that a terminal will show and not obey."""
+    return well_formed(text).translate(_ESCAPES)
+
+
+def well_formed(text: str) -> str:
+    """The text without lone surrogates, which no encoder accepts."""
+    if text.isascii():
+        return text
+    return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+
+
+def shorten(text: str, limit: int) -> str:
+    return text if len(text) <= limit else text[: limit - 1] + "…"
+
+
+def quote(text: str, limit: int = 120) -> str:
+    return f"`{printable(shorten(text, limit))}`"
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number} {noun}{'' if number == 1 else 's'}"
+
+
+def some_of(names: Sequence[str], limit: int = 3) -> str:
+    shown = ", ".join(printable(name) for name in names[:limit])
+    return shown if len(names) <= limit else f"{shown} and {len(names) - limit} more"
+
+
+def nearest(word: str, choices: Iterable[str]) -> str:
+    """The choice that was most likely meant."""
+    from difflib import SequenceMatcher
+
+    typed = word.lower()[:100]
+    return max(choices, key=lambda choice: SequenceMatcher(None, typed, choice).ratio())

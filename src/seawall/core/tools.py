@@ -1,0 +1,52 @@
+"""A tool call, in terms that hold for every host."""
+
+from enum import StrEnum
+from typing import Any
+
+from msgspec import Struct
+
+
+class Tool(StrEnum):
+    """What a tool does, whatever its host calls it."""
+
+    SHELL = "shell"
+    READ = "read"
+    SEARCH = "search"
+    EDIT = "edit"
+    WEB = "web"
+    AGENT = "agent"
+    SKILL = "skill"
+    MCP = "mcp"
+    OTHER = "other"
+
+
+class FileEdit(Struct, frozen=True):
+    """A change to one file: all its content, or `old` replaced by `new`."""
+
+    path: str
+    new: str | None = None  # None where the call does not say what it writes
+    old: str | None = None
+    everywhere: bool = False
+
+    def apply(self, content: str) -> str | None:
+        """What a file with this content would hold afterwards."""
+        if self.new is None or not self.old:
+            return self.new
+        return content.replace(self.old, self.new, -1 if self.everywhere else 1)
+
+
+class ToolCall(Struct, frozen=True, kw_only=True):
+    name: str = ""
+    kind: Tool = Tool.OTHER
+    id: str = ""
+    input: dict[str, Any] = {}
+    command: str = ""
+    reads: tuple[str, ...] = ()  # files whose content the call would show to the model
+    edits: tuple[FileEdit, ...] = ()
+    target: str = ""  # the skill, address, pattern or type of agent
+
+    @property
+    def subject(self) -> str:
+        """What a person would recognise the call by."""
+        paths = (*self.reads, *(edit.path for edit in self.edits))
+        return self.command or ", ".join(paths) or self.target

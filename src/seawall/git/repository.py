@@ -1,0 +1,103 @@
+"""A checkout, found and read from Git's own files where that saves starting Git."""
+
+import os
+from collections.abc import Mapping
+
+from msgspec import Struct
+
+from seawall.system import process
+from seawall.system.files import peek_text
+from seawall.system.paths import ancestry, real
+
+# Git sets others (GIT_DIR, GIT_INDEX_FILE...) for its hooks; they would point us elsewhere.
+_KEPT_PREFIXES = ("GIT_CONFIG_GLOBAL", "GIT_CONFIG_SYSTEM", "GIT_CONFIG_NOSYSTEM", "GIT_EXEC_PATH")
+_SECONDS = 2.0
+
+
+class Repository(Struct, frozen=True):
+    root: str
+    git_dir: str
+    common_dir: str  # shared by all worktrees
+
+    @property
+    def main_root(self) -> str:
+        """The main checkout, or this one if the repository has none."""
+        parent, name = os.path.split(self.common_dir)
+        return parent if name == ".git" else self.root
+
+    @property
+    def exclude_file(self) -> str:
+        return f"{self.common_dir}/info/exclude"
+
+
+def find_repository(directory: str) -> Repository | None:
+    for root in ancestry(directory):
+        git_dir = os.path.join(root, ".git")
+        if os.path.isdir(git_dir):
+            return Repository(root, git_dir, git_dir)
+        if os.path.isfile(git_dir) and (link := peek_text(git_dir)).startswith("gitdir:"):
+            git_dir = real(os.path.join(root, link.removeprefix("gitdir:").strip()))
+            common = peek_text(f"{git_dir}/commondir").strip()
+            return Repository(root, git_dir, real(os.path.join(git_dir, common)))
+    return None
+
+
+class Git:
+    """Quick questions about one checkout. What Git cannot answer in time counts as nothing."""
+
+    def __init__(self, repository: Repository, env: Mapping[str, str]) -> None:
+        self.repository = repository
+        self._env = env
+
+    def ask(self, *arguments: str) -> str:
+        env = {
+            name: value
+            for name, value in self._env.items()
+            if not name.startswith("GIT_") or name.startswith(_KEPT_PREFIXES)
+        }
+        # Never take the index lock from under the agent, nor start a file monitor.
+        argv = ["git", "--no-optional-locks", "-c", "core.fsmonitor=false", *arguments]
+        try:
+            done = process.run(argv, cwd=self.repository.root, env=env, seconds=_SECONDS)
+        except (OSError, ValueError):
+            return ""
+        return done.stdout.decode(errors="replace").removesuffix("\n") if done.status == 0 else ""
+
+    def branch(self) -> str:
+        """The branch that is checked out; empty on a detached head."""
+        head = peek_text(f"{self.repository.git_dir}/HEAD").strip()
+        if head.endswith("/.invalid"):  # the reftable format keeps HEAD elsewhere
+            return self.ask("branch", "--show-current")
+        prefix = "ref: refs/heads/"
+        return head.removeprefix(prefix) if head.startswith(prefix) else ""
+
+    def previous_branch(self) -> str:
+        return self.ask("rev-parse", "--abbrev-ref", "@{-1}")
+
+    def is_revision(self, name: str) -> bool:
+        """Whether `git checkout NAME` would find a commit, here or on a remote."""
+        return bool(
+            self.ask("rev-parse", "--quiet", "--verify", "--end-of-options", name)
+            or self.ask("for-each-ref", "--count=1", f"refs/remotes/*/{name}")
+        )
+
+    def is_published(self, revision: str) -> bool:
+        return bool(self.ask("for-each-ref", "--count=1", f"--contains={revision}", "refs/remotes"))
+
+    def is_tracked(self, path: str) -> bool:
+        return bool(self.ask("ls-files", "--", path))
+
+    def alias(self, name: str) -> str:
+        return self.ask("config", "--get", f"alias.{name}")
+
+    def changed_files(self, *pathspecs: str) -> list[str]:
+        listing = self.ask("diff", "--name-only", "--no-renames", "-z", "HEAD", "--", *pathspecs)
+        return _names(listing)
+
+    def untracked_files(self, *pathspecs: str) -> list[str]:
+        options = ("--others", "--exclude-standard", "--directory", "--no-empty-directory", "-z")
+        return _names(self.ask("ls-files", *options, "--", *pathspecs))
+
+
+def _names(listing: str) -> list[str]:
+    return [name for name in listing.split("\0") if name]

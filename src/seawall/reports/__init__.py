@@ -1,0 +1,1 @@
+"""Views of the rules and of what they did."""

@@ -1,0 +1,1 @@
+"""Keeps commits and pushes to the team's conventions."""

@@ -1,0 +1,1 @@
+"""Keeps a record of what happened."""

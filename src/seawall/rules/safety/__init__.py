@@ -1,0 +1,1 @@
+"""Stops the loss of work and the leak of secrets."""

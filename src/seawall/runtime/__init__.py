@@ -1,0 +1,1 @@
+"""From a payload to a reply: launcher, resident, engine and dispatcher."""

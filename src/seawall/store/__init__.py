@@ -1,0 +1,1 @@
+"""What outlives an event: SQLite state and the journal, behind one redactor."""

@@ -1,0 +1,1 @@
+"""Child processes, locks, files, paths and Seawall's own directories."""

@@ -1,0 +1,99 @@
+"""Reading files that people write, and writing ours so that a crash loses nothing."""
+
+import codecs
+import os
+import stat
+from contextlib import suppress
+
+from seawall.core.errors import SeawallError
+
+MAX_TEXT_BYTES = 4 * 2**20
+
+Stamp = tuple[int, int, int] | None
+
+
+def stamp(path: str) -> Stamp:
+    """A value that changes when the file does."""
+    try:
+        status = os.stat(path)
+    except (OSError, ValueError):
+        return None
+    return status.st_ino, status.st_size, status.st_ctime_ns
+
+
+def read_bytes(path: str, limit: int = MAX_TEXT_BYTES) -> bytes | None:
+    """The content, or None if there is no such file."""
+    try:
+        # A repository can link any name to a pipe or a device, which would never end.
+        if not stat.S_ISREG(os.stat(path).st_mode):
+            raise SeawallError(f"{path} is not a regular file")
+        with open(path, "rb") as file:
+            data = file.read(limit + 1)
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+    except OSError as error:
+        raise SeawallError(f"{path} cannot be read: {error.strerror}") from error
+    if len(data) > limit:
+        raise SeawallError(f"{path} is larger than the limit of {limit:,} bytes")
+    return data
+
+
+def read_text(path: str) -> str | None:
+    """The text as editors save it: UTF-8 or UTF-16, any line ending. None if there is no file."""
+    data = read_bytes(path)
+    if data is None:
+        return None
+    is_utf16 = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    try:
+        text = data.decode("utf-16" if is_utf16 else "utf-8")
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        raise SeawallError(f"{path}: line {line} is not UTF-8; save the file as UTF-8") from error
+    return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+
+
+def peek_text(path: str) -> str:
+    """The text, or nothing if it cannot be had."""
+    try:
+        return read_text(path) or ""
+    except (SeawallError, ValueError):
+        return ""
+
+
+def make_private_dir(path: str) -> None:
+    """Like makedirs, but each directory that it makes is for the owner only."""
+    if not os.path.isdir(path):
+        make_private_dir(os.path.dirname(path) or ".")
+        with suppress(FileExistsError):
+            os.mkdir(path, 0o700)
+
+
+def write_atomically(path: str, data: bytes, *, private: bool = False) -> None:
+    """Replace a file in one step, through any link to it, keeping its permissions."""
+    path = os.path.realpath(path)
+    if private:
+        make_private_dir(os.path.dirname(path))
+    else:
+        os.makedirs(os.path.dirname(path), exist_ok=True)
+    draft = f"{path}.{os.urandom(4).hex()}.tmp"
+    descriptor = os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600 if private else 0o666)
+    try:
+        with open(descriptor, "wb") as file:
+            with suppress(FileNotFoundError):
+                os.fchmod(descriptor, stat.S_IMODE(os.stat(path).st_mode))
+            file.write(data)
+            file.flush()
+            os.fsync(descriptor)
+        os.replace(draft, path)
+    except BaseException:
+        with suppress(OSError):
+            os.unlink(draft)
+        raise
+
+
+def name_for(path: str) -> str:
+    """A file name that stands for a path: readable, and the same each time."""
+    from hashlib import blake2b
+
+    digest = blake2b(os.fsencode(path), digest_size=8).hexdigest()
+    return f"{os.path.basename(path).lstrip('.')[:40]}-{digest}"
