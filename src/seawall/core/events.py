@@ -10,7 +10,7 @@ from msgspec import Struct
 from seawall.core.tools import ToolCall
 
 
-class Event(Struct, frozen=True, kw_only=True):
+class Event(Struct, kw_only=True):
     """Any event. One that Seawall does not know has this class, and its own `name`."""
 
     name: str = ""

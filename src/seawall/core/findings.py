@@ -5,6 +5,7 @@ from enum import StrEnum
 from typing import Any
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from seawall.core.modes import Strength
 
@@ -27,6 +28,15 @@ class Finding(Struct, frozen=True):
     audience: Audience = Audience.MODEL
     rewrite: Callable[[Any], Any] | None = None
     rule: str = ""  # set by the dispatcher
+
+    @property
+    def blocks(self) -> bool:
+        is_rewrite = self.rewrite is not None and self.strength is Strength.OBJECTION
+        return self.strength >= Strength.QUESTION and not is_rewrite
+
+    def noted(self, why: str) -> "Finding":
+        """This finding as a note in the journal, and no more."""
+        return replace(self, strength=Strength.NOTE, message=f"{why}: {self.message}")
 
     @property
     def text(self) -> str:

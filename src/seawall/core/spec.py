@@ -23,3 +23,11 @@ class RuleSpec(Struct, frozen=True, kw_only=True):
     @property
     def summary(self) -> str:
         return self.manual.partition("\n")[0]
+
+    def values_under(self, preset: Preset) -> dict[str, Any]:
+        """The mode that a preset gives the rule, and any options that it sets."""
+        if preset is Preset.NONE:
+            return {"mode": Mode.OFF}
+        if preset is Preset.ADVISORY and self.mode.rank > Mode.ADVISE.rank:
+            return {"mode": Mode.ADVISE}
+        return {"mode": self.mode, **self.presets.get(preset, {})}

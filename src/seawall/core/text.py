@@ -1,4 +1,4 @@
-"""Fitting other people's text into our messages."""
+"""Small jobs on text, most of them to fit other people's into our messages."""
 
 from collections.abc import Iterable, Sequence
 
@@ -42,3 +42,8 @@ def nearest(word: str, choices: Iterable[str]) -> str:
 
     typed = word.lower()[:100]
     return max(choices, key=lambda choice: SequenceMatcher(None, typed, choice).ratio())
+
+
+def set_of(names: str) -> frozenset[str]:
+    """A table of names, written with spaces between them."""
+    return frozenset(names.split())

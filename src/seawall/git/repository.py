@@ -1,6 +1,7 @@
 """A checkout, found and read from Git's own files where that saves starting Git."""
 
 import os
+import time
 from collections.abc import Mapping
 
 from msgspec import Struct
@@ -11,7 +12,6 @@ from seawall.system.paths import ancestry, real
 
 # Git sets others (GIT_DIR, GIT_INDEX_FILE...) for its hooks; they would point us elsewhere.
 _KEPT_PREFIXES = ("GIT_CONFIG_GLOBAL", "GIT_CONFIG_SYSTEM", "GIT_CONFIG_NOSYSTEM", "GIT_EXEC_PATH")
-_SECONDS = 2.0
 
 
 class Repository(Struct, frozen=True):
@@ -45,11 +45,20 @@ def find_repository(directory: str) -> Repository | None:
 class Git:
     """Quick questions about one checkout. What Git cannot answer in time counts as nothing."""
 
-    def __init__(self, repository: Repository, env: Mapping[str, str]) -> None:
+    def __init__(self, repository: Repository, env: Mapping[str, str], deadline: float) -> None:
         self.repository = repository
         self._env = env
+        self._deadline = deadline  # on the clock of time.perf_counter
+        self._answers: dict[tuple[str, ...], str] = {}
 
     def ask(self, *arguments: str) -> str:
+        if arguments not in self._answers:
+            self._answers[arguments] = self._run(arguments)
+        return self._answers[arguments]
+
+    def _run(self, arguments: tuple[str, ...]) -> str:
+        if (seconds := self._deadline - time.perf_counter()) <= 0:
+            return ""
         env = {
             name: value
             for name, value in self._env.items()
@@ -58,7 +67,7 @@ class Git:
         # Never take the index lock from under the agent, nor start a file monitor.
         argv = ["git", "--no-optional-locks", "-c", "core.fsmonitor=false", *arguments]
         try:
-            done = process.run(argv, cwd=self.repository.root, env=env, seconds=_SECONDS)
+            done = process.run(argv, cwd=self.repository.root, env=env, seconds=seconds)
         except (OSError, ValueError):
             return ""
         return done.stdout.decode(errors="replace").removesuffix("\n") if done.status == 0 else ""

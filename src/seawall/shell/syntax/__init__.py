@@ -1,0 +1,1 @@
+"""A parser for Bash, and for the zsh that people commonly type."""

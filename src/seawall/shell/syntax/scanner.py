@@ -1,0 +1,52 @@
+"""A position in shell text."""
+
+import re
+from typing import NoReturn
+
+from seawall.shell.limits import Allowance
+
+_BLANKS = re.compile(r"(?:[ \t]+|\\\n|#[^\n]*)*+")
+
+
+class ShellSyntaxError(Exception):
+    pass
+
+
+class Scanner:
+    def __init__(self, text: str, words: Allowance, nesting: Allowance) -> None:
+        self.text = text
+        self.position = 0
+        self.words = words
+        self.nesting = nesting
+
+    def peek(self) -> str:
+        """The next character; empty at the end."""
+        return self.text[self.position : self.position + 1]
+
+    def at(self, prefix: str | tuple[str, ...]) -> bool:
+        return self.text.startswith(prefix, self.position)
+
+    def accept(self, prefix: str) -> bool:
+        if found := self.text.startswith(prefix, self.position):
+            self.position += len(prefix)
+        return found
+
+    def expect(self, prefix: str) -> None:
+        if not self.accept(prefix):
+            self.fail(f"expected {prefix}")
+
+    def match(self, pattern: re.Pattern[str]) -> re.Match[str] | None:
+        if found := pattern.match(self.text, self.position):
+            self.position = found.end()
+        return found
+
+    def take(self, pattern: re.Pattern[str]) -> str:
+        found = self.match(pattern)
+        return found[0] if found else ""
+
+    def skip_blanks(self) -> None:
+        """Skip spaces, line continuations and a comment, but not the end of the line."""
+        self.match(_BLANKS)
+
+    def fail(self, problem: str) -> NoReturn:
+        raise ShellSyntaxError(problem)
