@@ -1,0 +1,25 @@
+"""The keys of a config file, other than those of rules."""
+
+from __future__ import annotations
+
+from typing import Annotated, Literal
+
+from msgspec import Meta, Struct
+
+from seawall.core.modes import Preset
+
+
+class Commands(Struct, frozen=True):
+    test: Annotated[str, Meta(description="Runs the project's tests.")] = ""
+    lint: Annotated[str, Meta(description="Checks the project's code.")] = ""
+    setup: Annotated[str, Meta(description="Installs dependencies in a fresh checkout.")] = ""
+
+
+class Settings(Struct, frozen=True):
+    preset: Annotated[Preset, Meta(description="The modes that rules start from.")] = Preset.DEFAULT
+    resident: Annotated[bool, Meta(description="Keep a warm process between events.")] = True
+    on_error: Annotated[
+        Literal["pass", "ask", "deny"],
+        Meta(description="What becomes of a tool call when a rule crashes on it."),
+    ] = "pass"
+    commands: Annotated[Commands, Meta(description="The project's own commands.")] = Commands()

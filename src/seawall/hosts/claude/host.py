@@ -1,0 +1,77 @@
+"""Claude Code as a Host."""
+
+from collections.abc import Iterator
+from functools import lru_cache
+
+import msgspec
+
+from seawall.core.errors import SeawallError
+from seawall.git.project import Project
+from seawall.hosts.claude import faults, locations, payloads, replies, settings, skills
+from seawall.hosts.host import Env, HookCommand, Installed, SettingsScope
+from seawall.hosts.payload import decode_object
+from seawall.system.files import Stamp, peek_text, stamp
+
+
+class ClaudeCode:
+    name = "claude"
+    title = "Claude Code"
+
+    read_event = staticmethod(payloads.read_event)
+    abilities = staticmethod(replies.abilities)
+    write_reply = staticmethod(replies.write_reply)
+    is_denial = staticmethod(replies.is_denial)
+    settings_files = staticmethod(locations.settings_files)
+    settings_paths = staticmethod(locations.settings_paths)
+    with_hooks = staticmethod(settings.with_hooks)
+    without_hooks = staticmethod(settings.without_hooks)
+    same_settings = staticmethod(settings.same_settings)
+    weakening = staticmethod(faults.weakening)
+    has_skill = staticmethod(skills.has_skill)
+
+    def shell_payload(self, command: str, cwd: str, session_id: str) -> bytes:
+        call = {"tool_name": "Bash", "tool_input": {"command": command}}
+        event = {"hook_event_name": "PreToolUse", "session_id": session_id, "cwd": cwd}
+        return msgspec.json.encode(event | call)
+
+    def inspect(self, text: str, hook: HookCommand) -> Installed:
+        parsed = settings.parse(text)
+        groups = [group for event, group in settings.our_groups(parsed) if event == "PreToolUse"]
+        handlers = [handler for group in groups for handler in group["hooks"]]
+        return Installed(
+            commands=[[str(word) for word in (h.get("command"), *h["args"])] for h in handlers],
+            sees_all_tools=any(map(settings.is_unconditional, groups)),
+            is_current=settings.is_current(parsed, hook),
+            faults=list(faults.faults(parsed)),
+        )
+
+    def hooks_disabled_by(self, project: Project, env: Env) -> str:
+        disabled = ""
+        for scope, path, values in self._all_settings(project, env):
+            if isinstance(values.get("disableAllHooks"), bool):
+                disabled = f"disableAllHooks in {path}" if values["disableAllHooks"] else ""
+            if scope is SettingsScope.MANAGED and values.get("allowManagedHooksOnly") is True:
+                disabled = f"allowManagedHooksOnly in {path}"
+        return disabled
+
+    def mcp_auto_enabled_in(self, project: Project, env: Env) -> str:
+        found = ""
+        for _, path, values in self._all_settings(project, env):
+            if "enableAllProjectMcpServers" in values:
+                found = path if values["enableAllProjectMcpServers"] is True else ""
+        return found
+
+    def _all_settings(
+        self, project: Project, env: Env
+    ) -> Iterator[tuple[SettingsScope, str, settings.Settings]]:
+        for scope, path in self.settings_files(project, env).items():
+            if version := stamp(path):
+                yield scope, path, _read_settings(path, version)
+
+
+@lru_cache(maxsize=64)
+def _read_settings(path: str, _version: Stamp) -> settings.Settings:
+    try:
+        return decode_object(peek_text(path).encode())
+    except SeawallError:  # the host ignores such a file too
+        return {}

@@ -1,0 +1,57 @@
+"""Claude Code's payloads, as events. Fields that are unknown or wrongly typed are left out."""
+
+import os
+from functools import cache
+from typing import Any
+
+from seawall.core import events
+from seawall.core.events import Event
+from seawall.hosts.claude.tools import read_tool_call
+from seawall.hosts.host import Env
+from seawall.hosts.payload import decode_object, list_at, object_at, text_at
+
+_EVENTS = {
+    name: value
+    for name, value in vars(events).items()
+    if isinstance(value, type) and issubclass(value, Event) and not name.endswith("Event")
+}
+
+
+def read_event(raw: bytes, env: Env, cwd: str) -> Event:
+    payload = decode_object(raw)
+    name = text_at(payload, "hook_event_name")
+    kind = _EVENTS.get(name, Event)
+    if kind is events.UserPromptSubmit and "<task-notification>" in text_at(payload, "prompt")[:40]:
+        kind = events.TaskNotification
+    cwd = os.path.normpath(os.path.join(cwd, text_at(payload, "cwd").replace("\0", "")))
+    given: dict[str, Any] = payload | {
+        "name": name,
+        "cwd": cwd,
+        "project_dir": env.get("CLAUDE_PROJECT_DIR", ""),
+        "attended": env.get("CLAUDE_CODE_SESSION_ATTENDED") == "1",
+        "context_window": object_at(payload, "context_window").get("context_window_size"),
+        "worktree_name": payload.get("name"),
+    }
+    if issubclass(kind, events.ToolEvent):
+        given["tool"] = read_tool_call(payload, cwd)
+    elif issubclass(kind, events.StopEvent):
+        given["running_agents"] = _running_agents(payload)
+    elif kind is events.PostToolBatch:
+        given["tool_calls"] = tuple(read_tool_call(c, cwd) for c in list_at(payload, "tool_calls"))
+    fields = _field_types(kind).items()
+    return kind(**{key: given[key] for key, type_ in fields if isinstance(given.get(key), type_)})
+
+
+@cache
+def _field_types(kind: type[Event]) -> dict[str, Any]:
+    blank = kind()
+    types = {name: type(getattr(blank, name)) for name in kind.__struct_fields__}
+    return types | ({"tool_response": (str, dict, list)} if "tool_response" in types else {})
+
+
+def _running_agents(payload: dict[str, Any]) -> tuple[str, ...]:
+    return tuple(
+        text_at(task, "id")
+        for task in list_at(payload, "background_tasks")
+        if text_at(task, "type") == "subagent" and text_at(task, "status") == "running"
+    )

@@ -1,0 +1,81 @@
+"""What the rest of Seawall needs from a host."""
+
+from collections.abc import Sequence
+from enum import StrEnum
+from typing import Protocol
+
+from msgspec import Struct
+
+from seawall.core.events import Event
+from seawall.core.findings import Abilities, Outcome
+from seawall.git.project import Project
+
+Env = dict[str, str]
+
+HOOK_MARK = "seawall.runtime.launcher"
+"""Stands in the arguments of every hook entry that Seawall has ever written."""
+
+
+class SettingsScope(StrEnum):
+    USER = "user"
+    PROJECT = "project"
+    LOCAL = "local"
+    MANAGED = "managed"
+
+
+class HookCommand(Struct, frozen=True):
+    argv: Sequence[str]
+    at_session_start: Sequence[str]  # the same, but able to say that Python has gone
+
+
+class Installed(Struct, frozen=True):
+    """What one settings file holds of ours."""
+
+    commands: list[list[str]]  # the distinct argv of our entries before a tool call
+    sees_all_tools: bool
+    is_current: bool  # installing again would change nothing
+    faults: list[str]  # why the host would not run them
+
+
+class Host(Protocol):
+    name: str
+    title: str
+
+    def read_event(self, payload: bytes, env: Env, cwd: str) -> Event:
+        """Raises SeawallError if the payload is no event at all."""
+
+    def abilities(self, event: Event) -> Abilities: ...
+
+    def write_reply(self, event: Event, outcome: Outcome) -> bytes: ...
+
+    def shell_payload(self, command: str, cwd: str, session_id: str) -> bytes:
+        """What the host would send before it ran a command."""
+
+    def is_denial(self, reply: bytes) -> bool:
+        """Whether the host would refuse a tool call on this reply."""
+
+    def settings_files(self, project: Project, env: Env) -> dict[SettingsScope, str]:
+        """In rising order of precedence."""
+
+    def settings_paths(self, project: Project, env: Env) -> set[str]:
+        """Every file whose settings could reach a session in this project."""
+
+    def with_hooks(self, text: str, hook: HookCommand) -> str:
+        """A settings file with our entries. Raises SeawallError if it cannot be parsed."""
+
+    def without_hooks(self, text: str) -> str: ...
+
+    def same_settings(self, first: str, second: str) -> bool: ...
+
+    def inspect(self, text: str, hook: HookCommand) -> Installed: ...
+
+    def hooks_disabled_by(self, project: Project, env: Env) -> str:
+        """The setting, if any, that turns all our hooks off, and where it is."""
+
+    def weakening(self, before: str, after: str) -> str:
+        """How a change to a settings file would weaken our hooks, if it would."""
+
+    def mcp_auto_enabled_in(self, project: Project, env: Env) -> str:
+        """The settings file, if any, that starts every repository's MCP servers unasked."""
+
+    def has_skill(self, name: str, project: Project, env: Env) -> bool: ...

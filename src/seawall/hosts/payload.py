@@ -1,0 +1,45 @@
+"""Decoding a payload of JSON, however badly it was formed."""
+
+from typing import Any
+
+import msgspec
+
+from seawall.core.errors import SeawallError
+from seawall.core.text import well_formed
+
+
+def decode_object(payload: bytes) -> dict[str, Any]:
+    try:
+        value = msgspec.json.decode(payload)
+    except (ValueError, RecursionError):
+        value = _decode_leniently(payload)
+    if not isinstance(value, dict):
+        raise SeawallError("the payload is not a JSON object")
+    return value
+
+
+def _decode_leniently(payload: bytes) -> Any:
+    """A stray byte or half a surrogate pair must not get a command past the guards."""
+    import json
+
+    try:
+        value = json.loads(payload.decode("utf-8-sig", "replace"), strict=False)
+        return json.loads(well_formed(json.dumps(value, ensure_ascii=False)))
+    except (ValueError, RecursionError) as error:
+        raise SeawallError(f"the payload is not JSON ({error})") from error
+
+
+def text_at(mapping: Any, *keys: str) -> str:
+    """The first of these keys that holds text."""
+    values = (mapping.get(key) for key in keys) if isinstance(mapping, dict) else ()
+    return next((value for value in values if value and isinstance(value, str)), "")
+
+
+def list_at(mapping: Any, key: str) -> list[Any]:
+    value = mapping.get(key) if isinstance(mapping, dict) else None
+    return value if isinstance(value, list) else []
+
+
+def object_at(mapping: Any, key: str) -> dict[str, Any]:
+    value = mapping.get(key) if isinstance(mapping, dict) else None
+    return value if isinstance(value, dict) else {}

@@ -1,0 +1,176 @@
+"""The SQLite database. It never fails a hook: damaged, it is set aside; unusable, memory serves."""
+
+from __future__ import annotations
+
+import os
+import time
+from _thread import allocate_lock
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import TYPE_CHECKING, Any
+
+from seawall.core.errors import SeawallError
+from seawall.system.files import make_private_dir
+from seawall.system.locks import locked
+
+if TYPE_CHECKING:
+    from sqlite3 import Connection
+
+# A released entry never changes; a new version of the schema is one more entry.
+_MIGRATIONS = (
+    (
+        """CREATE TABLE state (
+            session TEXT, agent TEXT, owner TEXT, key TEXT,
+            value BLOB NOT NULL, event TEXT NOT NULL, updated REAL NOT NULL,
+            PRIMARY KEY (session, agent, owner, key)) WITHOUT ROWID""",
+        """CREATE TABLE refusals (
+            code TEXT PRIMARY KEY, fingerprint TEXT NOT NULL, rules TEXT NOT NULL,
+            directory TEXT NOT NULL, subject TEXT NOT NULL, refused REAL NOT NULL)""",
+        """CREATE TABLE allowances (
+            code TEXT PRIMARY KEY, fingerprint TEXT NOT NULL, rules TEXT NOT NULL,
+            directory TEXT NOT NULL, subject TEXT NOT NULL, expires REAL, used_by TEXT)""",
+        "CREATE TABLE pauses (project TEXT PRIMARY KEY, until REAL NOT NULL)",
+    ),
+)
+SCHEMA_VERSION = len(_MIGRATIONS)
+
+_BUSY_SECONDS = 2.0
+_RETRY_SECONDS = 5.0
+
+
+class Database:
+    """Opened on first use, and shared by threads. Each statement is its own transaction.
+
+    With `strict`, a database that cannot be used is an error: a person who records a pause must
+    not be left to believe that it was kept.
+    """
+
+    def __init__(self, path: str, *, strict: bool = False) -> None:
+        self.path = path
+        self._strict = strict
+        self._lock = allocate_lock()
+        self._connection: Connection | None = None
+        self._inode: int | None = None
+        self._stand_in: Connection | None = None
+        self._retry_at = 0.0
+        self._trouble = ""
+
+    def query(self, sql: str, *parameters: object) -> list[Any]:
+        return self._execute(sql, parameters)[0]
+
+    def change(self, sql: str, *parameters: object) -> int:
+        """Run a statement that writes; the result is the number of rows that it changed."""
+        return self._execute(sql, parameters)[1]
+
+    def take_trouble(self) -> str:
+        """What has gone wrong since this was last asked, for the user to hear."""
+        trouble, self._trouble = self._trouble, ""
+        return trouble
+
+    def close(self) -> None:
+        if self._connection:
+            self._connection.close()
+        self._connection = None
+
+    def _execute(self, sql: str, parameters: Sequence[object]) -> tuple[list[Any], int]:
+        import sqlite3
+
+        with self._lock:
+            if time.monotonic() >= self._retry_at:
+                try:
+                    return self._on_disk(sql, parameters)
+                except (sqlite3.DatabaseError, OSError, SeawallError) as error:
+                    self._give_up(error)
+            self._stand_in = self._stand_in or _connect(":memory:")
+            return _run(self._stand_in, sql, parameters)
+
+    def _on_disk(self, sql: str, parameters: Sequence[object]) -> tuple[list[Any], int]:
+        import sqlite3
+
+        try:
+            return _run(self._current_connection(), sql, parameters)
+        except sqlite3.DatabaseError as error:
+            primary_code = getattr(error, "sqlite_errorcode", 0) & 0xFF
+            if primary_code not in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
+                raise
+        self._set_aside()
+        return _run(self._current_connection(), sql, parameters)
+
+    def _current_connection(self) -> Connection:
+        if self._connection is None or self._inode != _inode(self.path):
+            self.close()
+            make_private_dir(os.path.dirname(self.path))
+            with suppress(FileExistsError):  # SQLite would make it readable by all
+                os.close(os.open(self.path, os.O_CREAT | os.O_EXCL, 0o600))
+            self._inode = _inode(self.path)
+            self._connection = _connect(self.path)
+        return self._connection
+
+    def _set_aside(self) -> None:
+        with locked(f"{self.path}.lock"):
+            if self._inode == _inode(self.path):  # or another process has done it
+                kept = f"{self.path}.damaged-{time.strftime('%Y%m%d-%H%M%S')}-{os.urandom(2).hex()}"
+                for suffix in ("-wal", "-shm", ""):
+                    with suppress(FileNotFoundError):
+                        os.rename(self.path + suffix, kept + suffix)
+                self._trouble = (
+                    f"The state database was damaged and is now at {kept}. The guards are on; "
+                    "pauses and exceptions start afresh."
+                )
+        self.close()
+
+    def _give_up(self, error: Exception) -> None:
+        cause = error.strerror if isinstance(error, OSError) else error
+        problem = f"The state database {self.path} cannot be used: {cause}."
+        if self._strict:
+            raise SeawallError(problem) from error
+        if self._stand_in is None:
+            self._trouble = f"{problem} The guards are on, without pauses or exceptions."
+        self._retry_at = time.monotonic() + _RETRY_SECONDS
+
+
+def _inode(path: str) -> int | None:
+    try:
+        return os.stat(path).st_ino
+    except OSError:
+        return None
+
+
+def _run(connection: Connection, sql: str, parameters: Sequence[object]) -> tuple[list[Any], int]:
+    cursor = connection.execute(sql, parameters)
+    return cursor.fetchall(), cursor.rowcount
+
+
+def _connect(path: str) -> Connection:
+    import sqlite3
+
+    connection = sqlite3.connect(path, _BUSY_SECONDS, isolation_level=None, check_same_thread=False)
+    try:
+        connection.execute("PRAGMA synchronous = NORMAL")
+        if path == ":memory:":
+            _migrate(connection)
+        elif _version(connection) != SCHEMA_VERSION:
+            # SQLite does not wait its turn to change the journal mode.
+            with locked(f"{path}.lock"):
+                _migrate(connection)
+    except BaseException:
+        connection.close()
+        raise
+    return connection
+
+
+def _version(connection: Connection) -> int:
+    return int(connection.execute("PRAGMA user_version").fetchone()[0])
+
+
+def _migrate(connection: Connection) -> None:
+    version = _version(connection)
+    if version > SCHEMA_VERSION:
+        raise SeawallError(f"a newer Seawall wrote it (schema {version}); upgrade this one")
+    connection.execute("PRAGMA journal_mode = WAL")
+    connection.execute("BEGIN IMMEDIATE")
+    for statements in _MIGRATIONS[version:]:
+        for statement in statements:
+            connection.execute(statement)
+    connection.execute(f"PRAGMA user_version = {SCHEMA_VERSION}")
+    connection.execute("COMMIT")

@@ -1,0 +1,123 @@
+"""The journal: a line of JSON for each event, a file for each day (UTC)."""
+
+import os
+import time
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Any
+
+import msgspec
+from msgspec import Struct
+
+from seawall.store.redaction import redact, redact_data
+from seawall.system.files import make_private_dir
+
+JOURNAL_VERSION = 1
+_SUFFIX = ".jsonl"
+_TAIL_BYTES = 2**20
+_MESSAGE_LIMIT = 1_000
+
+
+class Verdict(Struct):
+    rule: str
+    strength: str
+    message: str
+
+
+class Entry(Struct, kw_only=True, omit_defaults=True):
+    version: int
+    id: str
+    time: str
+    event: str
+    session: str = ""
+    agent: str = ""
+    agent_type: str = ""
+    project: str = ""
+    cwd: str = ""
+    tool: str = ""
+    tool_use_id: str = ""
+    subject: str = ""
+    details: dict[str, Any] = {}
+    decision: str
+    code: str = ""
+    findings: list[Verdict] = []
+    ms: float
+
+
+def timestamp() -> str:
+    now = time.time()
+    return time.strftime("%Y-%m-%dT%H:%M:%S", time.gmtime(now)) + f".{int(now % 1 * 1000):03}Z"
+
+
+class Journal:
+    def __init__(self, directory: str) -> None:
+        self._directory = directory
+
+    def append(self, entry: Entry, text_limit: int) -> None:
+        entry.subject = redact(entry.subject, text_limit)
+        entry.details = redact_data(entry.details, text_limit)
+        for verdict in entry.findings:
+            verdict.message = redact(verdict.message, _MESSAGE_LIMIT)
+        line = msgspec.json.encode(entry) + b"\n"
+        make_private_dir(self._directory)
+        path = f"{self._directory}/{entry.time[:10]}{_SUFFIX}"
+        descriptor = os.open(path, os.O_RDWR | os.O_APPEND | os.O_CREAT, 0o600)
+        try:
+            size = os.fstat(descriptor).st_size
+            is_torn = size > 0 and os.pread(descriptor, 1, size - 1) != b"\n"
+            os.write(descriptor, b"\n" + line if is_torn else line)  # one write: never interleaved
+        finally:
+            os.close(descriptor)
+
+    def has_recent(self, event_id: str) -> bool:
+        for path in self.files()[-2:]:
+            with open(path, "rb") as file:
+                file.seek(max(0, os.path.getsize(path) - _TAIL_BYTES))
+                if f'"id":"{event_id}"'.encode() in file.read():
+                    return True
+        return False
+
+    def files(self) -> list[str]:
+        """Oldest first."""
+        try:
+            names = os.listdir(self._directory)
+        except OSError:
+            return []
+        return [f"{self._directory}/{name}" for name in sorted(names) if name.endswith(_SUFFIX)]
+
+    def forget_older_than(self, days: int) -> None:
+        oldest = time.strftime("%Y-%m-%d", time.gmtime(max(0, time.time() - days * 24 * 3600)))
+        for path in self.files():
+            if os.path.basename(path) < oldest:
+                with suppress(FileNotFoundError):
+                    os.unlink(path)
+
+    def sizes(self) -> dict[str, int]:
+        return {path: os.path.getsize(path) for path in self.files()}
+
+    def newest_first(self, sizes: dict[str, int] | None = None) -> Iterator[Entry]:
+        """Entries from the end backwards, or from the point where `sizes` was taken."""
+        for path, end in reversed((self.sizes() if sizes is None else sizes).items()):
+            with open(path, "rb") as file:
+                rest = b""
+                for start in reversed(range(0, end, _TAIL_BYTES)):
+                    file.seek(start)
+                    lines = (file.read(min(_TAIL_BYTES, end - start)) + rest).split(b"\n")
+                    rest = lines.pop(0) if start else b""
+                    yield from _entries(lines[::-1])
+
+    def since(self, sizes: dict[str, int]) -> Iterator[Entry]:
+        """The entries written after `sizes` was taken, which is brought up to date."""
+        for path, size in self.sizes().items():
+            if size > (start := sizes.get(path, 0)):
+                with open(path, "rb") as file:
+                    file.seek(start)
+                    whole, newline, _ = file.read().rpartition(b"\n")
+                sizes[path] = start + len(whole + newline)
+                yield from _entries(whole.split(b"\n"))
+
+
+def _entries(lines: list[bytes]) -> Iterator[Entry]:
+    for line in lines:
+        with suppress(msgspec.DecodeError, UnicodeDecodeError):  # torn by a crash or a full disk
+            yield msgspec.json.decode(line, type=Entry)

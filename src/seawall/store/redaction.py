@@ -1,0 +1,95 @@
+"""The one redactor. All text that came from an agent passes it before it is stored."""
+
+import re
+from typing import Any
+
+from seawall.core.text import shorten, well_formed
+
+MASK = "[redacted]"
+
+_LOOKAHEAD = 600  # read past the cut, so that a secret which straddles it is still recognised
+_MAX_ITEMS = 30
+_MAX_DEPTH = 4
+_NAMES = (
+    r"secret|token|passw(?:or)?d|passphrase|pwd|api[_-]?key|(?:access|private)[_-]?key|credential"
+)
+_VALUE = r"""(?P<secret>"[^"\n]*"?|'[^'\n]*'?|[^\s"'&;,|)]+)"""
+
+# Each pattern is compiled and run only if the text holds one of its cues.
+_PATTERNS = (
+    (
+        ("private key",),
+        r"(?s)-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----(?P<secret>.*?)(?=-----END|\Z)",
+    ),
+    (
+        ("sk-", "k_live", "k_test", "whsec_", "glpat-", "pypi-", "npm_", "hf_", "xox", "xapp-"),
+        r"(?<![\w-])(?P<secret>(?:sk-|[sr]k_(?:live|test)_|whsec_|glpat-|pypi-|xox[a-z]-|xapp-)"
+        r"[\w-]{10,}|(?:npm|hf)_[A-Za-z0-9]{20,})",
+    ),
+    (
+        ("ghp_", "gho_", "ghu_", "ghs_", "ghr_", "github_pat_", "akia", "asia", "aiza", "eyj"),
+        r"(?P<secret>gh[pousr]_\w{16,}|github_pat_\w{16,}|A[KS]IA[A-Z0-9]{16}|AIza[\w-]{30,}"
+        r"|eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*)",
+    ),
+    (("://",), r"://[^\s/:@]*:(?P<secret>[^\s/]+)(?=@)"),
+    (
+        ("hooks.slack.com", "/api/webhooks/"),
+        r"(?:hooks\.slack\.com/\w+|/api/webhooks)/(?P<secret>[\w/-]+)",
+    ),
+    (
+        ("authorization", "bearer ", "cookie:"),
+        r"(?i)(?:authorization[\"']?\s*[:=]\s*[\"']?(?:\w+ )?|bearer |cookie: ?)"
+        r"(?P<secret>[^\s\"']{6,})",
+    ),
+    (
+        ("secret", "token", "pass", "pwd", "key", "credential"),
+        rf"(?i)(?:(?:{_NAMES}|_key|_pass)\w{{0,30}}[\"']?\s?[=:]\s?|--[\w-]{{0,30}}(?:{_NAMES}) )"
+        + _VALUE,
+    ),
+    ((" -u", " --user"), r" (?:-u ?|--user[ =])[\"']?[^\s:]+:(?P<secret>[^\s\"']+)"),
+    (
+        ("mysql", "mariadb", "sshpass"),
+        r"(?:(?:mysql|mariadb)[^\n]{0,200}? -p|sshpass -p ?)" + _VALUE,
+    ),
+)
+
+
+def redact(text: str, limit: int) -> str:
+    """At most `limit` characters of the text, with its secrets masked."""
+    is_cut = len(text) > limit + _LOOKAHEAD
+    text = well_formed(text[: limit + _LOOKAHEAD])
+    lowered = text.lower()
+    for cues, pattern in _PATTERNS:
+        if any(cue in lowered for cue in cues):
+            text = re.sub(pattern, _masked, text)
+    if is_cut and len(text) <= limit:  # masking has brought the cut into view
+        text = re.sub(r"[\w+/=.-]*$", "…", text, count=1)
+    return shorten(text, limit)
+
+
+def redact_data(value: Any, limit: int, depth: int = _MAX_DEPTH) -> Any:
+    """JSON data made safe to keep: each text is redacted, and size and depth are bounded."""
+    if isinstance(value, str):
+        return redact(value, limit)
+    if not isinstance(value, dict | list | tuple):
+        return value
+    if depth == 0:
+        return "…"
+    if isinstance(value, dict):
+        return {
+            redact(key, 100): MASK if _names_secret(key) else redact_data(item, limit, depth - 1)
+            for key, item in list(value.items())[:_MAX_ITEMS]
+        }
+    return [redact_data(item, limit, depth - 1) for item in value[:_MAX_ITEMS]]
+
+
+def _names_secret(key: str) -> bool:
+    endings = ("secret", "token", "password", "passwd", "authorization", "cookie", "credentials")
+    return key.lower().replace("-", "_").endswith((*endings, "apikey", "_key"))
+
+
+def _masked(found: re.Match[str]) -> str:
+    if re.fullmatch(r"""["']?\$(?:\{?[A-Z_]+\}?|\(.*)["']?""", found["secret"]):
+        return found[0]  # a reference to a secret is no secret
+    start, end = found.span("secret")
+    return found.string[found.start() : start] + MASK + found.string[end : found.end()]

@@ -1,0 +1,18 @@
+"""All that is kept in one state directory."""
+
+from seawall.store.database import Database
+from seawall.store.journal import Journal
+from seawall.store.state import forget_old_state
+from seawall.store.waivers import Waivers
+from seawall.system.dirs import Dirs
+
+
+class Store:
+    def __init__(self, dirs: Dirs, *, strict: bool = False) -> None:
+        self.database = Database(dirs.database, strict=strict)
+        self.journal = Journal(dirs.journal)
+        self.waivers = Waivers(self.database)
+
+    def forget_old(self) -> None:
+        forget_old_state(self.database)
+        self.waivers.forget_old()
