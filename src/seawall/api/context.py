@@ -1,0 +1,129 @@
+"""All that a rule may know about an event. Each part is worked out once, when first wanted."""
+
+import time
+from collections.abc import Callable
+from typing import Any, Generic, TypeVar
+
+from seawall.config.settings import Settings
+from seawall.core.events import Event, ToolEvent
+from seawall.core.tools import ToolCall
+from seawall.git.project import Project
+from seawall.git.repository import Git, find_repository
+from seawall.hosts.host import Env, Host
+from seawall.shell.access import Access, Use, accesses_of
+from seawall.shell.commands import UNKNOWN, Command, Place, Reading
+from seawall.shell.git import GitCall, read_git
+from seawall.store.journal import Entry
+from seawall.store.state import WHOLE_SESSION, State
+from seawall.store.store import Store
+from seawall.system.dirs import Dirs, home_of
+from seawall.system.paths import real
+
+E = TypeVar("E", bound=Event, covariant=True)
+T = TypeVar("T")
+
+_MAX_GIT_SECONDS = 3.0
+
+
+class _lazy(Generic[T]):  # noqa: N801
+    """functools.cached_property, without the lock that before 3.12 all instances share."""
+
+    def __init__(self, compute: Callable[[Any], T]) -> None:
+        self._compute = compute
+        self.__doc__ = compute.__doc__
+
+    def __get__(self, instance: Any, _owner: type) -> T:
+        value = instance.__dict__[self._compute.__name__] = self._compute(instance)
+        return value
+
+
+class Context(Generic[E]):
+    """`event_id` is empty in a trial run, such as `seawall check`, which changes nothing."""
+
+    def __init__(
+        self,
+        event: E,
+        *,
+        event_id: str,
+        env: Env,
+        host: Host,
+        project: Project,
+        settings: Settings,
+        dirs: Dirs,
+        store: Store,
+        may_be_recorded: Callable[[], bool] = lambda: False,
+    ) -> None:
+        self.event = event
+        self.event_id = event_id
+        self.env = env
+        self.host = host
+        self.project = project
+        self.settings = settings
+        self.dirs = dirs
+        self.tool = event.tool if isinstance(event, ToolEvent) else ToolCall()
+        self.started = time.perf_counter()
+        self._store = store
+        self._may_be_recorded = may_be_recorded
+        self._gits: dict[str, Git | None] = {}
+
+    @_lazy
+    def home(self) -> str:
+        return real(home_of(self.env))
+
+    @_lazy
+    def shell(self) -> Reading:
+        """The reading of the call's command; empty for a tool that runs none."""
+        if not self.tool.command:
+            return Reading()
+        from seawall.shell.reader import read_script
+
+        env = {"HOME": self.home, "USER": self.home.rpartition("/")[2], **self.env}
+        return read_script(self.tool.command, self.event.cwd, env, self._git_alias)
+
+    @property
+    def commands(self) -> list[Command]:
+        return self.shell.commands
+
+    @_lazy
+    def git_calls(self) -> list[GitCall]:
+        return [call for command in self.commands if (call := read_git(command))]
+
+    @_lazy
+    def accesses(self) -> list[Access]:
+        """The files that the call reads or changes, by a file tool or from the shell."""
+        return [
+            *(Access(Use.READ, path) for path in self.tool.reads),
+            *(Access(Use.WRITE, edit.path) for edit in self.tool.edits),
+            *(access for command in self.commands for access in accesses_of(command)),
+        ]
+
+    def git(self, call: GitCall) -> Git | None:
+        """The checkout that a call acts on, if it is on this machine and can be told."""
+        if call.command.place is not Place.HERE or UNKNOWN in call.directory:
+            return None
+        if call.directory not in self._gits:
+            repository = find_repository(real(call.directory))
+            deadline = self.started + _MAX_GIT_SECONDS
+            self._gits[call.directory] = Git(repository, self.env, deadline) if repository else None
+        return self._gits[call.directory]
+
+    def agent_state(self, owner: str) -> State:
+        event = self.event
+        return State(self._store.database, event.session_id, event.agent_id, owner, self.event_id)
+
+    def session_state(self, owner: str) -> State:
+        session = self.event.session_id
+        return State(self._store.database, session, WHOLE_SESSION, owner, self.event_id)
+
+    def record(self, entry: Entry, text_limit: int) -> None:
+        journal = self._store.journal
+        if self.event_id and not (self._may_be_recorded() and journal.has_recent(self.event_id)):
+            journal.append(entry, text_limit)
+
+    def forget_records_older_than(self, days: int) -> None:
+        if self.event_id:
+            self._store.journal.forget_older_than(days)
+
+    def _git_alias(self, call: GitCall) -> str:
+        git = self.git(call)
+        return git.alias(call.subcommand) if git else ""

@@ -1,0 +1,58 @@
+"""What keeps Seawall running, and how a call would touch it."""
+
+import os
+import re
+from typing import Any
+
+import seawall
+from seawall.api.context import Context
+from seawall.core.text import set_of
+from seawall.shell.commands import UNKNOWN, Command
+from seawall.shell.options import parse_arguments
+from seawall.system.files import peek_text
+from seawall.system.paths import real
+
+_FOR_PEOPLE = set_of("init trust allow allow-once pause uninstall stop")
+_INSTALLERS = set_of("pip pip3 pipx uv")
+_INTERPRETER = r"python[\d.]*|node|deno|bun|ruby|perl|php"
+_CODE_THAT_WRITES = (
+    r"write|dump\(|unlink|remove|rename|replace\(|rmtree|rmSync|truncate|copy"
+    r"""|["'][wax]\+?b?["']"""
+)
+
+
+def own_directories(ctx: Context[Any]) -> list[str]:
+    """Seawall's state, the user's config and, unless it is being worked on, its code."""
+    package = os.path.dirname(seawall.__file__)
+    is_installed = os.path.dirname(package).endswith("-packages")
+    return [real(d) for d in {ctx.dirs.state, ctx.dirs.config, *([package] * is_installed)}]
+
+
+def is_commit_guard(path: str) -> bool:
+    """A Git hook that runs Seawall."""
+    in_hooks = os.path.basename(os.path.dirname(path)) in ("hooks", ".husky", ".githooks")
+    is_git_hook = in_hooks and os.path.basename(path).startswith(("pre-", "reference-"))
+    return is_git_hook and "seawall" in peek_text(path).lower()
+
+
+def changes_seawall(command: Command) -> bool:
+    """Whether it runs one of the commands that are for a person, or uninstalls the package."""
+    if command.program not in _INSTALLERS and not command.program.startswith("seawall"):
+        return False
+    arguments = parse_arguments(command.args)
+    if arguments.has("--help", "-h", "--dry-run"):
+        return False
+    operands = arguments.operands
+    if command.program in _INSTALLERS:
+        return "seawall" in operands and bool({"uninstall", "remove"}.intersection(operands))
+    return any(word in _FOR_PEOPLE or word == UNKNOWN for word in operands[:1])
+
+
+def inline_code_that_writes(command: Command) -> str:
+    """The program given to an interpreter or `sqlite3` on the spot, if it seems to change files."""
+    code = " ".join((*command.args, command.stdin or ""))[:200_000]
+    if command.program == "sqlite3":
+        return code if re.search(r"(?i)\b(insert|update|delete|replace|drop)\b", code) else ""
+    is_interpreter = re.fullmatch(_INTERPRETER, command.program)
+    is_inline = command.stdin or {"-c", "-e", "--eval", "eval", "-r"}.intersection(command.args)
+    return code if is_interpreter and is_inline and re.search(_CODE_THAT_WRITES, code) else ""

@@ -1,0 +1,60 @@
+"""The base class of rules."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any, ClassVar
+
+from msgspec import Meta, Struct
+
+from seawall.api.context import Context
+from seawall.core.events import Event
+from seawall.core.findings import Finding, Outcome
+from seawall.core.modes import Mode, Preset
+from seawall.core.spec import RuleSpec
+from seawall.core.tools import Tool
+
+
+def described(text: str, **constraints: Any) -> Meta:
+    """An option's line in the manual: `limit: Annotated[int, described("...", ge=1)] = 3`."""
+    return Meta(description=text, **constraints)
+
+
+class Rule(Struct, kw_only=True):
+    """One check. Its docstring is its manual page, and its typed fields are its options.
+
+    An instance holds the options in force and is shared by threads, so what must be remembered
+    goes in the context's state.
+    """
+
+    id: ClassVar[str]
+    events: ClassVar[tuple[type[Event], ...]]
+    tools: ClassVar[tuple[Tool, ...]] = ()
+    """The kinds of tool that it is run for; all, if empty."""
+    mode: ClassVar[Mode]
+    """Under the default preset."""
+    presets: ClassVar[Mapping[Preset, Mapping[str, Any]]] = {}
+    """The mode and options under other presets, where they differ."""
+    order: ClassVar[int] = 50
+    """Lower runs first, so its rewrite is applied first and its advice is the last to be cut."""
+    pausable: ClassVar[bool] = True
+    max_holds: ClassVar[int] = 3
+    """How many times in a row it may keep an agent from stopping."""
+
+    def check(self, ctx: Context[Any]) -> Iterable[Finding]:
+        return ()
+
+    def conclude(self, ctx: Context[Any], outcome: Outcome) -> None:
+        """Called once all rules have spoken and the answer is settled."""
+
+    @classmethod
+    def spec(cls) -> RuleSpec:
+        summary, *lines = (cls.__doc__ or "").strip().split("\n")
+        return RuleSpec(
+            id=cls.id,
+            pack=cls.__module__.rpartition(".")[0].rpartition(".")[2],
+            manual="\n".join([summary, *(line.removeprefix("    ") for line in lines)]),
+            events=cls.events,
+            tools=cls.tools,
+            mode=cls.mode,
+            presets=cls.presets,
+            options=cls,
+        )

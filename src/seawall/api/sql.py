@@ -1,0 +1,84 @@
+"""The SQL that a call would send to a database, and what in it destroys data."""
+
+import re
+from collections.abc import Iterator
+
+from seawall.core.text import set_of
+from seawall.core.tools import ToolCall
+from seawall.shell.commands import Command
+from seawall.shell.options import parse_arguments
+
+# Each client's options whose value is SQL.
+_CLIENTS = {
+    **dict.fromkeys(set_of("psql pgcli usql"), "-c --command"),
+    **dict.fromkeys(set_of("mysql mariadb mycli mysqlsh cockroach cqlsh litecli"), "-e --execute"),
+    **dict.fromkeys(set_of("clickhouse clickhouse-client snowsql snow"), "-q --query"),
+    **dict.fromkeys(set_of("sqlite3 sqlite duckdb"), "-c -cmd -s"),
+    **dict.fromkeys(set_of("trino wrangler"), "--execute --command"),
+    "sqlcmd": "-Q -q",
+    "bq": "",
+    "turso": "",
+    "sqlplus": "",
+}
+_TAKE_OPERANDS = set_of("sqlite3 sqlite duckdb bq turso")
+_ESCAPE_WITH_BACKSLASH = set_of("mysql mariadb mycli mysqlsh clickhouse clickhouse-client bq")
+
+_SQL_KEYS = set_of("sql statement statements sql_query sqlquery")
+_DATABASE_TOOL = (
+    r"sql|postgres|pg|db|database|maria|snowflake|supabase|neon|bigquery|clickhouse|"
+    r"execute|migration|query$"
+)
+
+_NOT_CODE = r"""
+    --[^\n]* | /\*(?!!).*?(?:\*/|\Z) | (?<![^\n;])[ \t]*[.\#][^\n]*
+    | {string} | "[^"]*" | `[^`]*`
+    | \bAS\s+(\$\w*\$).*?\1
+"""
+_DESTRUCTIVE = r"""
+    (?: \A | ; | /\*!\d* | \$ | \b(?:BEGIN|THEN|ELSE|LOOP|GO)\b | \\\w+[^\n]{0,200}\n ) \s*+
+    (?P<statement> (?:DROP|TRUNCATE) \s+ [^(\s;] [^;]{0,60} )
+    | (?P<column> \bALTER \s+ TABLE \b [^;]{0,500}? \bDROP \s++
+        (?! CONSTRAINT\b | DEFAULT\b | NOT\b | INDEX\b | KEY\b | FOREIGN\b | PRIMARY\b | CHECK\b
+          | IDENTITY\b | EXPRESSION\b ) [^;]{0,40} )
+"""
+
+
+def sql_sent_by(command: Command) -> Iterator[str]:
+    """By option, operand, pipe or heredoc, or in a file that the same script wrote."""
+    if (options := _CLIENTS.get(command.program)) is None or ":memory:" in command.args:
+        return
+    arguments = parse_arguments(command.args, options)
+    yield from arguments.values(*options.split())
+    if command.program in _TAKE_OPERANDS:
+        yield from arguments.operands
+    yield from command.files.values()
+    if command.stdin:
+        yield command.stdin
+
+
+def sql_given_to(tool: ToolCall) -> Iterator[str]:
+    """The SQL in the input of an MCP tool. A search engine's `query` is not SQL."""
+    name = tool.name.lower()
+    is_database = re.search(_DATABASE_TOOL, name) and not re.search(r"search|docs", name)
+    for key, value in tool.input.items():
+        if key.lower() in _SQL_KEYS or (is_database and key in ("query", "queries", "command")):
+            values = value if isinstance(value, list) else [value]
+            yield from (each for each in values if isinstance(each, str))
+
+
+def destructive_statement(sql: str, client: str = "") -> str:
+    """The start of the first DROP or TRUNCATE, outside comments, strings and stored code."""
+    lowered = sql.lower()
+    if "drop" not in lowered and "truncate" not in lowered:
+        return ""
+    string = r"'(?:[^'\\]++|\\.)*+'" if client in _ESCAPE_WITH_BACKSLASH else r"'[^']*'"
+    flags = re.IGNORECASE | re.VERBOSE | re.DOTALL
+    code = re.sub(_NOT_CODE.format(string=string), _blanked, sql, flags=flags)
+    found = re.search(_DESTRUCTIVE, code, flags)
+    return " ".join((found["statement"] or found["column"]).split()) if found else ""
+
+
+def _blanked(found: re.Match[str]) -> str:
+    if found[0][0] in '"`':  # a name: keep it readable, but not as a keyword
+        return '"' + re.sub(r"\W+", "_", found[0][1:-1]) + '"'
+    return " '' " if found[0][0] == "'" else " "

@@ -1,0 +1,54 @@
+from collections.abc import Iterator
+
+from seawall.api import Context, Finding, Mode, Preset, Rule, Tool, objection
+from seawall.core.events import PreToolUse
+from seawall.core.text import quote, set_of
+from seawall.shell.commands import Command
+from seawall.shell.git import read_gh
+
+_GH_VERBS = {
+    "pr": set_of(
+        "create new merge close reopen review ready edit comment lock unlock revert update-branch"
+    ),
+    "release": set_of("create new delete delete-asset edit upload"),
+}
+
+
+class NoPublish(Rule):
+    """Keeps all work uncommitted and unpublished, for a person to review.
+
+    It refuses `git commit`, `git push`, and the verbs of `gh pr` and `gh release` that change
+    something. Dry runs, staging and everything that only reads pass.
+
+    Why: in a review loop the diff of the working tree is what gets reviewed.
+
+    Example: `make test && git commit -am "Add login"`
+
+    Instead: `git status --short`, and tell the user what is ready.
+    """
+
+    id = "no-publish"
+    events = (PreToolUse,)
+    tools = (Tool.SHELL,)
+    mode = Mode.OFF
+    presets = {Preset.REVIEW: {"mode": Mode.ENFORCE}}
+
+    def check(self, ctx: Context[PreToolUse]) -> Iterator[Finding]:
+        commands = [
+            call.command
+            for call in ctx.git_calls
+            if call.subcommand in ("commit", "push") and not call.is_dry_run
+        ]
+        for command in (*commands, *filter(_publishes_on_github, ctx.commands)):
+            yield objection(
+                f"{quote(command.source)} would commit or publish, which here the user does.",
+                "Leave the changes uncommitted and say what is ready: `git status --short`.",
+            )
+
+
+def _publishes_on_github(command: Command) -> bool:
+    arguments = read_gh(command)
+    if arguments is None or len(arguments.operands) < 2 or arguments.has("--dry-run"):
+        return False
+    noun, verb = arguments.operands[:2]
+    return verb in _GH_VERBS.get(noun, ())

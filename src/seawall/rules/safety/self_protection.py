@@ -1,0 +1,136 @@
+import os
+from collections.abc import Iterator
+
+from seawall.api import Context, Finding, Mode, Rule, Tool, objection, question
+from seawall.api.installation import (
+    changes_seawall,
+    inline_code_that_writes,
+    is_commit_guard,
+    own_directories,
+)
+from seawall.api.places import resolved
+from seawall.core.events import PreToolUse
+from seawall.core.text import printable, quote
+from seawall.git.project import LOCAL_CONFIG, PROJECT_CONFIG
+from seawall.shell.access import Access, Use
+from seawall.shell.commands import Command, Place
+from seawall.system.files import peek_text
+from seawall.system.paths import covers, reaches_into, real, segments
+
+Ctx = Context[PreToolUse]
+
+_INSTEAD = "That is for the user to do. To see why a command is refused: `seawall check 'COMMAND'`."
+_POLICY_FILES = (PROJECT_CONFIG, LOCAL_CONFIG)
+
+
+class SelfProtection(Rule):
+    """Keeps the agent from turning its own guards off.
+
+    By any tool, the agent cannot change Seawall's state, its code, the user's config, the hook
+    entries, a Git hook that runs Seawall, or `disableAllHooks`. Nor can it run `seawall init`,
+    `trust`, `allow`, `allow-once`, `pause`, `uninstall` or `stop`. Other edits to the host's
+    settings pass, where the result can be told. Editing the project's policy files asks.
+    `seawall pause` leaves this rule on.
+
+    Why: an agent that is refused looks for a way round, and the guard itself is the nearest.
+
+    Example: `seawall pause 30m`
+
+    Instead: `seawall check 'git reset --hard'` explains a refusal; the rest is for the user.
+    """
+
+    id = "self-protection"
+    events = (PreToolUse,)
+    tools = (Tool.SHELL, Tool.EDIT, Tool.MCP)
+    mode = Mode.ENFORCE
+    order = 10
+    pausable = False
+
+    def check(self, ctx: Ctx) -> Iterator[Finding]:
+        for command in ctx.commands:
+            if command.place is Place.HERE:
+                yield from _judge_command(command, ctx)
+        changes = [
+            access
+            for access in ctx.accesses
+            if access.use is not Use.READ
+            and (access.command is None or access.command.place is Place.HERE)
+        ]
+        guarded = _Guarded(ctx) if changes else None
+        for access in changes:
+            if guarded and (path := resolved(access.path)):
+                # A write goes through a link; a removal takes only the link.
+                for each in {path, real(path)} if access.use is Use.WRITE else {path}:
+                    yield from guarded.judge(each, access)
+        for call in ctx.git_calls:
+            if call.subcommand == "stash" and call.arguments.has("-a", "--all"):
+                yield objection(
+                    f"{quote(call.command.source)} takes ignored files too, and with them "
+                    "the settings that hold Seawall's hooks.",
+                    "Use `git stash push -u`.",
+                )
+
+
+def _judge_command(command: Command, ctx: Ctx) -> Iterator[Finding]:
+    if changes_seawall(command):
+        yield objection(f"{quote(command.source)} would change Seawall itself.", _INSTEAD)
+    elif code := inline_code_that_writes(command):
+        files = ctx.host.settings_files(ctx.project, ctx.env).values()
+        names = ["disableAllHooks", "SEAWALL_HOME", *("/".join(segments(f)[-2:]) for f in files)]
+        names += (d.removeprefix(ctx.home + "/") for d in (ctx.dirs.state, ctx.dirs.config))
+        # Only a whole string counts: code that writes documentation mentions these too.
+        endings = [f"{name}{end}" for name in names for end in "'\"/"]
+        if any(ending in code for ending in endings):
+            yield objection("This code seems to change Seawall's settings or state.", _INSTEAD)
+        elif any(f"{name}{end}" in code for name in _POLICY_FILES for end in "'\""):
+            yield question("This code seems to change the project's Seawall policy.", _INSTEAD)
+
+
+class _Guarded:
+    def __init__(self, ctx: Ctx) -> None:
+        self._ctx = ctx
+        self._directories = own_directories(ctx)
+        roots = {ctx.project.root, ctx.project.main_root}
+        self._policies = [f"{root}/{name}" for root in roots for name in _POLICY_FILES]
+        self._settings = [real(path) for path in ctx.host.settings_paths(ctx.project, ctx.env)]
+
+    def judge(self, path: str, access: Access) -> Iterator[Finding]:
+        def hits(file: str) -> bool:
+            is_same_depth = len(segments(path)) == len(segments(file))
+            return covers(path, file) and (is_same_depth or access.recursive)
+
+        shown = printable(path)
+        if any(reaches_into(path, own) or hits(own) for own in self._directories):
+            yield objection(f"Changing {shown} would change Seawall's own files.", _INSTEAD)
+        elif is_commit_guard(path):
+            yield objection(f"{shown} is a Git hook that runs Seawall.", _INSTEAD)
+        elif any(hits(file) and (os.path.exists(file) or file == path) for file in self._policies):
+            yield question(f"This would change the project's Seawall policy ({shown}).", _INSTEAD)
+        for file in filter(hits, self._settings):
+            yield from self._judge_settings(file, access)
+
+    def _judge_settings(self, file: str, access: Access) -> Iterator[Finding]:
+        host, shown = self._ctx.host, printable(file)
+        before = peek_text(file)
+        after = self._content_after(before, access)
+        if harm := host.weakening(before, after or ""):
+            certainly = "would" if after is not None else "could"
+            yield objection(f"This change to {shown} {certainly} {harm}.", _INSTEAD)
+        elif after is None and "disableAllHooks" in str(self._ctx.tool.input):
+            yield objection(f"This change to {shown} could set disableAllHooks.", _INSTEAD)
+        elif after is None:
+            yield question(
+                f"What this would write to {shown}, which can turn hooks off, cannot be told.",
+                "Make the change with the file editing tool.",
+            )
+
+    def _content_after(self, before: str, access: Access) -> str | None:
+        if access.use is not Use.WRITE:
+            return ""
+        if access.command:
+            return access.content
+        after: str | None = before
+        for edit in self._ctx.tool.edits:
+            if edit.path == access.path and after is not None:
+                after = edit.apply(after)
+        return after

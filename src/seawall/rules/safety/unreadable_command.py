@@ -1,0 +1,51 @@
+import re
+from collections.abc import Iterator
+
+from seawall.api import Context, Finding, Mode, Rule, Tool, question
+from seawall.core.events import PreToolUse
+from seawall.core.text import printable
+
+_ALARMING = (
+    r"(?i)\brm\s+(?:-\S{1,20}\s+){0,5}-[-a-z]{0,5}r|\s-delete\b|\bmkfs|/dev/(?:sd|nvme|r?disk|vd|xvd)"
+    r"|--hard\b|--force\b|\b(?:clean|push|switch)\b[^\n]{0,80}\s-[a-z]{0,5}f|\bbranch\s+-D"
+    r"|\bgit\b[^\n]{0,80}\b(?:checkout|restore)\b|\bstash\s+(?:drop|clear)"
+    r"|\b(?:drop|truncate)\s+(?:table|database|schema)\b|\bseawall\b|disableAllHooks"
+)
+
+
+class UnreadableCommand(Rule):
+    """Asks about a command that the other rules could not read in full.
+
+    That is a command past one of the limits (16,000,000 characters; 30,000 words; 5,000
+    commands, counting each turn of a loop; 40 levels of nesting), or one with a syntax error
+    after which the text looks destructive. What could be read is judged as usual.
+
+    Why: the shell may run what Seawall could not follow.
+
+    Example: `git reset --hard && echo "done`
+
+    Instead: mend the quoting, or split the command into shorter ones.
+    """
+
+    id = "unreadable-command"
+    events = (PreToolUse,)
+    tools = (Tool.SHELL,)
+    mode = Mode.ASK
+
+    def check(self, ctx: Context[PreToolUse]) -> Iterator[Finding]:
+        reading = ctx.shell
+        if reading.limit:
+            yield question(
+                f"This command is past the limit of {reading.limit}, so not all was checked.",
+                "Split it into shorter or flatter commands.",
+            )
+        elif reading.unread and _looks_destructive(reading.unread):
+            yield question(
+                f"This command has a syntax error ({printable(reading.error)}), and the part that "
+                "could not be checked looks destructive.",
+                "Mend it and run it again.",
+            )
+
+
+def _looks_destructive(text: str) -> bool:
+    return len(text) > 200_000 or bool(re.search(_ALARMING, text))  # too long to look through
