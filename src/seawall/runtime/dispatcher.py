@@ -1,0 +1,92 @@
+"""Runs the rules that apply to an event, and comes to one outcome."""
+
+from collections.abc import Iterator
+from typing import cast
+
+from msgspec.structs import replace
+
+from seawall.api import Context, Rule
+from seawall.config.policy import Policy
+from seawall.core.events import Event, PreToolUse
+from seawall.core.findings import Audience, Finding, Outcome, advice, note
+from seawall.core.modes import Mode, Strength
+from seawall.core.spec import RuleSpec
+from seawall.core.text import printable, shorten
+from seawall.runtime.holds import limit_holds
+from seawall.runtime.rewrites import apply_rewrites
+from seawall.runtime.settling import settle
+from seawall.runtime.waiving import offer_code, waive
+from seawall.store.store import Store
+
+_MAX_FINDINGS = 5  # of one rule at one event
+_ON_ERROR = {"ask": Strength.QUESTION, "deny": Strength.OBJECTION}
+
+
+def dispatch(ctx: Context[Event], policy: Policy, store: Store) -> Outcome:
+    active = [
+        r for r in policy.rules.values() if r.mode is not Mode.OFF and subscribes(r.spec, ctx)
+    ]
+    rules = {rule.spec.id: cast(Rule, rule.options) for rule in active}
+
+    findings = [found for rule in active for found in _run(rules[rule.spec.id], rule.mode, ctx)]
+    findings = waive(findings, rules, ctx, store.waivers)
+    findings = limit_holds(findings, rules, ctx)
+    rewritten, findings = apply_rewrites(findings, ctx, _crash_report)
+    outcome = offer_code(settle(findings, rewritten, ctx), ctx, store.waivers)
+
+    notices = [*policy.problems, *policy.pending]
+    for rule in rules.values():
+        try:
+            rule.conclude(ctx, outcome)
+        except Exception as error:
+            notices.append(_describe(rule.id, error))
+    return _with_notices(outcome, notices, ctx, store)
+
+
+def subscribes(spec: RuleSpec, ctx: Context[Event]) -> bool:
+    return isinstance(ctx.event, spec.events) and (not spec.tools or ctx.tool.kind in spec.tools)
+
+
+def _run(rule: Rule, mode: Mode, ctx: Context[Event]) -> list[Finding]:
+    """One rule's findings, at the strength that its mode allows. A crash loses none of them."""
+    found: list[Finding] = []
+    crash: list[Finding] = []
+    try:
+        for finding in rule.check(ctx):
+            found.append(replace(finding, rule=rule.id, strength=mode.limit(finding.strength)))
+    except Exception as error:
+        crash += _crash_report(rule.id, error, ctx)
+        strength = _ON_ERROR.get(ctx.settings.on_error)
+        if strength and isinstance(ctx.event, PreToolUse):
+            message = "This call could not be checked, and `on_error` does not let it pass."
+            crash.append(Finding(mode.limit(strength), message, "Tell the user.", rule=rule.id))
+    if len(found) > 1:
+        found = sorted(dict.fromkeys(found), key=lambda finding: -finding.strength)
+    return found[:_MAX_FINDINGS] + crash
+
+
+def _crash_report(rule: str, error: Exception, ctx: Context[Event]) -> Iterator[Finding]:
+    """A note for the journal each time, and a word to the user the first time."""
+    description = _describe(rule, error)
+    is_news = ctx.session_state("crashes").is_first(rule)
+    finding = advice(description, audience=Audience.USER) if is_news else note(description)
+    yield replace(finding, rule=rule)
+
+
+def _describe(rule: str, error: Exception) -> str:
+    cause = printable(shorten(f"{type(error).__name__}: {error}", 200))
+    return f"The rule {rule} crashed ({cause}). The other rules are on."
+
+
+def _with_notices(
+    outcome: Outcome, notices: list[str], ctx: Context[Event], store: Store
+) -> Outcome:
+    """Add what the user should hear about Seawall itself, each thing once a session."""
+    told = ctx.session_state("notices")
+    news = [notice for notice in notices if told.is_first(notice)]
+    if trouble := store.database.take_trouble():
+        news.append(trouble)
+    if not news:
+        return outcome
+    lines = [outcome.for_user, *(f"Seawall: {printable(notice)}" for notice in news[:10])]
+    return replace(outcome, for_user="\n".join(filter(None, lines)))

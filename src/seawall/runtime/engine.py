@@ -1,0 +1,113 @@
+"""From a request to a reply. The resident and the fallback run the same engine."""
+
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+
+import msgspec
+from msgspec import Struct
+
+from seawall.api import Context
+from seawall.config.loading import PolicyCache
+from seawall.config.policy import Policy, resolve
+from seawall.core.errors import SeawallError
+from seawall.core.events import Event, SessionEnd
+from seawall.core.findings import Outcome
+from seawall.core.spec import RuleSpec
+from seawall.core.text import printable
+from seawall.git.project import Project, find_project
+from seawall.hosts import DEFAULT_HOST, host_named
+from seawall.hosts.host import Env, Host
+from seawall.runtime.dispatcher import dispatch
+from seawall.runtime.registry import built_in_specs
+from seawall.store.store import Store
+from seawall.system.dirs import Dirs
+
+CANARY_SESSION = "seawall-canary"
+"""Events of this session test the way from the host to the rules, and leave no trace."""
+CANARY_COMMAND = "git reset --hard"
+
+
+class Request(Struct):
+    id: str  # empty for a trial run
+    arguments: Sequence[str]
+    env: Env
+    cwd: str
+    payload: bytes
+
+
+class Answer(Struct):
+    reply: bytes
+    wants_resident: bool | None = None  # None if the event does not tell
+
+
+class Evaluation(Struct):
+    context: Context[Event]
+    policy: Policy
+    outcome: Outcome
+
+
+class Engine:
+    def __init__(self, dirs: Dirs, specs: Mapping[str, RuleSpec] | None = None) -> None:
+        self._dirs = dirs
+        self._specs = specs or built_in_specs()
+        self._policies = PolicyCache(dirs, self._specs)
+        self._store = Store(dirs)
+
+    def answer(
+        self, request: Request, may_be_recorded: Callable[[], bool] = lambda: False
+    ) -> Answer:
+        """Never raises. `may_be_recorded` tells whether another process may have had the event."""
+        try:
+            evaluation = self.evaluate(request, may_be_recorded)
+            context = evaluation.context
+            reply = context.host.write_reply(context.event, evaluation.outcome)
+        except Exception as error:
+            cause = str(error) if isinstance(error, SeawallError) else f"it failed with {error!r}"
+            message = printable(f"Seawall did not check this event: {cause[:300]}")
+            return Answer(msgspec.json.encode({"systemMessage": message}))
+        return Answer(reply, evaluation.policy.settings.resident if context.event_id else None)
+
+    def evaluate(
+        self, request: Request, may_be_recorded: Callable[[], bool] = lambda: False
+    ) -> Evaluation:
+        host = _host_in(request.arguments)
+        event = host.read_event(request.payload, request.env, request.cwd)
+        project = find_project(event.cwd, event.project_dir)
+        is_canary = event.session_id == CANARY_SESSION
+        policy = resolve(self._specs) if is_canary else self._policy(project)
+        context = Context(
+            event,
+            event_id="" if is_canary else request.id,
+            env=request.env,
+            host=host,
+            project=project,
+            settings=policy.settings,
+            dirs=self._dirs,
+            store=self._store,
+            may_be_recorded=may_be_recorded,
+        )
+        outcome = dispatch(context, policy, self._store)
+        if isinstance(event, SessionEnd) and context.event_id:
+            self._store.forget_old()
+        return Evaluation(context, policy, outcome)
+
+    def warm_up(self) -> None:
+        """Import now what events would: after an upgrade, a late import would mix versions."""
+        payload = host_named(DEFAULT_HOST).shell_payload("true", "/", CANARY_SESSION)
+        with suppress(Exception):
+            self.evaluate(Request("", (), {}, "/", payload))
+
+    def _policy(self, project: Project) -> Policy:
+        try:
+            return self._policies.policy(project)
+        except Exception as error:  # whatever is in a file, the guards stay on
+            policy = resolve(self._specs)
+            policy.problems.append(f"The config could not be read, so defaults apply: {error!r}")
+            return policy
+
+
+def _host_in(arguments: Sequence[str]) -> Host:
+    """Other arguments are ignored: a mistyped flag must not switch the guards off."""
+    words = [word for argument in arguments for word in argument.split("=")]
+    named = words[words.index("--host") + 1 :] if "--host" in words else []
+    return host_named(named[0] if named else DEFAULT_HOST)

@@ -1,0 +1,38 @@
+"""Keeping an agent from stopping, but not for ever: each hold costs a turn."""
+
+from collections.abc import Mapping
+
+from msgspec.structs import replace
+
+from seawall.api import Context, Rule
+from seawall.core.events import Event, Stop, StopEvent
+from seawall.core.findings import Audience, Finding
+from seawall.core.modes import Strength
+from seawall.core.text import count
+
+
+def limit_holds(
+    findings: list[Finding], rules: Mapping[str, Rule], ctx: Context[Event]
+) -> list[Finding]:
+    event = ctx.event
+    if not isinstance(event, StopEvent):
+        return findings
+    if isinstance(event, Stop) and event.running_agents:  # their reports will wake it anyway
+        return [f.noted("Not held while agents run") if f.blocks else f for f in findings]
+    state = ctx.agent_state("holds")
+    holders = {finding.rule for finding in findings if finding.blocks}
+    # The ids of the events held, so that one which is evaluated twice counts once.
+    held = {rule: {*state.get(rule, []), ctx.event_id} for rule in holders}
+    spent = {rule for rule in holders if len(held[rule]) > rules[rule].max_holds}
+    if spent == holders:
+        state.clear()
+    for rule in holders - spent:
+        state.set(rule, sorted(held[rule]))
+    return [_given_up(f, rules[f.rule]) if f.blocks and f.rule in spent else f for f in findings]
+
+
+def _given_up(finding: Finding, rule: Rule) -> Finding:
+    message = f"Gave up after {count(rule.max_holds, 'hold')}: {finding.message}"
+    return replace(
+        finding, strength=Strength.ADVICE, audience=Audience.USER, message=message, instead=""
+    )

@@ -1,0 +1,79 @@
+"""The process that the host starts for each event. It relays to the resident and parses nothing.
+
+Importing `os`, `socket` and `json` would more than double its time, so it uses the built-in
+modules beneath them. Whatever happens it exits 0: the host reads exit 2 as a denial.
+"""
+
+import marshal
+import posix
+import sys
+
+from seawall.runtime import wire
+from seawall.system.dirs import Dirs
+
+_BROKEN = (
+    b'{"systemMessage":"Seawall could not run, so this call was not checked. '
+    b'Run `seawall doctor`, or reinstall it."}'
+)
+
+
+def main(arguments: list[str]) -> None:
+    try:
+        _launch(arguments)
+    except BaseException:
+        write_reply(_BROKEN)
+    finally:
+        posix._exit(0)
+
+
+def _launch(arguments: list[str]) -> None:
+    encoding = sys.getfilesystemencoding()
+    env = {
+        name.decode(encoding, "surrogateescape"): value.decode(encoding, "surrogateescape")
+        for name, value in posix.environ.items()
+    }
+    try:
+        cwd = posix.getcwd()
+    except OSError:  # it has been deleted
+        cwd = "/"
+    request = (posix.urandom(8).hex(), arguments, env, cwd, _read_payload())
+    dirs = Dirs(env)
+    was_sent = is_silent = False
+    try:
+        connection = wire.connect(dirs.run, wire.resident_name(dirs))
+        try:
+            if connection.recv(1) == wire.READY:
+                was_sent = True
+                connection.sendall(wire.framed(marshal.dumps(request)))
+                while (signal := connection.recv(1)) == wire.HEARTBEAT:
+                    pass
+                if signal == wire.REPLY:
+                    write_reply(wire.receive_frame(connection))
+                    return
+        finally:
+            connection.close()
+    except OSError as error:
+        is_silent = isinstance(error, TimeoutError | BlockingIOError)
+
+    if sys.flags.no_site:
+        import site
+
+        site.main()
+    from seawall.runtime.fallback import answer_alone
+
+    answer_alone(dirs, request, write_reply, was_sent=was_sent, is_silent=is_silent)
+
+
+def _read_payload() -> bytes:
+    try:
+        return sys.stdin.buffer.read()
+    except (OSError, AttributeError):  # there is no standard input
+        return b""
+
+
+def write_reply(reply: bytes) -> None:
+    try:
+        while reply:
+            reply = reply[posix.write(1, reply) :]
+    except OSError:  # the host has stopped listening
+        return

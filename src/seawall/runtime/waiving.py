@@ -1,0 +1,51 @@
+"""Applying a person's pauses and exceptions, and offering the code for a new one."""
+
+from collections.abc import Mapping
+
+import msgspec
+from msgspec.structs import replace
+
+from seawall.api import Context, Rule
+from seawall.core.events import Event, PreToolUse
+from seawall.core.findings import Decision, Finding, Outcome
+from seawall.core.modes import Strength
+from seawall.core.text import quote
+from seawall.store.redaction import redact
+from seawall.store.waivers import Waivers, fingerprint
+from seawall.system.paths import real
+
+
+def waive(
+    findings: list[Finding], rules: Mapping[str, Rule], ctx: Context[Event], waivers: Waivers
+) -> list[Finding]:
+    """What is waived stays in the journal, as a note."""
+    if all(finding.strength is Strength.NOTE for finding in findings):
+        return findings
+    if waivers.paused_until(ctx.project.id):
+        findings = [f.noted("Paused") if rules[f.rule].pausable else f for f in findings]
+    if isinstance(ctx.event, PreToolUse) and any(finding.blocks for finding in findings):
+        allowed = waivers.redeem(_fingerprint(ctx), ctx.event_id)
+        findings = [f.noted("Allowed") if f.rule in allowed else f for f in findings]
+    return findings
+
+
+def offer_code(outcome: Outcome, ctx: Context[Event], waivers: Waivers) -> Outcome:
+    """Show the person how to let a refused call through. The model is not shown the code."""
+    is_answerable = outcome.decision is Decision.ASK and ctx.event.attended
+    is_refused = outcome.decision is not Decision.PASS and not is_answerable
+    if not (is_refused and isinstance(ctx.event, PreToolUse) and ctx.event_id):
+        return outcome
+    rules = list(dict.fromkeys(finding.rule for finding in outcome.findings if finding.blocks))
+    subject = ctx.tool.subject or ctx.tool.name
+    code = waivers.record_refusal(_fingerprint(ctx), rules, ctx.event.cwd, subject)
+    offer = (
+        f"Seawall stopped {quote(redact(subject, 120))} ({', '.join(rules)}). "
+        f"To let it through once: seawall allow-once {code}"
+    )
+    return replace(outcome, code=code, for_user=f"{offer}\n{outcome.for_user}".rstrip())
+
+
+def _fingerprint(ctx: Context[Event]) -> str:
+    # A shell call is its command: the model words the description anew each time.
+    call = [ctx.tool.name, ctx.tool.command or ctx.tool.input]
+    return fingerprint(real(ctx.event.cwd), msgspec.json.encode(call, order="sorted"))
