@@ -1,0 +1,64 @@
+"""The group of commands, each imported only when it is run."""
+
+import os
+import sys
+from importlib import import_module
+
+import click
+
+from seawall.cli.output import complain
+from seawall.core.errors import SeawallError
+from seawall.core.text import nearest
+
+_SECTIONS = {
+    "Set up": ("init", "doctor", "trust", "uninstall", "stop"),
+    "Rules": ("rules", "check", "allow-once", "allow", "pause", "hook"),
+    "Reports": ("log",),
+}
+_NAMES = [name for names in _SECTIONS.values() for name in names]
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return _NAMES
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name in _NAMES:
+            name = cmd_name.replace("-", "_")
+            command: click.Command = getattr(import_module(f"seawall.cli.commands.{name}"), name)
+            return command
+        if ctx.resilient_parsing:
+            return None
+        meant = nearest(cmd_name, _NAMES)
+        raise click.UsageError(f"There is no command {cmd_name!r}. Did you mean {meant!r}?", ctx)
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        for title, names in _SECTIONS.items():
+            commands = ((name, self.get_command(ctx, name)) for name in names)
+            with formatter.section(title):
+                formatter.write_dl(
+                    [(f"{n:10}", c.get_short_help_str(70)) for n, c in commands if c]
+                )
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="seawall", message="seawall %(version)s")
+def seawall() -> None:
+    """Keeps coding agents from destroying your work. Start with `seawall init`."""
+
+
+def run(arguments: list[str]) -> int:
+    """Exit 0 or 1, and no traceback for a mistake that is the user's or the machine's."""
+    try:
+        return seawall.main(arguments or ["--help"], "seawall", standalone_mode=False) or 0
+    except click.ClickException as error:
+        error.show()
+    except click.Abort:
+        complain("Stopped.")
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except SeawallError as error:
+        complain(f"Error: {error}")
+    except OSError as error:
+        complain(f"Error: {': '.join(filter(None, (error.filename, error.strerror))) or error}")
+    return 1

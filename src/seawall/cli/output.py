@@ -1,0 +1,62 @@
+"""Printing. Every line is made printable first, for it may hold an agent's text."""
+
+import os
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import click
+import msgspec
+
+from seawall.core.text import printable
+
+_COLOURS = {
+    **dict.fromkeys(("deny", "enforce", "failed", "-"), "red"),
+    **dict.fromkeys(("ask", "warning"), "yellow"),
+    **dict.fromkeys(("advise", "@"), "cyan"),
+    **dict.fromkeys(("ok", "+"), "green"),
+    "off": "bright_black",
+}
+
+
+def say(line: str = "", tone: str = "") -> None:
+    click.echo(_styled(printable(line), tone))
+
+
+def complain(line: str) -> None:
+    click.echo(printable(line), err=True)
+
+
+def say_json(value: Any, *, one_line: bool = False) -> None:
+    text = msgspec.json.format(msgspec.json.encode(value), indent=-1 if one_line else 2).decode()
+    # JSON escapes only some of what a terminal obeys.
+    click.echo(text.translate({code: f"\\u{code:04x}" for code in range(0x7F, 0xA0)}))
+
+
+def say_table(rows: Sequence[Sequence[str]], indent: str = "") -> None:
+    """Columns, with a cell coloured if it is a mode, a verdict or a status."""
+    widths = [max(len(printable(cell)) for cell in column) for column in zip(*rows, strict=True)]
+    for row in rows:
+        padded = (printable(cell).ljust(width) for cell, width in zip(row, widths, strict=True))
+        cells = [_styled(text, text.strip()) for text in padded]
+        click.echo(indent + "  ".join(cells).rstrip())
+
+
+def say_diff(lines: Iterable[str]) -> None:
+    for line in lines:
+        say(line.expandtabs(4), line[:1])
+
+
+def confirm(question: str) -> bool:
+    """No, if there is nobody to ask."""
+    try:
+        return click.confirm(question, err=True)
+    except click.Abort as abort:
+        if not isinstance(abort.__context__, EOFError):
+            raise
+        complain("")
+        return False
+
+
+def _styled(text: str, tone: str) -> str:
+    colour = None if os.environ.get("NO_COLOR") else _COLOURS.get(tone)
+    return click.style(text, fg=colour) if colour else text

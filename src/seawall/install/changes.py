@@ -1,0 +1,39 @@
+"""Changes to files, worked out in full before any is made, so that they can be shown."""
+
+import os
+from contextlib import suppress
+from difflib import unified_diff
+
+from msgspec import Struct
+
+from seawall.core.errors import SeawallError
+from seawall.system.files import read_bytes, write_atomically
+
+
+class Change(Struct, frozen=True):
+    path: str
+    before: bytes | None  # None: there is no such file
+    after: bytes | None
+
+    @property
+    def is_needed(self) -> bool:
+        return self.before != self.after
+
+    def diff(self) -> list[str]:
+        old, new = (os.devnull if side is None else self.path for side in (self.before, self.after))
+        return list(unified_diff(_lines(self.before), _lines(self.after), old, new, lineterm=""))
+
+    def apply(self) -> None:
+        if read_bytes(self.path) != self.before:
+            raise SeawallError(f"{self.path} changed meanwhile and was left alone. Try again.")
+        if self.after is not None:
+            write_atomically(self.path, self.after)
+            return
+        os.unlink(os.path.realpath(self.path))
+        with suppress(OSError):  # only if that leaves it empty
+            os.rmdir(os.path.dirname(self.path))
+
+
+def _lines(content: bytes | None) -> list[str]:
+    lines = (content or b"").decode(errors="replace").split("\n")
+    return [line.removesuffix("\r") for line in lines[: -1 if not lines[-1] else None]]

@@ -1,0 +1,130 @@
+"""Whether the guards are live. A hook that is broken fails silently, so this looks."""
+
+import os
+import time
+from collections.abc import Iterator
+from itertools import islice
+from typing import Literal
+
+from msgspec import Struct
+
+from seawall.core.errors import SeawallError
+from seawall.core.modes import Mode
+from seawall.core.text import count, shorten
+from seawall.hosts.host import Installed
+from seawall.install.hook_command import hook_command
+from seawall.install.surroundings import Surroundings
+from seawall.runtime.engine import CANARY_COMMAND, CANARY_SESSION
+from seawall.runtime.residents import running_residents
+from seawall.store.store import Store
+from seawall.system import process
+from seawall.system.files import read_text
+
+_CANARY_SECONDS = 20
+_ENTRIES_SEARCHED = 100_000
+
+
+class Check(Struct, frozen=True):
+    name: str
+    status: Literal["ok", "warning", "failed"]
+    detail: str
+
+
+def diagnose(here: Surroundings) -> list[Check]:
+    store = Store(here.dirs, strict=True)
+    return [*_hooks(here), *_policy(here), *_state(here, store), _last_call(here, store)]
+
+
+def are_guards_live(checks: list[Check]) -> bool:
+    return all(check.status != "failed" for check in checks)
+
+
+def _hooks(here: Surroundings) -> Iterator[Check]:
+    found: dict[str, Installed] = {}
+    for path in here.host.settings_files(here.project, here.env).values():
+        try:
+            installed = here.host.inspect(read_text(path) or "", hook_command(here.host))
+        except SeawallError as error:
+            yield Check("settings", "warning", f"{here.host.title} ignores {path}: {error}.")
+            continue
+        if installed.commands:
+            found[path] = installed
+    working = {path: installed for path, installed in found.items() if not installed.faults}
+    for path, installed in found.items():
+        if installed.faults:
+            detail = f"Every hook in {path} is dropped: {'; '.join(installed.faults)}."
+            yield Check("hooks", "warning" if working else "failed", detail)
+        elif installed.is_current:
+            yield Check("hooks", "ok", f"Installed in {path}.")
+        else:
+            detail = f"The entries in {path} are not this installation's. Run `seawall init`."
+            yield Check("hooks", "warning" if installed.sees_all_tools else "failed", detail)
+    if not found:
+        yield Check("hooks", "failed", "Not installed for this project. Run `seawall init`.")
+    if disabled := here.host.hooks_disabled_by(here.project, here.env):
+        yield Check("hooks", "failed", f"All hooks are turned off by {disabled}.")
+    yield from _canaries(here, working)
+
+
+def _canaries(here: Surroundings, found: dict[str, Installed]) -> Iterator[Check]:
+    git = here.git()
+    commands: set[tuple[str, ...]] = set()
+    for path, installed in found.items():
+        # A committed file is a stranger's word for what to run.
+        if installed.is_current or not (git and git.is_tracked(path)):
+            commands.update(map(tuple, installed.commands))
+        else:
+            detail = f"The command in {path} comes with the repository, so it was not tried."
+            yield Check("canary", "warning" if len(found) > 1 else "failed", detail)
+    if len(commands) > 1:
+        detail = "The entries differ, so each event is handled twice. Run `seawall init` for each."
+        yield Check("hooks", "warning", detail)
+    for command in commands:
+        yield _canary(here, command)
+
+
+def _canary(here: Surroundings, command: tuple[str, ...]) -> Check:
+    payload = here.host.shell_payload(CANARY_COMMAND, "/", CANARY_SESSION)
+    try:
+        done = process.run(command, cwd="/", env=here.env, seconds=_CANARY_SECONDS, stdin=payload)
+    except (OSError, ValueError) as error:
+        detail = f"The hook cannot start ({error}). Reinstall Seawall, then run `seawall init`."
+        return Check("canary", "failed", detail)
+    if done.status == 0 and here.host.is_denial(done.stdout):
+        return Check("canary", "ok", f"The installed command refused `{CANARY_COMMAND}`.")
+    said = shorten((done.stdout + done.stderr).decode(errors="replace").strip(), 300)
+    detail = f"The installed command let `{CANARY_COMMAND}` pass. It said: {said or 'nothing'}"
+    return Check("canary", "failed", detail)
+
+
+def _policy(here: Surroundings) -> Iterator[Check]:
+    policy = here.policy()
+    yield from (Check("config", "warning", problem) for problem in policy.problems)
+    yield from (Check("trust", "warning", change) for change in policy.pending)
+    modes = [rule.mode for rule in policy.rules.values()]
+    tally = ", ".join(f"{modes.count(mode)} {mode}" for mode in reversed(Mode) if mode in modes)
+    status: Literal["ok", "failed"] = "failed" if set(modes) == {Mode.OFF} else "ok"
+    yield Check("rules", status, f"Preset {policy.settings.preset}: {tally}.")
+
+
+def _state(here: Surroundings, store: Store) -> Iterator[Check]:
+    try:
+        until = store.waivers.paused_until(here.project.id)
+    except SeawallError as error:
+        yield Check("state", "warning", f"{error} Pauses and exceptions will not work.")
+    else:
+        trouble = store.database.take_trouble()
+        yield Check("state", "warning" if trouble else "ok", trouble or here.dirs.state)
+        if until:
+            left = count(round((until - time.time()) / 60), "minute")
+            yield Check("pause", "failed", f"Paused for {left} more. End it: `seawall pause off`.")
+    pids = ", ".join(map(str, running_residents(here.dirs)))
+    yield Check("resident", "ok", f"Running, process {pids}." if pids else "Not running.")
+
+
+def _last_call(here: Surroundings, store: Store) -> Check:
+    for entry in islice(store.journal.newest_first(), _ENTRIES_SEARCHED):
+        if entry.project == here.project.id:
+            return Check("last call", "ok", f"{entry.event} at {entry.time}.")
+    name = os.path.basename(here.project.root)
+    return Check("last call", "warning", f"The journal has no call from a session in {name} yet.")

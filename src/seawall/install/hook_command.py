@@ -1,0 +1,32 @@
+"""The command that a host is told to run."""
+
+import sys
+
+from seawall.hosts import DEFAULT_HOST
+from seawall.hosts.host import HOOK_MARK, HookCommand, Host
+from seawall.runtime.wire import PACKAGE_PARENT
+
+
+def _notice(lost: str) -> str:
+    return (
+        f'{{"systemMessage":"Seawall is not guarding this session: {lost} has gone. '
+        'Reinstall Seawall, then run: seawall init"}'
+    )
+
+
+# Given as -c, because Python exits 2 for a missing script, and the host would deny every call.
+_STUB = f"""\
+import sys;sys.path.append(sys.argv[1])
+try:from {HOOK_MARK} import main
+except Exception:sys.stdin.buffer.read();print('{_notice("its package")}')
+else:main(sys.argv[2:])"""
+
+# The hook itself always succeeds, so a failure means that Python did not start.
+_WATCH = f"\"$@\" 2>/dev/null || echo '{_notice('the Python that it was installed with')}'"
+
+
+def hook_command(host: Host) -> HookCommand:
+    argv = [sys.executable, "-I", "-S", "-c", _STUB, PACKAGE_PARENT]
+    if host.name != DEFAULT_HOST:
+        argv += ["--host", host.name]
+    return HookCommand(argv, at_session_start=["/bin/sh", "-c", _WATCH, "seawall", *argv])

@@ -1,0 +1,93 @@
+"""Putting our entries into a host's settings, and taking them out to the byte."""
+
+import os
+from collections.abc import Callable
+from contextlib import suppress
+
+from seawall.core.errors import SeawallError
+from seawall.git.exclude import with_exclusions, without_exclusions
+from seawall.git.project import LOCAL_CONFIG
+from seawall.hosts.host import HOOK_MARK, SettingsScope
+from seawall.install.changes import Change
+from seawall.install.hook_command import hook_command
+from seawall.install.surroundings import Surroundings
+from seawall.system.files import name_for, peek_text, read_bytes, write_atomically
+
+
+class Hooks:
+    """Our entries in one settings file."""
+
+    def __init__(self, here: Surroundings, scope: SettingsScope) -> None:
+        self._here = here
+        self._scope = scope
+        self.path = here.host.settings_files(here.project, here.env)[scope]
+        self._backup = f"{here.dirs.backups}/{name_for(self.path)}"
+
+    def plan_install(self) -> list[Change]:
+        host = self._here.host
+        before = read_bytes(self.path)
+        after = self._edited(before, lambda text: host.with_hooks(text, hook_command(host)))
+        exclusions = self._exclusions(with_exclusions, list(self._personal_files()))
+        return _needed(*exclusions, Change(self.path, before, after))
+
+    def plan_removal(self) -> list[Change]:
+        host = self._here.host
+        before = read_bytes(self.path)
+        after: bytes | None = self._edited(before, host.without_hooks)
+        if before is None or after is None or after == before:
+            return []
+        original = read_bytes(self._backup)
+        with suppress(SeawallError, UnicodeError):
+            if host.same_settings(after.decode(), (original or b"").decode()):
+                after = original
+        # A personal file that the user has put something in stays out of Git.
+        unused = [
+            pattern
+            for pattern, path in self._personal_files().items()
+            if (after == original if path == self.path else not os.path.exists(path))
+        ]
+        exclusions = self._exclusions(without_exclusions, unused)
+        return _needed(Change(self.path, before, after), *exclusions)
+
+    def are_installed(self) -> bool:
+        return HOOK_MARK in peek_text(self.path)
+
+    def back_up(self) -> None:
+        """Keep the file as it is without us, for `uninstall` to restore."""
+        before = read_bytes(self.path)
+        if before is None:
+            self.drop_backup()
+        elif not self.are_installed():
+            write_atomically(self._backup, before, private=True)
+
+    def drop_backup(self) -> None:
+        with suppress(FileNotFoundError, NotADirectoryError):
+            os.unlink(self._backup)
+
+    def _edited(self, content: bytes | None, edit: Callable[[str], str]) -> bytes:
+        try:
+            return edit((content or b"").decode()).encode(errors="backslashreplace")
+        except UnicodeDecodeError as error:
+            raise SeawallError(f"{self.path} was left alone: it is not UTF-8.") from error
+        except SeawallError as error:
+            raise SeawallError(f"{self.path} was left alone: {error}.") from error
+
+    def _personal_files(self) -> dict[str, str]:
+        """By their patterns for Git."""
+        root = self._here.project.main_root
+        paths = (self.path, f"{root}/{LOCAL_CONFIG}")
+        return {f"/{os.path.relpath(path, root)}": path for path in paths}
+
+    def _exclusions(
+        self, edit: Callable[[bytes, list[str]], bytes], patterns: list[str]
+    ) -> list[Change]:
+        repository = self._here.project.repository
+        if repository is None or self._scope is not SettingsScope.LOCAL:
+            return []
+        before = read_bytes(repository.exclude_file)
+        after = edit(before or b"", patterns)
+        return [Change(repository.exclude_file, before, after)] if before or after else []
+
+
+def _needed(*changes: Change) -> list[Change]:
+    return [change for change in changes if change.is_needed]

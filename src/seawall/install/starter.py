@@ -1,0 +1,63 @@
+"""The config file that `init` writes."""
+
+from collections.abc import Mapping
+
+import tomlkit
+from tomlkit.exceptions import TOMLKitError
+
+from seawall.config.trust import Trust
+from seawall.core.errors import SeawallError
+from seawall.core.modes import Preset
+from seawall.git.project import PROJECT_CONFIG
+from seawall.install.changes import Change
+from seawall.install.surroundings import Surroundings
+from seawall.system.files import read_bytes, read_text, write_atomically
+
+_HEAD = """\
+# Seawall's policy. `seawall rules` lists the rules, and `seawall rules ID` explains one.
+{trust}
+preset = "{preset}"  # default, advisory, strict, review or none
+"""
+_TRUST = "# A change here takes effect once you have run `seawall trust`.\n"
+_TAIL = """
+# A rule's mode is off, observe, advise, ask or enforce.
+# [rules.protect-main]
+# mode = "enforce"
+"""
+
+
+def plan_config(
+    path: str, preset: Preset | None, commands: Mapping[str, str], *, use_commands: bool
+) -> Change:
+    """A new file, or an existing one with only its preset changed."""
+    before, text = read_bytes(path), read_text(path)
+    if text is None:
+        is_project = path.endswith(PROJECT_CONFIG)
+        text = _HEAD.format(trust=_TRUST * is_project, preset=preset or Preset.DEFAULT)
+        if commands:
+            lines = tomlkit.dumps({"commands": commands}).splitlines()
+            text += "\n" + "".join(f"{'' if use_commands else '# '}{line}\n" for line in lines)
+        return Change(path, None, (text + _TAIL).encode())
+    if preset is None:
+        return Change(path, before, before)
+    try:
+        document = tomlkit.parse(text)
+    except TOMLKitError as error:
+        raise SeawallError(f"{path} was left alone: it is not valid TOML: {error}.") from error
+    if document.get("preset") == preset:
+        return Change(path, before, before)
+    document["preset"] = preset.value
+    newline = "\r\n" if b"\r\n" in (before or b"") else "\n"
+    return Change(path, before, document.as_string().replace("\n", newline).encode())
+
+
+def write_config(here: Surroundings, change: Change) -> None:
+    """Write the file and trust it, unless it holds someone else's text that was never trusted."""
+    if change.path == here.dirs.user_config:
+        write_atomically(change.path, change.after or b"", private=True)
+        return
+    trust = Trust(here.dirs, here.project)
+    is_ours = change.before is None or trust.files().get(PROJECT_CONFIG) == read_text(change.path)
+    change.apply()
+    if is_ours and change.after:
+        trust.approve(PROJECT_CONFIG, change.after.decode().replace("\r\n", "\n"))

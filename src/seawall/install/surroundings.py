@@ -1,0 +1,41 @@
+"""Where a command was run: the project, the host, and Seawall's directories."""
+
+import os
+import time
+from typing import Self
+
+from msgspec import Struct
+
+from seawall.config.loading import load_policy
+from seawall.config.policy import Policy
+from seawall.core.errors import SeawallError
+from seawall.git.project import Project, find_project
+from seawall.git.repository import Git
+from seawall.hosts import DEFAULT_HOST, host_named
+from seawall.hosts.host import Env, Host
+from seawall.runtime.registry import built_in_specs
+from seawall.system.dirs import Dirs
+
+
+class Surroundings(Struct, frozen=True):
+    cwd: str
+    env: Env
+    dirs: Dirs
+    project: Project
+    host: Host
+
+    @classmethod
+    def here(cls, host: str = DEFAULT_HOST) -> Self:
+        try:
+            cwd = os.getcwd()
+        except FileNotFoundError as error:
+            raise SeawallError("The current directory has been deleted.") from error
+        env = dict(os.environ)
+        return cls(cwd, env, Dirs(env), find_project(cwd), host_named(host))
+
+    def policy(self) -> Policy:
+        return load_policy(self.dirs, self.project, built_in_specs())
+
+    def git(self) -> Git | None:
+        repository = self.project.repository
+        return Git(repository, self.env, time.perf_counter() + 30) if repository else None

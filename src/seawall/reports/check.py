@@ -1,0 +1,52 @@
+"""What Seawall makes of one command, for `seawall check`."""
+
+import os
+from typing import Any
+
+from seawall.core.findings import Finding
+from seawall.core.modes import Mode, Strength
+from seawall.core.text import well_formed
+from seawall.core.tools import Tool
+from seawall.install.surroundings import Surroundings
+from seawall.runtime.dispatcher import subscribes
+from seawall.runtime.engine import Engine, Request
+
+_VERDICTS = {
+    Strength.NOTE: "note",
+    Strength.ADVICE: "advise",
+    Strength.QUESTION: "ask",
+    Strength.OBJECTION: "deny",
+}
+
+
+def check_command(here: Surroundings, command: str) -> dict[str, Any]:
+    """A trial run: nothing is run, recorded or used up."""
+    session = f"check-{os.urandom(4).hex()}"
+    payload = here.host.shell_payload(well_formed(command), well_formed(here.cwd), session)
+    arguments = ("--host", here.host.name)
+    evaluation = Engine(here.dirs).evaluate(Request("", arguments, here.env, here.cwd, payload))
+    ctx, outcome, policy = evaluation.context, evaluation.outcome, evaluation.policy
+    rules = []
+    for rule in policy.rules.values():
+        found = [finding for finding in outcome.findings if finding.rule == rule.spec.id]
+        if found or (subscribes(rule.spec, ctx) and Tool.SHELL in rule.spec.tools):
+            messages = [f"{finding.message} {finding.instead}".strip() for finding in found]
+            verdict = "off" if rule.mode is Mode.OFF else _verdict(found)
+            rules.append({"id": rule.spec.id, "verdict": verdict, "messages": messages})
+    return {
+        "decision": outcome.decision,
+        "commands": [
+            {
+                "words": [well_formed(word) for word in each.words],
+                "directory": well_formed(each.cwd),
+            }
+            for each in ctx.commands
+            if each.words
+        ],
+        "rules": rules,
+        "notices": [*policy.problems, *policy.pending],
+    }
+
+
+def _verdict(findings: list[Finding]) -> str:
+    return _VERDICTS[max(finding.strength for finding in findings)] if findings else "pass"

@@ -1,0 +1,31 @@
+import os
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from tools.sandbox import Sandbox
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True, scope="session")
+def _no_real_home(tmp_path_factory):
+    """Whatever runs in this process finds neither the real home nor the real environment."""
+    kept = {
+        name: value for name, value in os.environ.items() if name.startswith(("PATH", "PYTEST"))
+    }
+    os.environ.clear()
+    os.environ.update(kept, HOME=str(tmp_path_factory.mktemp("nobody")))
+
+
+@pytest.fixture
+def sandbox(tmp_path):
+    with Sandbox(tmp_path) as sandbox:
+        yield sandbox

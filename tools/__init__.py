@@ -1,0 +1,1 @@
+"""What tests, benchmarks and the demo share. None of it is installed."""

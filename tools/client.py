@@ -1,0 +1,59 @@
+"""The real Claude Code client, from the pinned wheel, run in a sandbox against a script."""
+
+import json
+from dataclasses import dataclass
+from importlib.metadata import distribution
+
+from seawall.system import process
+from tools.scripted_api import MAIN, ScriptedApi
+
+_PERMISSIONS = ("--permission-mode", "acceptEdits", "--allowedTools", "Bash,Agent,Skill,Read")
+_NOWHERE = "http://127.0.0.1:9"
+
+
+def client_path():
+    return str(distribution("claude-agent-sdk").locate_file("claude_agent_sdk/_bundled/claude"))
+
+
+@dataclass
+class Session:
+    requests: dict
+    stream: list
+
+    def seen(self, who=MAIN):
+        """All that the model was sent in one conversation."""
+        return json.dumps([request["messages"] for request in self.requests[who]])
+
+    def tool_results(self, who=MAIN):
+        messages = self.requests[who][-1]["messages"]
+        blocks = (b for m in messages if isinstance(m["content"], list) for b in m["content"])
+        results = (block["content"] for block in blocks if block["type"] == "tool_result")
+        return [r if isinstance(r, str) else "".join(p.get("text", "") for p in r) for r in results]
+
+    @property
+    def notices(self):
+        """What the person was shown."""
+        lines = (line for line in self.stream if line.get("type") == "system")
+        return "\n".join(line.get("content") or line.get("output") or "" for line in lines)
+
+
+def run_session(sandbox, turns, *, subagents=None, prompt="go", cwd=None):
+    with ScriptedApi({MAIN: turns, **(subagents or {})}) as api:
+        env = sandbox.env | {
+            "ANTHROPIC_API_KEY": "made-up-key",
+            "ANTHROPIC_BASE_URL": api.url,
+            "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
+            "CLAUDE_CODE_MAX_RETRIES": "0",
+            "DISABLE_AUTOUPDATER": "1",
+            # Where there is no network namespace, any other request goes to a closed port.
+            "HTTPS_PROXY": _NOWHERE,
+            "NO_PROXY": "127.0.0.1",
+        }
+        argv = [client_path(), "-p", "--output-format", "stream-json", "--verbose", *_PERMISSIONS]
+        directory = str(cwd or sandbox.project)
+        done = process.run(argv, cwd=directory, env=env, seconds=120, stdin=prompt.encode())
+    if api.errors:
+        raise api.errors[0]
+    assert done.status == 0, (done.stdout + done.stderr).decode()
+    lines = done.stdout.split(b"\n")
+    return Session(api.requests, [json.loads(line) for line in lines if line.startswith(b"{")])

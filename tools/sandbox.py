@@ -1,0 +1,107 @@
+"""A scratch home and repository, with an environment built from nothing."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+from seawall.runtime.residents import running_residents, stop_residents
+from seawall.system.dirs import Dirs
+
+_GITCONFIG = """\
+[user]
+name = Test
+email = test@example.com
+[init]
+defaultBranch = main
+[maintenance]
+auto = false
+"""
+
+
+class Sandbox:
+    def __init__(self, root, *, home="home", python=sys.executable):
+        self.root = Path(root).resolve()
+        self.python = str(python)
+        self.home = self.root / home
+        self.project = self.home / "project"
+        self.state = self.home / "seawall"
+        self.settings = self.project / ".claude" / "settings.local.json"
+        self.user_settings = self.home / ".claude" / "settings.json"
+        self.env = {
+            "PATH": os.pathsep.join([os.path.dirname(shutil.which("git")), os.defpath]),
+            "HOME": str(self.home),
+            "SEAWALL_HOME": str(self.state),
+            "TMPDIR": str(self.root / "tmp"),
+            "GIT_CONFIG_NOSYSTEM": "1",
+        }
+        (self.root / "tmp").mkdir(parents=True, exist_ok=True)
+        self.write(self.home / ".gitconfig", _GITCONFIG)
+        self.write("app.py", "print('hello')\n")
+        self.write(".gitignore", "build/\n")
+        self.git("init", "--quiet")
+        self.git("add", ".")
+        self.git("commit", "--quiet", "-m", "Start")
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        stop_residents(self.dirs)
+
+    @property
+    def dirs(self):
+        return Dirs(self.env)
+
+    def write(self, path, content):
+        """A relative path is in the project."""
+        path = self.project / path
+        path.parent.mkdir(parents=True, exist_ok=True)
+        if isinstance(content, dict):
+            content = json.dumps(content, indent=2)
+        path.write_bytes(content if isinstance(content, bytes) else content.encode())
+        return path
+
+    def run(self, *argv, cwd=None, env=None, stdin="", **options):
+        return subprocess.run(
+            [str(word) for word in argv],
+            cwd=cwd or self.project,
+            env=self.env | (env or {}),
+            input=stdin,
+            text=isinstance(stdin, str),
+            capture_output=True,
+            timeout=120,
+            check=False,
+            **options,
+        )
+
+    def git(self, *arguments, cwd=None):
+        done = self.run("git", *arguments, cwd=cwd)
+        assert done.returncode == 0, done.stderr
+        return done.stdout
+
+    def seawall(self, *arguments, status=0, **options):
+        done = self.run(Path(self.python).with_name("seawall"), *arguments, **options)
+        assert done.returncode == status, done.stdout + done.stderr
+        assert "Traceback" not in done.stderr
+        return done
+
+    def installed_command(self, event="PreToolUse"):
+        hooks = json.loads(self.settings.read_text(encoding="utf-8-sig"))["hooks"]
+        handler = hooks[event][-1]["hooks"][-1]
+        return [handler["command"], *handler["args"]]
+
+    def payload(self, event, **fields):
+        return {"hook_event_name": event, "session_id": "s1", "cwd": str(self.project), **fields}
+
+    def call(self, tool, /, **tool_input):
+        return self.payload("PreToolUse", tool_name=tool, tool_input=tool_input)
+
+    def residents(self):
+        return list(running_residents(self.dirs))
+
+    def journal(self):
+        files = sorted(Path(self.dirs.journal).glob("*.jsonl"))
+        return [json.loads(line) for file in files for line in file.read_bytes().splitlines()]
