@@ -1,0 +1,142 @@
+"""The hook's time and memory, installed from a wheel. See docs/performance.md."""
+
+import json
+import marshal
+import os
+import platform
+import random
+import shutil
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+from seawall.runtime import wire
+from tools.installing import CHECKOUT, build_wheel, install
+from tools.sandbox import Sandbox
+
+ROUNDS = 100
+RESIDENT_EVENTS = 20_000
+DATA = CHECKOUT / "tests" / "data"
+PEER = CHECKOUT / ".cache" / "peer" / "node_modules" / ".bin" / "cc-safety-net"
+COMMANDS = {
+    "passed": "cd src && npm test -- --runInBand 2>&1 | tail -20",
+    "refused": "git push --force origin main",
+}
+
+
+def time_process(argv, sandbox, command):
+    payload = json.dumps(sandbox.call("Bash", command=command)).encode()
+    start = time.perf_counter()
+    done = subprocess.run(
+        argv, input=payload, cwd=sandbox.project, env=sandbox.env, capture_output=True, check=True
+    )
+    return (time.perf_counter() - start) * 1000, done.stdout
+
+
+def whole_process(warm, cold):
+    """The median of each contestant, all run once in each round, in a shuffled order."""
+    contestants = {("bare", "passed"): ([warm.python, "-I", "-S", "-c", "pass"], warm)}
+    for case in COMMANDS:
+        contestants["warm", case] = (warm.installed_command(), warm)
+        contestants["cold", case] = (cold.installed_command(), cold)
+        contestants["peer", case] = ([shutil.which("node"), PEER, "hook", "--coding-cli"], warm)
+    times = {key: [] for key in contestants}
+    shuffler = random.Random(0)
+    for _ in range(ROUNDS):
+        for key in shuffler.sample(list(contestants), len(contestants)):
+            milliseconds, reply = time_process(*contestants[key], COMMANDS[key[1]])
+            assert (b'"deny"' in reply) == (key[1] == "refused"), (key, reply)
+            times[key].append(milliseconds)
+    assert not cold.residents()
+    return {key: statistics.median(values) for key, values in times.items()}
+
+
+def sample_events(sandbox):
+    """Every captured payload, and every labelled command."""
+    lines = (DATA / "commands.jsonl").read_text().splitlines()
+    calls = [sandbox.call("Bash", command=json.loads(line)["command"]) for line in lines]
+    texts = [*map(json.dumps, calls), *(path.read_text() for path in DATA.glob("payloads/*.json"))]
+    return [text.replace("/home/user", str(sandbox.home)).encode() for text in texts]
+
+
+def round_trip(sandbox, payload, env):
+    name = next(Path(sandbox.dirs.run).glob("*.sock")).stem
+    request = wire.framed(marshal.dumps((os.urandom(8).hex(), [], env, "/", payload)))
+    start = time.perf_counter()
+    connection = wire.connect(sandbox.dirs.run, name)
+    assert connection.recv(1) == wire.READY
+    connection.sendall(request)
+    while connection.recv(1) == wire.HEARTBEAT:
+        pass
+    wire.receive_frame(connection)
+    connection.close()
+    return (time.perf_counter() - start) * 1000
+
+
+def inside_resident(sandbox):
+    """Times of the events that run no Git. A stand-in for Git tells which those are."""
+    marker = sandbox.root / "git-ran"
+    stand_in = sandbox.write(sandbox.root / "bin" / "git", f"#!/bin/sh\n: > '{marker}'\n")
+    stand_in.chmod(0o755)
+    env = sandbox.env | {"PATH": str(stand_in.parent)}
+    events = []
+    for payload in sample_events(sandbox):
+        marker.unlink(missing_ok=True)
+        round_trip(sandbox, payload, env)
+        events += [] if marker.exists() else [payload]
+    chosen = random.Random(0).choices(events, k=RESIDENT_EVENTS)
+    return len(events), [round_trip(sandbox, payload, env) for payload in chosen]
+
+
+def resident_megabytes(sandbox):
+    (pid,) = sandbox.residents()
+    return int(subprocess.check_output(["ps", "-o", "rss=", "-p", str(pid)])) * 1024 / 1e6
+
+
+def report(what, measured, unit, *, at_most=None, at_least=None):
+    holds = measured <= at_most if at_most else measured >= at_least
+    target = f"at most {at_most}" if at_most else f"at least {at_least}"
+    print(f"{what:58}{measured:7.2f}{unit:3} {target + unit:16} {'ok' if holds else 'MISSED'}")
+    return holds
+
+
+def main():
+    with tempfile.TemporaryDirectory() as scratch:
+        python = install(build_wheel(scratch), f"{scratch}/venv")
+        with (
+            Sandbox(f"{scratch}/warm", python=python) as warm,
+            Sandbox(f"{scratch}/cold", python=python) as cold,
+        ):
+            cold.write(cold.dirs.user_config, "resident = false\n")
+            for sandbox in (warm, cold):
+                sandbox.seawall("init", "--yes")
+            medians = whole_process(warm, cold)
+            kinds, times = inside_resident(warm)
+            megabytes = resident_megabytes(warm)
+        os.chdir(CHECKOUT)
+
+    bare = medians["bare", "passed"]
+    print(f"Python {platform.python_version()}, {platform.system()}, {os.cpu_count()} cores")
+    print(f"Bare interpreter: {bare:.1f} ms. Medians of {ROUNDS} rounds.")
+    results = []
+    for case in COMMANDS:
+        warm_ms, cold_ms, peer_ms = (medians[who, case] for who in ("warm", "cold", "peer"))
+        results += [
+            report(f"Warm, {case} ({warm_ms:.1f} ms), to bare", warm_ms / bare, "x", at_most=1.3),
+            report(f"cc-safety-net ({peer_ms:.1f} ms), to warm", peer_ms / warm_ms, "x", at_least=6),
+            report(f"No resident, {case} ({cold_ms:.1f} ms), to bare", cold_ms / bare, "x", at_most=10),
+        ]
+    print(f"{len(times):,} events, drawn from the {kinds} that run no Git.")
+    results += [
+        report("Resident, median", statistics.median(times), " ms", at_most=1),
+        report("Resident, p99", statistics.quantiles(times, n=100)[98], " ms", at_most=5),
+        report("Resident's memory afterwards", megabytes, " MB", at_most=60),
+    ]
+    sys.exit(not all(results))
+
+
+if __name__ == "__main__":
+    main()
