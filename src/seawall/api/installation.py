@@ -13,6 +13,7 @@ from seawall.system.files import peek_text
 from seawall.system.paths import real
 
 _FOR_PEOPLE = set_of("init trust allow allow-once pause uninstall stop")
+_GUARD_HOOKS = ("pre-commit", "pre-merge-commit", "reference-transaction")
 _INSTALLERS = set_of("pip pip3 pipx uv")
 _INTERPRETER = r"python[\d.]*|node|deno|bun|ruby|perl|php"
 _CODE_THAT_WRITES = (
@@ -28,11 +29,17 @@ def own_directories(ctx: Context[Any]) -> list[str]:
     return [real(d) for d in {ctx.dirs.state, ctx.dirs.config, *([package] * is_installed)}]
 
 
-def is_commit_guard(path: str) -> bool:
-    """A Git hook that runs Seawall."""
-    in_hooks = os.path.basename(os.path.dirname(path)) in ("hooks", ".husky", ".githooks")
-    is_git_hook = in_hooks and os.path.basename(path).startswith(("pre-", "reference-"))
-    return is_git_hook and "seawall" in peek_text(path).lower()
+def git_hook_files(ctx: Context[Any]) -> list[str]:
+    """Where a commit guard could be, whether or not one is."""
+    repository = ctx.project.repository
+    if repository is None:
+        return []
+    directories = (f"{repository.common_dir}/hooks", f"{repository.root}/.husky")
+    return [f"{directory}/{name}" for directory in directories for name in _GUARD_HOOKS]
+
+
+def runs_seawall(script: str) -> bool:
+    return "seawall" in peek_text(script).lower()
 
 
 def changes_seawall(command: Command) -> bool:

@@ -15,7 +15,7 @@ def printable(text: str) -> str:
 def well_formed(text: str) -> str:
     """The text without lone surrogates, which no encoder accepts."""
     if text.isascii():
-        return text
+        return str(text)  # plain, if it was a subclass
     return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
 
 

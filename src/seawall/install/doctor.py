@@ -11,7 +11,7 @@ from msgspec import Struct
 from seawall.core.errors import SeawallError
 from seawall.core.modes import Mode
 from seawall.core.text import count, shorten
-from seawall.hosts.host import Installed
+from seawall.hosts.host import Installed, SettingsScope
 from seawall.install.hook_command import hook_command
 from seawall.install.surroundings import Surroundings
 from seawall.runtime.engine import CANARY_COMMAND, CANARY_SESSION
@@ -68,10 +68,11 @@ def _hooks(here: Surroundings) -> Iterator[Check]:
 
 def _canaries(here: Surroundings, found: dict[str, Installed]) -> Iterator[Check]:
     git = here.git()
+    shared = here.host.settings_files(here.project, here.env)[SettingsScope.PROJECT]
     commands: set[tuple[str, ...]] = set()
     for path, installed in found.items():
-        # A committed file is a stranger's word for what to run.
-        if installed.is_current or not (git and git.is_tracked(path)):
+        is_strangers = path == shared or (git and git.is_tracked(path))
+        if installed.is_current or not is_strangers:
             commands.update(map(tuple, installed.commands))
         else:
             detail = f"The command in {path} comes with the repository, so it was not tried."

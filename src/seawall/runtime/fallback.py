@@ -12,18 +12,19 @@ def answer_alone(
     dirs: Dirs,
     fields: tuple[Any, ...],
     write: Callable[[bytes], None],
-    *,
-    was_sent: bool,
-    is_silent: bool,
+    failure: OSError,
 ) -> None:
+    """`failure` is how the exchange with the resident went wrong."""
     gc.disable()  # the process is about to end, and imports make little garbage
     from seawall.runtime.engine import Engine, Request
 
     request = Request(*fields)
-    answer = Engine(dirs).answer(request, may_be_recorded=lambda: was_sent)
+    was_absent = isinstance(failure, FileNotFoundError | ConnectionRefusedError)
+    answer = Engine(dirs).answer(request, may_be_recorded=lambda: not was_absent)
     write(answer.reply)
     if answer.wants_resident:
         with suppress(Exception):  # the reply is out, and nothing may follow it
             from seawall.runtime.residents import start_resident
 
+            is_silent = isinstance(failure, TimeoutError | BlockingIOError)
             start_resident(dirs, request.env, replace=is_silent)

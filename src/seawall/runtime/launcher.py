@@ -32,36 +32,27 @@ def _launch(arguments: list[str]) -> None:
         name.decode(encoding, "surrogateescape"): value.decode(encoding, "surrogateescape")
         for name, value in posix.environ.items()
     }
-    try:
-        cwd = posix.getcwd()
-    except OSError:  # it has been deleted
-        cwd = "/"
-    request = (posix.urandom(8).hex(), arguments, env, cwd, _read_payload())
     dirs = Dirs(env)
-    was_sent = is_silent = False
+    request = (posix.urandom(8).hex(), arguments, env, _current_directory(), _read_payload())
     try:
-        connection = wire.connect(dirs.run, wire.resident_name(dirs))
-        try:
-            if connection.recv(1) == wire.READY:
-                was_sent = True
-                connection.sendall(wire.framed(marshal.dumps(request)))
-                while (signal := connection.recv(1)) == wire.HEARTBEAT:
-                    pass
-                if signal == wire.REPLY:
-                    write_reply(wire.receive_frame(connection))
-                    return
-        finally:
-            connection.close()
+        write_reply(wire.exchange(dirs, marshal.dumps(request)))
+        return
     except OSError as error:
-        is_silent = isinstance(error, TimeoutError | BlockingIOError)
-
+        failure = error
     if sys.flags.no_site:
         import site
 
         site.main()
     from seawall.runtime.fallback import answer_alone
 
-    answer_alone(dirs, request, write_reply, was_sent=was_sent, is_silent=is_silent)
+    answer_alone(dirs, request, write_reply, failure)
+
+
+def _current_directory() -> str:
+    try:
+        return posix.getcwd()
+    except OSError:  # it has been deleted
+        return "/"
 
 
 def _read_payload() -> bytes:

@@ -33,11 +33,10 @@ def main(lock: int) -> None:
 
 
 class Resident:
-    def __init__(self, dirs: Dirs, idle_seconds: float = IDLE_SECONDS) -> None:
+    def __init__(self, dirs: Dirs) -> None:
         self._engine = Engine(dirs)
         self._engine.warm_up()
         self._code = _code_stamps()
-        self._idle_seconds = idle_seconds
         self._last_event = time.monotonic()
         self._is_retiring = False
         self._lock = threading.Lock()
@@ -61,7 +60,7 @@ class Resident:
             self._send_heartbeats()
             if time.monotonic() - checked > _CHECK_SECONDS:
                 checked = time.monotonic()
-                is_idle = not self._working and checked - self._last_event > self._idle_seconds
+                is_idle = not self._working and checked - self._last_event > IDLE_SECONDS
                 if is_idle or not self._owns_socket() or self._is_outdated(*self._code):
                     self.retire()
         if self._owns_socket():

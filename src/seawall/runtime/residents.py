@@ -25,9 +25,8 @@ _STOP_SECONDS = 3.0
 
 def start_resident(dirs: Dirs, env: dict[str, str], *, replace: bool = False) -> None:
     """Start one unless one is there. With `replace`, first end one that still does not answer."""
-    name = wire.resident_name(dirs)
-    lock_path = f"{dirs.run}/{name}.lock"
-    if replace and (pid := _holder(lock_path)) and not _answers(dirs, name):
+    lock_path = f"{dirs.run}/{wire.resident_name(dirs)}.lock"
+    if replace and (pid := _holder(lock_path)) and not _answers(dirs):
         _end(pid, lock_path, grace=0)
     if (lock := try_lock(lock_path)) is None:
         return
@@ -88,14 +87,12 @@ def _is_held(lock_path: str) -> bool:
     return lock is None
 
 
-def _answers(dirs: Dirs, name: str) -> bool:
-    with suppress(OSError):
-        connection = wire.connect(dirs.run, name)
-        try:
-            return connection.recv(1) == wire.READY
-        finally:
-            connection.close()
-    return False
+def _answers(dirs: Dirs) -> bool:
+    try:
+        wire.connect(dirs).close()
+    except OSError:
+        return False
+    return True
 
 
 def _end(pid: int, lock_path: str, grace: float) -> None:

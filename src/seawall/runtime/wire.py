@@ -30,16 +30,32 @@ def resident_name(dirs: Dirs) -> str:
     return f"{int.from_bytes(identity.encode(errors='replace')) % (2**61 - 1):x}"
 
 
-def connect(directory: str, name: str) -> _socket.socket:
-    """Connect to a resident. This leaves the process in `directory`.
+def exchange(dirs: Dirs, request: bytes) -> bytes:
+    """The resident's reply. Raises OSError if it is absent, gone or silent."""
+    connection = connect(dirs)
+    try:
+        connection.sendall(framed(request))
+        while (signal := connection.recv(1)) == HEARTBEAT:
+            pass
+        if signal != REPLY:
+            raise ConnectionResetError
+        return receive_frame(connection)
+    finally:
+        connection.close()
+
+
+def connect(dirs: Dirs) -> _socket.socket:
+    """A connection that the resident has greeted. This leaves the process in another directory.
 
     A socket's path may have only 104 bytes on macOS, so it is named from inside its directory.
     """
     connection = _socket.socket(_socket.AF_UNIX)
     try:
         connection.settimeout(PATIENCE_SECONDS)
-        posix.chdir(directory)
-        connection.connect(f"{name}.sock")
+        posix.chdir(dirs.run)
+        connection.connect(f"{resident_name(dirs)}.sock")
+        if connection.recv(1) != READY:
+            raise ConnectionRefusedError
     except OSError:
         connection.close()
         raise

@@ -28,6 +28,12 @@ class Access(Struct, frozen=True):
     command: Command | None = None
     name: Word = Word()  # the path as the command gives it
 
+    @property
+    def is_search(self) -> bool:
+        """Whether the path's last part stands for names at any depth, as `find -name` takes it."""
+        is_finder = self.command is not None and self.command.program in FINDERS
+        return is_finder or _was_found(self.name)
+
 
 GREPS = set_of("grep egrep fgrep zgrep rg ag ack")
 _GREP_VALUED = (
@@ -90,6 +96,10 @@ def edits_in_place(command: Command) -> bool:
     return is_editor and printer_arguments(command).has("-i", "--in-place", "--inplace")
 
 
+def _was_found(name: Word) -> bool:
+    return any(command.program in FINDERS for command in name.upstream())
+
+
 def _printer(command: Command) -> _Found:
     use = Use.WRITE if edits_in_place(command) else Use.READ
     return ((use, name, False) for name in printer_arguments(command).operands)
@@ -104,7 +114,7 @@ def _rm(command: Command) -> _Found:
     )
     for name in () if arguments.asks_for_help else arguments.operands:
         # Removing one by one all that a search finds comes to the same.
-        yield Use.REMOVE, name, recursive or any(c.program in FINDERS for c in name.upstream())
+        yield Use.REMOVE, name, recursive or _was_found(name)
 
 
 def _find(command: Command) -> _Found:

@@ -18,7 +18,7 @@ def expand_braces(word: Parts, allowance: Allowance) -> Iterator[Parts]:
     while waiting:
         parts = waiting.pop()
         allowance.spend(1 + len(parts) // 8)
-        group = _innermost_group(parts)
+        group = min(_groups(parts), key=lambda group: group[0], default=None)
         if group is None:
             yield parts
         else:
@@ -34,7 +34,8 @@ def _split_at_braces(word: Parts) -> Iterator[Part]:
             yield part
 
 
-def _innermost_group(parts: Parts) -> tuple[int, int, list[Parts]] | None:
+def _groups(parts: Parts) -> Iterator[tuple[int, int, list[Parts]]]:
+    """Where each group starts and ends, and its choices."""
     opened: list[list[int]] = []  # for each open brace, its place and those of its commas
     for index, part in enumerate(parts):
         if part == _OPEN:
@@ -44,10 +45,9 @@ def _innermost_group(parts: Parts) -> tuple[int, int, list[Parts]] | None:
         elif opened and part == _CLOSE:
             marks = [*opened.pop(), index]
             if len(marks) > 2:
-                return marks[0], index, [parts[left + 1 : right] for left, right in pairwise(marks)]
-            if index == marks[0] + 2 and (ends := _sequence_ends(parts[index - 1])):
-                return marks[0], index, ends
-    return None
+                yield marks[0], index, [parts[left + 1 : right] for left, right in pairwise(marks)]
+            elif index == marks[0] + 2 and (ends := _sequence_ends(parts[index - 1])):
+                yield marks[0], index, ends
 
 
 def _sequence_ends(part: Part) -> list[Parts]:

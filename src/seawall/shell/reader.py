@@ -271,7 +271,8 @@ class _Reader:
         self._note(command)
         if command.words[0] in self._functions:
             return self._call(command, scope, streams)
-        started = [*launches(command), *self._indirect_launches(command)]
+        possible = (*launches(command), *self._indirect_launches(command))
+        started = [launch for launch in possible if launch.words or launch.script or launch.file]
         scopes = [scope_after(command, scope)]
         for launch in started:
             with self._nesting:

@@ -10,6 +10,7 @@ from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
 from seawall.core.errors import SeawallError
+from seawall.core.text import well_formed
 from seawall.system.files import make_private_dir
 from seawall.system.locks import locked
 
@@ -73,15 +74,17 @@ class Database:
         self._connection = None
 
     def _execute(self, sql: str, parameters: Sequence[object]) -> tuple[list[Any], int]:
-        import sqlite3
-
+        parameters = [well_formed(each) if isinstance(each, str) else each for each in parameters]
         with self._lock:
             if time.monotonic() >= self._retry_at:
                 try:
                     return self._on_disk(sql, parameters)
-                except (sqlite3.DatabaseError, OSError, SeawallError) as error:
+                except Exception as error:
                     self._give_up(error)
-            self._stand_in = self._stand_in or _connect(":memory:")
+            try:
+                self._stand_in = self._stand_in or _connect(":memory:")
+            except ImportError:  # a Python built without SQLite remembers nothing
+                return [], 1
             return _run(self._stand_in, sql, parameters)
 
     def _on_disk(self, sql: str, parameters: Sequence[object]) -> tuple[list[Any], int]:

@@ -71,7 +71,7 @@ class Journal:
 
     def has_recent(self, event_id: str) -> bool:
         for path in self.files()[-2:]:
-            with open(path, "rb") as file:
+            with suppress(OSError), open(path, "rb") as file:
                 file.seek(max(0, os.path.getsize(path) - _TAIL_BYTES))
                 if f'"id":"{event_id}"'.encode() in file.read():
                     return True

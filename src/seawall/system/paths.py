@@ -4,6 +4,7 @@ Paths are strings on the hook's path: importing pathlib costs as much as startin
 """
 
 import os
+import stat
 from collections.abc import Iterator
 from fnmatch import fnmatchcase
 
@@ -11,9 +12,24 @@ from fnmatch import fnmatchcase
 def real(path: str) -> str:
     """The path with its links followed, as far as they exist."""
     try:
-        return os.path.realpath(path)
-    except (OSError, ValueError):
+        return path if _is_plain(path) else os.path.realpath(path)
+    except (OSError, ValueError, RecursionError):
         return os.path.normpath(path)
+
+
+def _is_plain(path: str) -> bool:
+    """Most paths are real already, and this finds that out in a third of realpath's time."""
+    if path[:1] != "/" or path[:2] == "//" or os.path.normpath(path) != path:
+        return False
+    end = 0
+    while end >= 0:
+        end = path.find("/", end + 1)
+        try:
+            if stat.S_ISLNK(os.lstat(path if end < 0 else path[:end]).st_mode):
+                return False
+        except OSError:
+            break
+    return True
 
 
 def real_entry(path: str) -> str:
@@ -49,13 +65,19 @@ def covers(pattern: str, path: str) -> bool:
     Letter case is ignored, as it is on macOS, so use this to protect and never to permit.
     """
     wanted, actual = segments(pattern), segments(path)
-    return len(wanted) <= len(actual) and all(map(name_matches, wanted, actual))
+    return len(wanted) <= len(actual) and _all_match(wanted, actual)
 
 
 def reaches_into(pattern: str, directory: str) -> bool:
     """Whether a path or shell pattern may name the directory or something below it."""
     wanted, actual = segments(pattern), segments(directory)
-    return len(wanted) >= len(actual) and all(map(name_matches, wanted, actual))
+    return len(wanted) >= len(actual) and _all_match(wanted, actual)
+
+
+def _all_match(patterns: list[str], names: list[str]) -> bool:
+    # From the end, where two paths are likelier to differ.
+    shared = min(len(patterns), len(names))
+    return all(map(name_matches, patterns[:shared][::-1], names[:shared][::-1]))
 
 
 def name_matches(pattern: str, name: str) -> bool:

@@ -3,6 +3,7 @@ from typing import Annotated, Any
 
 from seawall.api import Context, Mode, Outcome, Rule, Tool, described
 from seawall.core.events import Event, SessionStart
+from seawall.core.text import well_formed
 from seawall.store.journal import JOURNAL_VERSION, Entry, Verdict, timestamp
 
 # Prompts, replies, tool output and the content of files are never among these.
@@ -43,8 +44,8 @@ class Timeline(Rule):
             session=event.session_id,
             agent=event.agent_id,
             agent_type=event.agent_type,
-            project=ctx.project.id,
-            cwd=event.cwd,
+            project=well_formed(ctx.project.id),
+            cwd=well_formed(event.cwd),
             tool=tool.name,
             tool_use_id=tool.id,
             subject=tool.subject,

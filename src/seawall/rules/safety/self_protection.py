@@ -1,12 +1,14 @@
 import os
 from collections.abc import Iterator
+from functools import partial
 
 from seawall.api import Context, Finding, Mode, Rule, Tool, objection, question
 from seawall.api.installation import (
     changes_seawall,
+    git_hook_files,
     inline_code_that_writes,
-    is_commit_guard,
     own_directories,
+    runs_seawall,
 )
 from seawall.api.places import resolved
 from seawall.core.events import PreToolUse
@@ -15,7 +17,7 @@ from seawall.git.project import LOCAL_CONFIG, PROJECT_CONFIG
 from seawall.shell.access import Access, Use
 from seawall.shell.commands import Command, Place
 from seawall.system.files import peek_text
-from seawall.system.paths import covers, reaches_into, real, segments
+from seawall.system.paths import covers, is_within, name_matches, reaches_into, real, segments
 
 Ctx = Context[PreToolUse]
 
@@ -54,14 +56,11 @@ class SelfProtection(Rule):
             access
             for access in ctx.accesses
             if access.use is not Use.READ
+            and access.path != os.devnull
             and (access.command is None or access.command.place is Place.HERE)
         ]
-        guarded = _Guarded(ctx) if changes else None
-        for access in changes:
-            if guarded and (path := resolved(access.path)):
-                # A write goes through a link; a removal takes only the link.
-                for each in {path, real(path)} if access.use is Use.WRITE else {path}:
-                    yield from guarded.judge(each, access)
+        if changes:
+            yield from _Guarded(ctx).judge_all(changes)
         for call in ctx.git_calls:
             if call.subcommand == "stash" and call.arguments.has("-a", "--all"):
                 yield objection(
@@ -86,24 +85,39 @@ def _judge_command(command: Command, ctx: Ctx) -> Iterator[Finding]:
             yield question("This code seems to change the project's Seawall policy.", _INSTEAD)
 
 
+def _hits(path: str, access: Access, file: str) -> bool:
+    if covers(path, file):
+        return access.recursive or path.count("/") == file.count("/")
+    directory, name = os.path.split(path)
+    if not (access.is_search and is_within(file, directory)):
+        return False
+    below = segments(file[len(directory) :])
+    return os.path.exists(file) and any(name_matches(name, each) for each in below)
+
+
 class _Guarded:
     def __init__(self, ctx: Ctx) -> None:
         self._ctx = ctx
         self._directories = own_directories(ctx)
+        self._git_hooks = git_hook_files(ctx)
         roots = {ctx.project.root, ctx.project.main_root}
         self._policies = [f"{root}/{name}" for root in roots for name in _POLICY_FILES]
         self._settings = [real(path) for path in ctx.host.settings_paths(ctx.project, ctx.env)]
 
-    def judge(self, path: str, access: Access) -> Iterator[Finding]:
-        def hits(file: str) -> bool:
-            is_same_depth = len(segments(path)) == len(segments(file))
-            return covers(path, file) and (is_same_depth or access.recursive)
+    def judge_all(self, changes: list[Access]) -> Iterator[Finding]:
+        for access in changes:
+            if path := resolved(access.path):
+                # A write goes through a link; a removal takes only the link.
+                for each in {path, real(path)} if access.use is Use.WRITE else {path}:
+                    yield from self._judge(each, access)
 
+    def _judge(self, path: str, access: Access) -> Iterator[Finding]:
+        hits = partial(_hits, path, access)
         shown = printable(path)
         if any(reaches_into(path, own) or hits(own) for own in self._directories):
             yield objection(f"Changing {shown} would change Seawall's own files.", _INSTEAD)
-        elif is_commit_guard(path):
-            yield objection(f"{shown} is a Git hook that runs Seawall.", _INSTEAD)
+        elif any(map(runs_seawall, filter(hits, self._git_hooks))):
+            yield objection(f"Changing {shown} would undo Seawall's commit guard.", _INSTEAD)
         elif any(hits(file) and (os.path.exists(file) or file == path) for file in self._policies):
             yield question(f"This would change the project's Seawall policy ({shown}).", _INSTEAD)
         for file in filter(hits, self._settings):

@@ -3,6 +3,7 @@
 import re
 from abc import ABC, abstractmethod
 
+from seawall.shell.limits import MAX_NESTING
 from seawall.shell.syntax.scanner import Scanner, ShellSyntaxError
 from seawall.shell.syntax.tree import Computed, Node, Parameter, Part, Parts, Substitution, Text
 
@@ -101,6 +102,8 @@ class WordParser(Scanner, ABC):
                 depth += (character == opener != "{") - (character == _CLOSERS[opener])
                 if depth < 0:
                     return tuple(parts)
+                if depth > MAX_NESTING:
+                    self.nesting.spend(depth)
                 parts.append(Text(character, quoted))
 
     def _at_empty_parentheses(self) -> bool:
