@@ -12,6 +12,7 @@ import sys
 import tempfile
 import time
 from pathlib import Path
+from unittest.mock import patch
 
 from seawall.runtime import wire
 from tools.installing import CHECKOUT, build_wheel, install
@@ -63,16 +64,10 @@ def sample_events(sandbox):
 
 
 def round_trip(sandbox, payload, env):
-    name = next(Path(sandbox.dirs.run).glob("*.sock")).stem
-    request = wire.framed(marshal.dumps((os.urandom(8).hex(), [], env, "/", payload)))
+    request = marshal.dumps((os.urandom(8).hex(), [], env, "/", payload))
+    dirs = sandbox.dirs
     start = time.perf_counter()
-    connection = wire.connect(sandbox.dirs.run, name)
-    assert connection.recv(1) == wire.READY
-    connection.sendall(request)
-    while connection.recv(1) == wire.HEARTBEAT:
-        pass
-    wire.receive_frame(connection)
-    connection.close()
+    wire.exchange(dirs, request)
     return (time.perf_counter() - start) * 1000
 
 
@@ -114,7 +109,10 @@ def main():
             for sandbox in (warm, cold):
                 sandbox.seawall("init", "--yes")
             medians = whole_process(warm, cold)
-            kinds, times = inside_resident(warm)
+            # From here this process speaks to the resident in the installed launcher's place.
+            name = next(Path(warm.dirs.run).glob("*.sock")).stem
+            with patch.object(wire, "resident_name", lambda _: name):
+                kinds, times = inside_resident(warm)
             megabytes = resident_megabytes(warm)
         os.chdir(CHECKOUT)
 
@@ -126,8 +124,12 @@ def main():
         warm_ms, cold_ms, peer_ms = (medians[who, case] for who in ("warm", "cold", "peer"))
         results += [
             report(f"Warm, {case} ({warm_ms:.1f} ms), to bare", warm_ms / bare, "x", at_most=1.3),
-            report(f"cc-safety-net ({peer_ms:.1f} ms), to warm", peer_ms / warm_ms, "x", at_least=6),
-            report(f"No resident, {case} ({cold_ms:.1f} ms), to bare", cold_ms / bare, "x", at_most=10),
+            report(
+                f"cc-safety-net ({peer_ms:.1f} ms), to warm", peer_ms / warm_ms, "x", at_least=6
+            ),
+            report(
+                f"No resident, {case} ({cold_ms:.1f} ms), to bare", cold_ms / bare, "x", at_most=10
+            ),
         ]
     print(f"{len(times):,} events, drawn from the {kinds} that run no Git.")
     results += [

@@ -3,6 +3,7 @@ import os
 import pytest
 from hypothesis import HealthCheck, settings
 
+from tests.support import Guard, Hook
 from tools.sandbox import Sandbox
 
 settings.register_profile(
@@ -29,3 +30,20 @@ def _no_real_home(tmp_path_factory):
 def sandbox(tmp_path):
     with Sandbox(tmp_path) as sandbox:
         yield sandbox
+
+
+@pytest.fixture
+def guard(sandbox):
+    return Guard(sandbox)
+
+
+@pytest.fixture
+def hook(sandbox):
+    return Hook(sandbox)
+
+
+@pytest.fixture(scope="module")
+def shared_guard(tmp_path_factory):
+    """For tables of commands, which change nothing."""
+    with Sandbox(tmp_path_factory.mktemp("shared")) as sandbox:
+        yield Guard(sandbox)

@@ -1,0 +1,103 @@
+import json
+import os
+import pty
+import subprocess
+import sys
+
+import pytest
+
+HOSTILE = "git reset --hard '\x1b[2J\x9b\r[red]'"
+
+
+def test_check_shows_each_command_and_each_rules_verdict_and_runs_nothing(sandbox):
+    command = "touch ran; cd src && sudo git reset --hard"
+    lines = [line.split() for line in sandbox.seawall("check", command).stdout.splitlines()]
+    assert ["git", "reset", "--hard", "(in", f"{sandbox.project}/src)"] in lines
+    assert [line for line in lines if line[0] in ("destructive-sql", "no-publish")] == [
+        ["destructive-sql", "pass"],
+        ["no-publish", "off"],
+    ]
+    report = json.loads(sandbox.seawall("check", "--json", "-", stdin=command).stdout)
+    assert report["decision"] == "deny"
+    assert [each["words"][0] for each in report["commands"]] == ["touch", "cd", "sudo", "git"]
+    assert [rule["id"] for rule in report["rules"] if rule["verdict"] == "deny"] == [
+        "destructive-git"
+    ]
+    assert not (sandbox.project / "ran").exists()
+    assert sandbox.journal() == []
+
+
+def test_rules(sandbox):
+    listing = json.loads(sandbox.seawall("rules", "--json").stdout)
+    assert {tuple(rule) for rule in listing} == {("id", "pack", "mode", "summary")}
+    assert len(sandbox.seawall("rules").stdout.splitlines()) == len(listing)
+    page = sandbox.seawall("rules", "protect-main").stdout
+    assert "Why: " in page
+    assert 'mode = "off"  # set by: preset default' in page
+    assert "mean protect-main?" in sandbox.seawall("rules", "protect_main", status=1).stderr
+
+
+def test_log(guard, sandbox):
+    assert "No events" in sandbox.seawall("log").stderr
+    guard.bash("ls", cwd=str(sandbox.home))
+    code = guard.bash("git stash clear").code
+    guard.event("Stop")
+
+    def events(*flags):
+        lines = sandbox.seawall("log", "--json", *flags).stdout.splitlines()
+        return [json.loads(line).get("subject") for line in lines]
+
+    assert events() == ["ls", "git stash clear", None]
+    assert events("-n", "1") == [None]
+    assert events("--project", ".") == ["git stash clear", None]
+    assert events("--findings") == ["git stash clear"]
+    assert f"seawall allow-once {code}" in sandbox.seawall("log").stdout
+
+
+def test_log_follows(guard, sandbox):
+    guard.bash("first")
+    argv = [sys.executable, "-m", "seawall", "log", "--follow"]
+    with subprocess.Popen(argv, env=sandbox.env, stdout=subprocess.PIPE, text=True) as follower:
+        try:
+            assert follower.stdout.readline().endswith("first\n")
+            guard.bash("second")
+            assert follower.stdout.readline().endswith("second\n")
+        finally:
+            follower.kill()
+
+
+def test_an_agents_text_is_not_obeyed_by_the_terminal(guard, sandbox):
+    reply = guard.bash(HOSTILE)
+    commands = [["log"], ["log", "--json"], ["check", HOSTILE], ["allow", reply.code]]
+    for text in (reply.notice, *(sandbox.seawall(*command).stdout for command in commands)):
+        assert "[red]" in text
+        assert not set(text) & {"\x1b", "\x9b", "\r"}
+
+
+@pytest.mark.parametrize(("env", "is_coloured"), [({}, True), ({"NO_COLOR": "1"}, False)])
+def test_colour_in_a_terminal(sandbox, env, is_coloured):
+    screen, terminal = pty.openpty()
+    argv = [sys.executable, "-m", "seawall", "check", "git stash clear"]
+    subprocess.run(argv, cwd=sandbox.project, env=sandbox.env | env, stdout=terminal, check=True)
+    shown = os.read(screen, 65_536)
+    os.close(screen)
+    os.close(terminal)
+    assert (b"\x1b[31m" in shown) == is_coloured
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [(["docter"], "'doctor'"), (["init", "--preset", "x"], "strict"), (["check"], "COMMAND")],
+)
+def test_a_mistake_exits_1_and_says_what_would_be_right(sandbox, arguments, cause):
+    assert cause in sandbox.seawall(*arguments, status=1).stderr
+
+
+def test_help_is_grouped_and_the_shell_can_complete(sandbox):
+    assert "Set up:\n  init" in sandbox.seawall("--help").stdout
+    env = {
+        "_SEAWALL_COMPLETE": "bash_complete",
+        "COMP_WORDS": "seawall rules ty",
+        "COMP_CWORD": "2",
+    }
+    assert sandbox.seawall(env=env).stdout == "plain,typo-paths\n"

@@ -1,0 +1,59 @@
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
+from seawall.store.database import SCHEMA_VERSION, Database
+from seawall.store.journal import Entry, Journal, timestamp
+from seawall.store.state import State
+
+
+def append(journal, name, **fields):
+    fields = {"time": timestamp(), "event": "Stop", "decision": "pass", "ms": 1, **fields}
+    journal.append(Entry(version=1, id=name, **fields), 5_000)
+
+
+def test_a_torn_line_costs_only_itself(tmp_path):
+    journal = Journal(str(tmp_path))
+    append(journal, "a")
+    with Path(journal.files()[0]).open("ab") as file:
+        file.write(b'{"version":1,"id":"\xff')
+    append(journal, "b")
+    assert [entry.id for entry in journal.newest_first()] == ["b", "a"]
+
+
+def test_reading_backwards_across_days_and_blocks(tmp_path):
+    journal = Journal(str(tmp_path))
+    append(journal, "old", time="2020-01-01T00:00:00.000Z")
+    for number in range(600):
+        append(journal, str(number), subject="x" * 4_000)
+    expected = [*map(str, reversed(range(600))), "old"]
+    assert [entry.id for entry in journal.newest_first()] == expected
+
+
+def test_following_waits_for_a_whole_line(tmp_path):
+    journal = Journal(str(tmp_path))
+    append(journal, "a")
+    path, sizes = Path(journal.files()[0]), journal.sizes()
+    line = path.read_bytes()
+    path.write_bytes(line + line[:20])
+    assert list(journal.since(sizes)) == []
+    path.write_bytes(line + line)
+    assert [entry.id for entry in journal.since(sizes)] == ["a"]
+
+
+def test_state_is_kept_apart_by_session_agent_and_owner_and_survives(tmp_path):
+    path = str(tmp_path / "state.db")
+    State(Database(path), "s", "a", "rule", "event").set("key", {"n": [1]})
+    scopes = [("s", "a", "rule"), ("t", "a", "rule"), ("s", "b", "rule"), ("s", "a", "other")]
+    found = [State(Database(path), *scope, "event").get("key") for scope in scopes]
+    assert found == [{"n": [1]}, None, None, None]
+    with closing(sqlite3.connect(path)) as database:
+        assert database.execute("PRAGMA journal_mode").fetchone() == ("wal",)
+        assert database.execute("PRAGMA user_version").fetchone() == (SCHEMA_VERSION,)
+
+
+def test_a_trial_run_keeps_nothing(tmp_path):
+    state = State(Database(str(tmp_path / "state.db")), "s", "a", "rule", event_id="")
+    state.set("key", 1)
+    assert state.get("key") is None
+    assert [state.is_first("topic"), state.is_first("topic")] == [True, True]

@@ -1,0 +1,68 @@
+import os
+import subprocess
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from seawall.system import process
+from seawall.system.dirs import Dirs
+from seawall.system.paths import is_within, real
+from tests.support import wait_until
+
+
+@pytest.mark.parametrize(
+    ("env", "platform", "config", "state"),
+    [
+        ({}, "linux", "/h/.config/seawall", "/h/.local/state/seawall"),
+        (
+            {"XDG_CONFIG_HOME": "/c", "XDG_STATE_HOME": "rel"},
+            "linux",
+            "/c/seawall",
+            "/h/.local/state/seawall",
+        ),
+        ({}, "darwin", *["/h/Library/Application Support/seawall"] * 2),
+        ({"SEAWALL_HOME": "/s/"}, "darwin", "/s", "/s"),
+        ({"SEAWALL_HOME": "~/s"}, "linux", "/h/s", "/h/s"),
+    ],
+)
+def test_directories(env, platform, config, state):
+    dirs = Dirs({"HOME": "/h", **env}, platform)
+    assert (dirs.config, dirs.state) == (config, state)
+
+
+def test_letter_case_counts_only_where_the_file_system_says_so(tmp_path):
+    (tmp_path / "project").mkdir()
+    other_case = tmp_path / "Project"
+    if not other_case.exists():
+        assert not is_within(f"{other_case}/a", f"{tmp_path}/project")
+        other_case.symlink_to("project")  # two spellings of one directory, as on macOS
+    assert is_within(f"{other_case}/a", f"{tmp_path}/project")
+    assert not is_within(f"{tmp_path}/project-2", f"{tmp_path}/project")
+
+
+@pytest.fixture(scope="module")
+def linked(tmp_path_factory):
+    root = tmp_path_factory.mktemp("linked")
+    (root / "dir").mkdir()
+    (root / "link").symlink_to("dir")
+    (root / "dir" / "link").symlink_to("../gone")
+    return root
+
+
+@given(st.lists(st.sampled_from(["dir", "link", "gone", "..", ".", ""]), max_size=5))
+def test_real_agrees_with_realpath(linked, names):
+    path = "/".join([str(linked), *names])
+    assert real(path) == os.path.realpath(path)
+
+
+def test_a_deadline_ends_the_child_and_all_that_it_started(tmp_path):
+    script = "sleep 60 & echo $!; wait"
+    done = process.run(["sh", "-c", script], cwd=str(tmp_path), env=os.environ, seconds=1)
+    assert done.status is None
+
+    def has_ended():
+        listing = ["ps", "-o", "stat=", "-p", str(int(done.stdout))]
+        return subprocess.run(listing, capture_output=True, check=False).stdout.strip()[:1] in b"Z"
+
+    wait_until(has_ended)
