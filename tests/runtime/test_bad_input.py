@@ -107,6 +107,21 @@ def test_past_a_limit_a_command_is_asked_about(either):
     assert either.bash(f"{RESET}\n" + "true;" * 10_000).decision == "deny"
 
 
+@pytest.mark.parametrize(
+    "before",
+    [
+        "rm -r " + "a/" * 1_000_000,
+        "\n# note" * 1_000_000,
+        "psql <<'E'\n" + "".join(f"AS $t{n}$ " for n in range(100_000)) + "drop\nE",
+        "mysql <<'E'\n" + "\\'" * 500_000 + "drop\nE",
+        "grep -o '" + "^[" * 500_000 + "' .env",
+    ],
+    ids=lambda text: text[:8],
+)
+def test_text_that_would_take_hours_if_read_in_quadratic_time(either, before):
+    assert either.bash(f"{before}\n{RESET}").decision == "deny"
+
+
 @pytest.mark.parametrize("is_warm", [True, False])
 def test_a_damaged_database_is_set_aside(hook, sandbox, is_warm):
     hook.warm_up() if is_warm else hook.configure("resident = false")

@@ -132,6 +132,8 @@ def test_a_syntax_error_keeps_what_came_before():
         ("a" * (limits.MAX_CHARACTERS + 1), "16,000,000 characters"),
         ("p" + " a" * 40_000, "30,000 words"),
         ("p " + "{a,b}" * 40, "30,000 words"),
+        ("xargs p <<E\n" + "".join(f"{n}\n" for n in range(40_000)), "30,000 words"),
+        ("x=" + "a" * 900 + "; p ${x##*b}" * 1_000, "30,000 words"),
         ("p;" * 6_000, "5,000 commands"),
         ("for a in {a,b}{a,b}{a,b}; do " * 8 + "p" + "; done" * 8, "5,000 commands"),
         ("x=ab; " + "x=$x$x; " * 60, "64,000,000 characters after expansion"),

@@ -158,7 +158,7 @@ def _carries(command: Command) -> bool:
 
 def _prints_only_names(command: Command) -> bool:
     arguments = printer_arguments(command)
-    words = " ".join(command.args)
+    words = " ".join(command.args)[:1_000]
     if command.program in GREPS:
         quiet = arguments.has("-q", "-l", "-L", "-c", "--quiet", "--count", "--files-with-matches")
         return quiet or bool(arguments.has("-o") and re.search(r"\^\[[^]]*\][*+]=?( |$)", words))

@@ -32,12 +32,12 @@ _DATABASE_TOOL = (
 _NOT_CODE = r"""
     --[^\n]* | /\*(?!!).*?(?:\*/|\Z) | (?<![^\n;])[ \t]*[.\#][^\n]*
     | {string} | "[^"]*" | `[^`]*`
-    | \bAS\s+(\$\w*\$).*?\1
+    | \bAS\s+(\$\w*\$).*?(?:\1|\Z)
 """
 _DESTRUCTIVE = r"""
     (?: \A | ; | /\*!\d* | \$ | \b(?:BEGIN|THEN|ELSE|LOOP|GO)\b | \\\w+[^\n]{0,200}\n ) \s*+
     (?P<statement> (?:DROP|TRUNCATE) \s+ [^(\s;] [^;]{0,60} )
-    | (?P<column> \bALTER \s+ TABLE \b [^;]{0,500}? \bDROP \s++
+    | (?P<column> \bALTER \s+ TABLE \b [^;]{0,300}? \bDROP \s++
         (?! CONSTRAINT\b | DEFAULT\b | NOT\b | INDEX\b | KEY\b | FOREIGN\b | PRIMARY\b | CHECK\b
           | IDENTITY\b | EXPRESSION\b ) [^;]{0,40} )
 """
@@ -71,7 +71,7 @@ def destructive_statement(sql: str, client: str = "") -> str:
     lowered = sql.lower()
     if "drop" not in lowered and "truncate" not in lowered:
         return ""
-    string = r"'(?:[^'\\]++|\\.)*+'" if client in _ESCAPE_WITH_BACKSLASH else r"'[^']*'"
+    string = r"'(?:[^'\\]++|\\.)*+'?" if client in _ESCAPE_WITH_BACKSLASH else r"'[^']*'"
     flags = re.IGNORECASE | re.VERBOSE | re.DOTALL
     code = re.sub(_NOT_CODE.format(string=string), _blanked, sql, flags=flags)
     found = re.search(_DESTRUCTIVE, code, flags)

@@ -11,9 +11,11 @@ _OPEN, _COMMA, _CLOSE = Text("{"), Text(","), Text("}")
 
 
 def expand_braces(word: Parts, allowance: Allowance) -> Iterator[Parts]:
-    if not any(isinstance(part, Text) and not part.quoted and "{" in part.text for part in word):
+    bare = "".join(part.text for part in word if isinstance(part, Text) and not part.quoted)
+    if "{" not in bare:
         yield word
         return
+    allowance.spend(sum(map(bare.count, "{,}")))
     waiting = [tuple(_split_at_braces(word))]
     while waiting:
         parts = waiting.pop()

@@ -8,6 +8,8 @@ from enum import StrEnum
 
 from msgspec import Struct
 
+from seawall.system.paths import MAX_PATH
+
 UNKNOWN = "…"
 """Stands in a word for what only running the script would tell."""
 
@@ -92,7 +94,8 @@ class Command(Struct, eq=False, kw_only=True):
 
 def absolute(name: str, cwd: str) -> str:
     """A name as seen from a directory. It starts with UNKNOWN if its place is not known."""
-    return name if name.startswith(UNKNOWN) else os.path.join(cwd, name)
+    path = name if name.startswith(UNKNOWN) else os.path.join(cwd, name)
+    return path if len(path) <= MAX_PATH else UNKNOWN
 
 
 def normalised(path: str) -> str:

@@ -94,6 +94,8 @@ class Expander:
             return (_from_variable(operand, parameter.name),)
         if values is None:
             values = (Word(UNKNOWN),)
+        if operator:  # trimming tries each length in turn
+            self.words.spend(sum(min(len(value), _LONGEST_TRIMMED) // 10 for value in values))
         return tuple(_from_variable(_edited(v, operator, operand), parameter.name) for v in values)
 
 

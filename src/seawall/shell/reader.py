@@ -5,6 +5,7 @@ Every branch is taken. Branches that leave the shell in different states are fol
 to succeed.
 """
 
+import itertools
 from collections.abc import Callable, Iterable, Mapping, Sequence
 
 from msgspec import Struct
@@ -263,7 +264,6 @@ class _Reader:
             command.files = {name: text for name, text in found if text is not None}
 
     def _note(self, command: Command) -> None:
-        self._steps.spend(len(command.words) // 100)
         self._trace_files(command)
         self.reading.commands.append(command)
 
@@ -271,14 +271,14 @@ class _Reader:
         self._note(command)
         if command.words[0] in self._functions:
             return self._call(command, scope, streams)
-        possible = (*launches(command), *self._indirect_launches(command))
-        started = [launch for launch in possible if launch.words or launch.script or launch.file]
         scopes = [scope_after(command, scope)]
-        for launch in started:
+        is_wrapper = False
+        for launch in itertools.chain(launches(command), self._indirect_launches(command)):
+            is_wrapper |= bool(launch.words or launch.script or launch.file)
             with self._nesting:
                 after = self._launch(launch, command, scope, streams)
             scopes = after if launch.same_shell else scopes
-        if not started:
+        if not is_wrapper:
             streams.stdout.append(predict_output(command, scope))
         if command.program == "tee" and command.stdin is not None:
             for name in (word for word in command.args if not word.startswith("-")):
@@ -327,6 +327,7 @@ class _Reader:
             return self.script(script, replace(scope, arguments=arguments), streams)
         if not launch.words:
             return [scope]
+        self._expand.words.spend(len(launch.words))
         command = _with_words(_blank_command(parent.source, scope), launch.words)
         command.stdin = streams.stdin
         return self._invoke(command, scope, streams)

@@ -17,7 +17,7 @@ class Scope(Struct, frozen=True, kw_only=True):
     cwd: str
     inherited: Mapping[str, str] = {}
     variables: dict[str, Values] = {}
-    exported: frozenset[str] = frozenset()
+    environment: dict[str, Word] = {}  # the variables that are exported
     arguments: Values | None = None  # from $0 on
     directories: tuple[str, ...] = ()  # pushd's stack
     place: Place = Place.HERE
@@ -42,15 +42,13 @@ class Scope(Struct, frozen=True, kw_only=True):
         values = self.lookup(name)
         return values[0] if values else default
 
-    @property
-    def environment(self) -> dict[str, Word]:
-        return {name: self.variables[name][0] for name in self.exported if self.variables.get(name)}
-
     def setting(self, name: str, *values: Word) -> Scope:
-        return replace(self, variables={**self.variables, name: values})
+        scope = replace(self, variables={**self.variables, name: values})
+        return scope.exporting(name) if name in self.environment else scope
 
     def exporting(self, *names: str) -> Scope:
-        return replace(self, exported=self.exported.union(names))
+        added = {name: (self.lookup(name) or (Word(UNKNOWN),))[0] for name in names}
+        return replace(self, environment=self.environment | added)
 
     def entering(self, directory: str) -> Scope:
         cwd = normalised(absolute(directory, self.cwd))

@@ -8,9 +8,13 @@ import stat
 from collections.abc import Iterator
 from fnmatch import fnmatchcase
 
+MAX_PATH = 4096  # no system opens a longer one
+
 
 def real(path: str) -> str:
     """The path with its links followed, as far as they exist."""
+    if len(path) > MAX_PATH:
+        return os.path.normpath(path)[:MAX_PATH]
     try:
         return path if _is_plain(path) else os.path.realpath(path)
     except (OSError, ValueError, RecursionError):

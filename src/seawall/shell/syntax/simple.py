@@ -18,6 +18,7 @@ from seawall.shell.syntax.words import WordParser
 
 _REDIRECTION = re.compile(r"(\d+|\{\w+\})?(&>>|&>|<<<|<<-|<<|<>|<&|>&|>>|>\||<(?!\()|>(?!\())")
 _ASSIGNMENT = re.compile(r"([A-Za-z_]\w*)(\[[^]\n]*\])?(\+?)=", re.ASCII)
+_EMPTY_LINES = re.compile(r"(?:[ \t\n]+|\\\n|#[^\n]*)*+")
 _LONG_HEREDOC = 100_000
 
 
@@ -37,11 +38,11 @@ class SimpleCommandParser(WordParser, ABC):
     def skip_lines(self) -> None:
         """Skip blanks and newlines, and read the heredocs that begin after them."""
         self.skip_blanks()
-        while self.accept("\n"):
+        if self.accept("\n"):
             for heredoc in self.open_heredocs:
                 self._read_body(heredoc)
             self.open_heredocs.clear()
-            self.skip_blanks()
+            self.match(_EMPTY_LINES)
 
     def simple(self) -> Simple:
         start = end = self.position
