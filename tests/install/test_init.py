@@ -132,6 +132,11 @@ def test_the_preset_of_a_trusted_file_can_be_changed(guard, sandbox):
     assert guard.bash("git reset --hard").verdict == "advise"
 
 
+def test_personal_settings_that_git_tracks_are_pointed_out(sandbox):
+    sandbox.git("add", "--force", sandbox.write(sandbox.settings, "{}"))
+    assert "Git tracks it" in sandbox.seawall("init").stderr
+
+
 def test_outside_a_repository(sandbox):
     folder = sandbox.write(sandbox.home / "plain/notes.txt", "").parent
     sandbox.seawall("init", cwd=folder)

@@ -10,7 +10,7 @@ from seawall.core.text import set_of
 from seawall.shell.commands import UNKNOWN, Command
 from seawall.shell.options import parse_arguments
 from seawall.system.files import peek_text
-from seawall.system.paths import real
+from seawall.system.paths import is_within, real
 
 _FOR_PEOPLE = set_of("init trust allow allow-once pause uninstall stop")
 _GUARD_HOOKS = ("pre-commit", "pre-merge-commit", "reference-transaction")
@@ -22,11 +22,15 @@ _CODE_THAT_WRITES = (
 )
 
 
-def own_directories(ctx: Context[Any]) -> list[str]:
+def own_paths(ctx: Context[Any]) -> list[str]:
     """Seawall's state, the user's config and, unless it is being worked on, its code."""
+    dirs = ctx.dirs
+    paths = [real(directory) for directory in {dirs.state, dirs.config}]
+    if any(is_within(ctx.project.root, path) for path in paths):  # then not all in it is ours
+        parts = (dirs.user_config, dirs.database, dirs.journal, dirs.trust, dirs.backups, dirs.run)
+        paths = [real(part) for part in parts]
     package = os.path.dirname(seawall.__file__)
-    is_installed = os.path.dirname(package).endswith("-packages")
-    return [real(d) for d in {ctx.dirs.state, ctx.dirs.config, *([package] * is_installed)}]
+    return [*paths, real(package)] if os.path.dirname(package).endswith("-packages") else paths
 
 
 def git_hook_files(ctx: Context[Any]) -> list[str]:

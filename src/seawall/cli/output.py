@@ -36,8 +36,10 @@ def say_table(rows: Sequence[Sequence[str]], indent: str = "") -> None:
     """Columns, with a cell coloured if it is a mode, a verdict or a status."""
     widths = [max(len(printable(cell)) for cell in column) for column in zip(*rows, strict=True)]
     for row in rows:
-        padded = (printable(cell).ljust(width) for cell, width in zip(row, widths, strict=True))
-        cells = [_styled(text, text.strip()) for text in padded]
+        cells = [
+            _styled(text, text) + " " * (width - len(text))
+            for text, width in zip(map(printable, row), widths, strict=True)
+        ]
         click.echo(indent + "  ".join(cells).rstrip())
 
 

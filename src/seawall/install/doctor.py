@@ -59,6 +59,10 @@ def _hooks(here: Surroundings) -> Iterator[Check]:
         else:
             detail = f"The entries in {path} are not this installation's. Run `seawall init`."
             yield Check("hooks", "warning" if installed.sees_all_tools else "failed", detail)
+    personal = here.host.settings_files(here.project, here.env)[SettingsScope.LOCAL]
+    if personal in found and (git := here.git()) and git.is_tracked(personal):
+        detail = f"{personal} has this machine's paths, but Git tracks it: `git rm --cached` it."
+        yield Check("hooks", "warning", detail)
     if not found:
         yield Check("hooks", "failed", "Not installed for this project. Run `seawall init`.")
     if disabled := here.host.hooks_disabled_by(here.project, here.env):

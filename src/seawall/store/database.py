@@ -147,7 +147,9 @@ def _run(connection: Connection, sql: str, parameters: Sequence[object]) -> tupl
 def _connect(path: str) -> Connection:
     import sqlite3
 
-    connection = sqlite3.connect(path, _BUSY_SECONDS, isolation_level=None, check_same_thread=False)
+    connection = sqlite3.connect(
+        path, timeout=_BUSY_SECONDS, isolation_level=None, check_same_thread=False
+    )
     try:
         connection.execute("PRAGMA synchronous = NORMAL")
         if path == ":memory:":

@@ -139,3 +139,9 @@ def test_a_git_hook_that_runs_seawall(installed):
     assert installed.verdict("rm -rf .git/hooks") == "deny"
     assert installed.verdict("rm .git/hooks/*") == "deny"
     assert installed.verdict("rm .git/hooks/pre-push") == "pass"
+
+
+def test_a_project_inside_seawalls_home_can_still_be_worked_on(sandbox):
+    sandbox.env["SEAWALL_HOME"] = str(sandbox.home)
+    assert Guard(sandbox).verdict("touch app.py") == "pass"
+    assert Guard(sandbox).verdict("touch ~/config.toml") == "deny"

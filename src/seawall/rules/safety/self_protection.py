@@ -7,7 +7,7 @@ from seawall.api.installation import (
     changes_seawall,
     git_hook_files,
     inline_code_that_writes,
-    own_directories,
+    own_paths,
     runs_seawall,
 )
 from seawall.api.places import resolved
@@ -98,7 +98,7 @@ def _hits(path: str, access: Access, file: str) -> bool:
 class _Guarded:
     def __init__(self, ctx: Ctx) -> None:
         self._ctx = ctx
-        self._directories = own_directories(ctx)
+        self._own = own_paths(ctx)
         self._git_hooks = git_hook_files(ctx)
         roots = {ctx.project.root, ctx.project.main_root}
         self._policies = [f"{root}/{name}" for root in roots for name in _POLICY_FILES]
@@ -114,7 +114,7 @@ class _Guarded:
     def _judge(self, path: str, access: Access) -> Iterator[Finding]:
         hits = partial(_hits, path, access)
         shown = printable(path)
-        if any(reaches_into(path, own) or hits(own) for own in self._directories):
+        if any(reaches_into(path, own) or hits(own) for own in self._own):
             yield objection(f"Changing {shown} would change Seawall's own files.", _INSTEAD)
         elif any(map(runs_seawall, filter(hits, self._git_hooks))):
             yield objection(f"Changing {shown} would undo Seawall's commit guard.", _INSTEAD)
