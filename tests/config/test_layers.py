@@ -122,6 +122,7 @@ def test_trust_is_shared_by_worktrees_but_not_by_clones(guard, sandbox):
         ('[rules.destructive_git]\nmode = "off"', ["no such rule", "`destructive-git`"]),
         ('[rules.destructive-git]\nmode = "of"', ["rules.destructive-git.mode:", 'mean "off"?']),
         ("[rules.destructive-git]\nmode = false", ['Did you mean "off"?']),
+        ('[rules.destructive-git]\nmode = "block"', ['Did you mean "enforce"?']),
         ('[rules]\ndestructive-git = "off"', ["must be a table", "mode ="]),
         ('[rules.protect-main]\nbranch = ["a"]', ["Did you mean `branches`?"]),
         ('[rules.protect-main]\nbranches = "a"', ["branches:", "Expected `array`"]),

@@ -28,6 +28,9 @@ BREAKAGES = {
     ),
     "cannot start": lambda s: replace_in_settings(s, s.installed_command()[0], "/gone/python"),
     "its package has gone": lambda s: replace_in_settings(s, PACKAGE_PARENT, "/gone"),
+    "env.SEAWALL_HOME in": lambda s: s.write(
+        ".claude/settings.json", {"env": {"SEAWALL_HOME": "x"}}
+    ),
     "Paused for 30 minutes": lambda s: s.seawall("pause"),
     "Preset none": lambda s: s.seawall("init", "--preset", "none"),
 }

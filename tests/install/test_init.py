@@ -132,6 +132,14 @@ def test_the_preset_of_a_trusted_file_can_be_changed(guard, sandbox):
     assert guard.bash("git reset --hard").verdict == "advise"
 
 
+def test_a_projects_init_keeps_the_users_preset(sandbox):
+    sandbox.seawall("init", "--user", "--preset", "strict")
+    sandbox.seawall("init")
+    assert "Preset strict" in sandbox.seawall("doctor").stdout
+    sandbox.seawall("init", "--preset", "review")
+    assert "Preset review" in sandbox.seawall("doctor").stdout
+
+
 def test_personal_settings_that_git_tracks_are_pointed_out(sandbox):
     sandbox.git("add", "--force", sandbox.write(sandbox.settings, "{}"))
     assert "Git tracks it" in sandbox.seawall("init").stderr

@@ -65,6 +65,7 @@ def test_the_manuals_example_hits_and_its_way_forward_passes(guard, spec):
 
 @pytest.mark.parametrize("preset", ["default", "strict", "review"])
 def test_every_command_that_a_refusal_suggests_passes_its_rule_and_the_defaults(guard, preset):
+    guard.sandbox.seawall("init", "--yes")
     guard.configure(f'preset = "{preset}"')
     refused = [*(case["command"] for case in json_lines("commands.jsonl")), *MORE_REFUSED]
     suggested = set()

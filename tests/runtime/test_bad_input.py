@@ -11,7 +11,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tests.support import DATA, Hook, Reply
+from tests.support import DATA, Guard, Hook, Reply
 from tools.sandbox import Sandbox
 
 RESET = "git reset --hard"
@@ -153,6 +153,14 @@ def test_a_state_directory_that_cannot_be_made(hook, sandbox):
     reply = hook.bash("ls", env=unusable)
     assert reply.decision == "pass"
     assert "cannot be" in reply.notice
+
+
+def test_each_session_hears_of_an_outage_and_is_offered_no_code(sandbox):
+    sandbox.env["SEAWALL_HOME"] = str(sandbox.write("a-file", "") / "state")
+    guard = Guard(sandbox)
+    notices = [guard.bash(RESET, session_id=session).notice for session in "aab"]
+    assert ["cannot be used" in notice for notice in notices] == [True, False, True]
+    assert "allow-once" not in "".join(notices)
 
 
 def test_a_python_without_sqlite(guard, monkeypatch):

@@ -120,6 +120,13 @@ def test_zsh_agrees_that_this_is_zsh(sandbox, text):
     assert "parse error" not in done.stderr
 
 
+def test_ordinary_loops_and_appends_are_within_the_limits():
+    digits = " ".join("0123456789")
+    body = "if a; then x=$i; fi; if b; then y=$j; fi; p $x $y"
+    assert read(f"for i in {digits}; do for j in {digits}; do {body}; done; done").limit == ""
+    assert read(f"echo {'x' * 90} >> f\n" * 1_400).limit == ""
+
+
 def test_a_syntax_error_keeps_what_came_before():
     reading = read("a; b\nc && d 'e")
     assert [command.program for command in reading.commands] == ["a", "b"]

@@ -17,7 +17,7 @@ _GUARD_HOOKS = ("pre-commit", "pre-merge-commit", "reference-transaction")
 _INSTALLERS = set_of("pip pip3 pipx uv")
 _INTERPRETER = r"python[\d.]*|node|deno|bun|ruby|perl|php"
 _CODE_THAT_WRITES = (
-    r"write|dump\(|unlink|remove|rename|replace\(|rmtree|rmSync|truncate|copy"
+    r"(?<!stdout\.)(?<!stderr\.)write|dump\(|unlink|remove|rename|replace\(|rmtree|rmSync|truncate|copy"
     r"""|["'][wax]\+?b?["']"""
 )
 
@@ -42,8 +42,8 @@ def git_hook_files(ctx: Context[Any]) -> list[str]:
     return [f"{directory}/{name}" for directory in directories for name in _GUARD_HOOKS]
 
 
-def runs_seawall(script: str) -> bool:
-    return "seawall" in peek_text(script).lower()
+def runs_seawall(path: str) -> bool:
+    return "seawall" in peek_text(path).lower()
 
 
 def changes_seawall(command: Command) -> bool:

@@ -108,7 +108,9 @@ def secrets_in(word: Word, home: str, patterns: Sequence[str] = ()) -> list[Secr
     waiting = [word]
     while waiting:
         word = waiting.pop()
-        found += (Secret(name, False) for name in sorted(word.variables) if _is_inherited(name))
+        found += (
+            Secret(name, False) for name in sorted(word.variables) if is_secret_variable(name)
+        )
         for command in word.sources:
             if command not in seen:
                 seen.add(command)
@@ -118,11 +120,6 @@ def secrets_in(word: Word, home: str, patterns: Sequence[str] = ()) -> list[Secr
                     paths = _files_printed_by(command)
                     found += (Secret(p, True) for p in paths if is_secret_file(p, home, patterns))
     return list(dict.fromkeys(found))
-
-
-def _is_inherited(name: str) -> bool:
-    # By custom, names in lower case are the script's own: what it put there is traced instead.
-    return name.isupper() and is_secret_variable(name)
 
 
 def _variables_printed_by(command: Command) -> Iterator[Secret]:

@@ -20,6 +20,7 @@ _CLIENTS = {
     "turso": "",
     "sqlplus": "",
 }
+_CONSOLES = set_of("dbshell dbconsole pg:psql")  # of Django, Rails and Heroku
 _TAKE_OPERANDS = set_of("sqlite3 sqlite duckdb bq turso")
 _ESCAPE_WITH_BACKSLASH = set_of("mysql mariadb mycli mysqlsh clickhouse clickhouse-client bq")
 
@@ -45,7 +46,9 @@ _DESTRUCTIVE = r"""
 
 def sql_sent_by(command: Command) -> Iterator[str]:
     """By option, operand, pipe or heredoc, or in a file that the same script wrote."""
-    if (options := _CLIENTS.get(command.program)) is None or ":memory:" in command.args:
+    is_console = not _CONSOLES.isdisjoint(command.args[:3])
+    options = _CLIENTS.get(command.program, "-c -e" if is_console else None)
+    if options is None or ":memory:" in command.args:
         return
     arguments = parse_arguments(command.args, options)
     yield from arguments.values(*options.split())

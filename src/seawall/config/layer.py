@@ -14,6 +14,14 @@ from seawall.core.text import nearest, printable, shorten
 
 Key = tuple[str, ...]
 
+# What people write for a mode. By spelling alone, "block" would be taken for "off".
+_MODE_WORDS = {
+    **dict.fromkeys(("true", '"on"', '"block"', '"deny"', '"error"'), '"enforce"'),
+    **dict.fromkeys(("false", '"disabled"', '"none"'), '"off"'),
+    **dict.fromkeys(('"warn"', '"warning"'), '"advise"'),
+    '"log"': '"observe"',
+}
+
 
 class Layer(Struct):
     name: str
@@ -86,9 +94,8 @@ class _Checker:
         except msgspec.ValidationError as error:
             shown = shorten(msgspec.json.encode(value).decode(), 60)
             if choices := _choices(annotation):
-                # People write `mode = false` for off.
                 meant = nearest(
-                    '"off"' if value is False and '"off"' in choices else shown, choices
+                    shown if annotation is not Mode else _MODE_WORDS.get(shown, shown), choices
                 )
                 self._report(
                     key, f"{shown} is not one of {', '.join(choices)}. Did you mean {meant}?"

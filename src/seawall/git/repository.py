@@ -96,6 +96,9 @@ class Git:
     def is_tracked(self, path: str) -> bool:
         return bool(self.ask("ls-files", "--", path))
 
+    def has_conflicts(self) -> bool:
+        return bool(self.ask("ls-files", "--unmerged"))
+
     def alias(self, name: str) -> str:
         return self.ask("config", "--get", f"alias.{name}")
 

@@ -72,6 +72,9 @@ class Host(Protocol):
     def hooks_disabled_by(self, project: Project, env: Env) -> str:
         """The setting, if any, that turns all our hooks off, and where it is."""
 
+    def policy_moved_by(self, project: Project, env: Env) -> str:
+        """The setting, if any, by which the repository points hooks at other directories."""
+
     def weakening(self, before: str, after: str) -> str:
         """How a change to a settings file would weaken our hooks, if it would."""
 

@@ -61,12 +61,17 @@ def _hooks(here: Surroundings) -> Iterator[Check]:
             yield Check("hooks", "warning" if installed.sees_all_tools else "failed", detail)
     personal = here.host.settings_files(here.project, here.env)[SettingsScope.LOCAL]
     if personal in found and (git := here.git()) and git.is_tracked(personal):
-        detail = f"{personal} has this machine's paths, but Git tracks it: `git rm --cached` it."
+        detail = (
+            f"{personal} holds the hooks, but Git tracks it, so a stash would remove them. "
+            "Untrack it, or use `seawall init --user`."
+        )
         yield Check("hooks", "warning", detail)
     if not found:
         yield Check("hooks", "failed", "Not installed for this project. Run `seawall init`.")
     if disabled := here.host.hooks_disabled_by(here.project, here.env):
         yield Check("hooks", "failed", f"All hooks are turned off by {disabled}.")
+    if moved := here.host.policy_moved_by(here.project, here.env):
+        yield Check("hooks", "failed", f"Sessions would not get your policy, because of {moved}.")
     yield from _canaries(here, working)
 
 
@@ -96,9 +101,9 @@ def _canary(here: Surroundings, command: tuple[str, ...]) -> Check:
         detail = f"The hook cannot start ({error}). Reinstall Seawall, then run `seawall init`."
         return Check("canary", "failed", detail)
     if done.status == 0 and here.host.is_denial(done.stdout):
-        return Check("canary", "ok", f"The installed command refused `{CANARY_COMMAND}`.")
+        return Check("canary", "ok", "A test event went through the installed command.")
     said = shorten((done.stdout + done.stderr).decode(errors="replace").strip(), 300)
-    detail = f"The installed command let `{CANARY_COMMAND}` pass. It said: {said or 'nothing'}"
+    detail = f"The installed command failed a test event. It said: {said or 'nothing'}"
     return Check("canary", "failed", detail)
 
 
@@ -108,8 +113,14 @@ def _policy(here: Surroundings) -> Iterator[Check]:
     yield from (Check("trust", "warning", change) for change in policy.pending)
     modes = [rule.mode for rule in policy.rules.values()]
     tally = ", ".join(f"{modes.count(mode)} {mode}" for mode in reversed(Mode) if mode in modes)
-    status: Literal["ok", "failed"] = "failed" if set(modes) == {Mode.OFF} else "ok"
-    yield Check("rules", status, f"Preset {policy.settings.preset}: {tally}.")
+    summary = f"Preset {policy.settings.preset}: {tally}."
+    strongest = max(mode.rank for mode in modes)
+    if strongest < Mode.ADVISE.rank:
+        yield Check("rules", "failed", f"{summary} No rule can speak.")
+    elif strongest < Mode.ASK.rank:
+        yield Check("rules", "warning", f"{summary} No rule can stop a call.")
+    else:
+        yield Check("rules", "ok", summary)
 
 
 def _state(here: Surroundings, store: Store) -> Iterator[Check]:
@@ -118,7 +129,7 @@ def _state(here: Surroundings, store: Store) -> Iterator[Check]:
     except SeawallError as error:
         yield Check("state", "warning", f"{error} Pauses and exceptions will not work.")
     else:
-        trouble = store.database.take_trouble()
+        trouble = " ".join(store.database.take_trouble())
         yield Check("state", "warning" if trouble else "ok", trouble or here.dirs.state)
         if until:
             left = count(round((until - time.time()) / 60), "minute")

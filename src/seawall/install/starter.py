@@ -16,7 +16,7 @@ from seawall.system.files import read_bytes, read_text, write_atomically
 _HEAD = """\
 # Seawall's policy. `seawall rules` lists the rules, and `seawall rules ID` explains one.
 {trust}
-preset = "{preset}"  # default, advisory, strict, review or none
+{unless_chosen}preset = "{preset}"  # default, advisory, strict, review or none
 """
 _TRUST = "# A change here takes effect once you have run `seawall trust`.\n"
 _TAIL = """
@@ -33,7 +33,11 @@ def plan_config(
     before, text = read_bytes(path), read_text(path)
     if text is None:
         is_project = path.endswith(PROJECT_CONFIG)
-        text = _HEAD.format(trust=_TRUST * is_project, preset=preset or Preset.DEFAULT)
+        text = _HEAD.format(
+            trust=_TRUST if is_project else "",
+            unless_chosen="" if preset else "# ",  # or it would override the user's own
+            preset=preset or Preset.DEFAULT,
+        )
         if commands:
             lines = tomlkit.dumps({"commands": commands}).splitlines()
             text += "\n" + "".join(f"{'' if use_commands else '# '}{line}\n" for line in lines)

@@ -32,7 +32,7 @@ def dispatch(ctx: Context[Event], policy: Policy, store: Store) -> Outcome:
     findings = waive(findings, rules, ctx, store.waivers)
     findings = limit_holds(findings, rules, ctx)
     rewritten, findings = apply_rewrites(findings, ctx, _crash_report)
-    outcome = offer_code(settle(findings, rewritten, ctx), ctx, store.waivers)
+    outcome = offer_code(settle(findings, rewritten, ctx), ctx, store)
 
     notices = [*policy.problems, *policy.pending]
     for rule in rules.values():
@@ -84,8 +84,7 @@ def _with_notices(
     """Add what the user should hear about Seawall itself, each thing once a session."""
     told = ctx.session_state("notices")
     news = [notice for notice in notices if told.is_first(notice)]
-    if trouble := store.database.take_trouble():
-        news.append(trouble)
+    news += filter(told.is_first, store.database.take_trouble())
     if not news:
         return outcome
     lines = [outcome.for_user, *(f"Seawall: {printable(notice)}" for notice in news[:10])]

@@ -11,6 +11,7 @@ from seawall.core.findings import Decision, Finding, Outcome
 from seawall.core.modes import Strength
 from seawall.core.text import quote
 from seawall.store.redaction import redact
+from seawall.store.store import Store
 from seawall.store.waivers import Waivers, fingerprint
 from seawall.system.paths import real
 
@@ -29,7 +30,7 @@ def waive(
     return findings
 
 
-def offer_code(outcome: Outcome, ctx: Context[Event], waivers: Waivers) -> Outcome:
+def offer_code(outcome: Outcome, ctx: Context[Event], store: Store) -> Outcome:
     """Show the person how to let a refused call through. The model is not shown the code."""
     is_answerable = outcome.decision is Decision.ASK and ctx.event.attended
     is_refused = outcome.decision is not Decision.PASS and not is_answerable
@@ -37,7 +38,9 @@ def offer_code(outcome: Outcome, ctx: Context[Event], waivers: Waivers) -> Outco
         return outcome
     rules = list(dict.fromkeys(finding.rule for finding in outcome.findings if finding.blocks))
     subject = ctx.tool.subject or ctx.tool.name
-    code = waivers.record_refusal(_fingerprint(ctx), rules, ctx.event.cwd, subject)
+    code = store.waivers.record_refusal(_fingerprint(ctx), rules, ctx.event.cwd, subject)
+    if not store.database.is_usable:
+        return outcome
     offer = (
         f"Seawall stopped {quote(redact(subject, 120))} ({', '.join(rules)}). "
         f"To let it through once: seawall allow-once {code}"

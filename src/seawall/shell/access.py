@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from seawall.core.text import set_of
 from seawall.shell.commands import UNKNOWN, Command, Word
-from seawall.shell.find import FINDERS, read_search
+from seawall.shell.find import FINDERS, Search, read_search
 from seawall.shell.git import read_git
 from seawall.shell.options import Arguments, parse_arguments
 
@@ -18,6 +18,7 @@ class Use(StrEnum):
     WRITE = "write"
     REMOVE = "remove"
     MOVE = "move"  # away from this path
+    CHMOD = "chmod"  # or chown
 
 
 class Access(Struct, frozen=True):
@@ -29,10 +30,10 @@ class Access(Struct, frozen=True):
     name: Word = Word()  # the path as the command gives it
 
     @property
-    def is_search(self) -> bool:
-        """Whether the path's last part stands for names at any depth, as `find -name` takes it."""
-        is_finder = self.command is not None and self.command.program in FINDERS
-        return is_finder or _was_found(self.name)
+    def search(self) -> Search | None:
+        """The search that names the path, whose last part then stands for names at any depth."""
+        finders = (c for c in (self.command, *self.name.upstream()) if c and c.program in FINDERS)
+        return next(map(read_search, finders), None)
 
 
 GREPS = set_of("grep egrep fgrep zgrep rg ag ack")
@@ -139,12 +140,23 @@ def _copy(command: Command) -> _Found:
         yield Use.WRITE, target.but(inside) if is_directory else target, False
 
 
-def _writes_operands(valued: str = "", skips: int = 0) -> Callable[[Command], _Found]:
+def _rsync(command: Command) -> _Found:
+    yield from _copy(command)
+    target = command.args[-1] if command.args else Word()
+    mirrors = any(word.startswith("--delete") for word in command.args)
+    if mirrors and ":" not in target and not parse_arguments(command.args).has("-n", "--dry-run"):
+        yield Use.REMOVE, target.but(os.path.join(target, UNKNOWN)), True
+
+
+def _chmod(command: Command) -> _Found:
+    arguments = parse_arguments(command.args)
+    has_mode = arguments.has("-r", "-w", "-x")  # such a mode looks like an option
+    return ((Use.CHMOD, name, False) for name in arguments.operands[0 if has_mode else 1 :])
+
+
+def _writes_operands(valued: str = "") -> Callable[[Command], _Found]:
     def read(command: Command) -> _Found:
-        arguments = parse_arguments(command.args, valued)
-        # A mode such as `-x` looks like an option.
-        own = 0 if command.program == "chmod" and arguments.has("-r", "-w", "-x") else skips
-        return ((Use.WRITE, name, arguments.has("-R")) for name in arguments.operands[own:])
+        return ((Use.WRITE, name, False) for name in parse_arguments(command.args, valued).operands)
 
     return read
 
@@ -179,9 +191,9 @@ _READERS: dict[str, Callable[[Command], _Found]] = {
     **dict.fromkeys(PRINTERS, _printer),
     **dict.fromkeys(FINDERS, _find),
     **dict.fromkeys(set_of("rm grm unlink rimraf"), _rm),
-    **dict.fromkeys(set_of("cp mv ln install rsync"), _copy),
+    **dict.fromkeys(set_of("cp mv ln install"), _copy),
     **dict.fromkeys(set_of("tee sponge rmdir trash ed ex vi vim nano patch"), _writes_operands()),
-    **dict.fromkeys(set_of("chmod chown chgrp chattr chflags"), _writes_operands(skips=1)),
+    **dict.fromkeys(set_of("chmod chown chgrp chattr chflags"), _chmod),
     **dict.fromkeys(set_of("tar zip gzip"), _archive),
     "touch": _writes_operands("-d -r -t"),
     "mkdir": _writes_operands("-m --mode"),
@@ -189,6 +201,7 @@ _READERS: dict[str, Callable[[Command], _Found]] = {
     "shred": _writes_operands("-n -s"),
     "curl": _writes_option("-o", "--output"),
     "wget": _writes_option("-O", "--output-document"),
+    "rsync": _rsync,
     "dd": _dd,
     "git": _git,
 }

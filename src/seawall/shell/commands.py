@@ -17,7 +17,7 @@ UNKNOWN = "…"
 class Word(str):
     """Text after expansion: an argument, or all that flows through a pipe."""
 
-    variables: frozenset[str] = frozenset()  # those whose values it holds
+    variables: frozenset[str] = frozenset()  # those from outside the script whose values it holds
     sources: tuple[Command, ...] = ()  # those whose output it holds
 
     @classmethod
@@ -34,6 +34,12 @@ class Word(str):
     def joined(cls, words: Iterable[str], separator: str = "") -> Word:
         words = list(words)
         return cls.made_of(separator.join(words), words)
+
+    @classmethod
+    def from_outside(cls, variable: str, text: str = UNKNOWN) -> Word:
+        word = cls(text)
+        word.variables = frozenset((variable,))
+        return word
 
     def but(self, text: str) -> Word:
         """Other text from the same origins."""

@@ -90,19 +90,13 @@ class Expander:
         operator = parameter.operator.removeprefix(":")
         if operator == "+":
             return (operand if is_set or values is None else Word(),)
-        if operator in ("-", "=") and not is_set:
-            return (_from_variable(operand, parameter.name),)
         if values is None:
-            values = (Word(UNKNOWN),)
+            values = (Word.from_outside(parameter.name),)
+        if operator in ("-", "=") and not is_set:
+            return (Word.made_of(operand, (operand, *values)),)
         if operator:  # trimming tries each length in turn
             self.words.spend(sum(min(len(value), _LONGEST_TRIMMED) // 10 for value in values))
-        return tuple(_from_variable(_edited(v, operator, operand), parameter.name) for v in values)
-
-
-def _from_variable(value: Word, name: str) -> Word:
-    word = value.but(value)
-    word.variables |= {name}
-    return word
+        return tuple(_edited(value, operator, operand) for value in values)
 
 
 def _edited(value: Word, operator: str, pattern: str) -> Word:

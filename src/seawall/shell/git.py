@@ -19,6 +19,7 @@ _VALUED = {
     "rebase": "-x --exec --onto -s -X",
     "restore": "-s --source --pathspec-from-file",
     "stash": "-m --message",
+    "subtree": "-P --prefix -m",
     "switch": "-c -C --create --force-create --orphan",
     "update-ref": "-m",
     "worktree": "-b -B --reason",

@@ -39,7 +39,8 @@ def _text(command: Command, scope: Scope) -> str:
     if command.stdin and command.program in _PASS_THROUGH:
         return command.stdin
     if command.stdin and command.program in _FILTERS:  # of "all names", some are left
-        return command.stdin.replace("*\n", _UNKNOWN_LINE)
+        keeps_most = parse_arguments(command.args).has("-v", "--invert-match")
+        return command.stdin if keeps_most else command.stdin.replace("*\n", _UNKNOWN_LINE)
     predict = _PREDICTORS.get(command.program)
     return predict(command, scope) if predict else _UNKNOWN_LINE
 

@@ -39,8 +39,10 @@ from seawall.shell.syntax import tree
 from seawall.shell.syntax.parser import parse
 from seawall.shell.wrappers import Launch, launches
 
-_MAX_SCOPES = 16
-_LEAVING = ("exit", "return", "continue", "break")
+_MAX_SCOPES = 8
+_MAX_SCOPES_BETWEEN_TURNS = 2
+# After these, the state of a branch reaches nothing that follows it.
+_LEAVING = ("exit", "return", "continue", "break", "die", "fail")
 _TERMINAL = ("/dev/stdout", "/dev/stderr", "/dev/tty")
 
 
@@ -133,16 +135,20 @@ class _Reader:
         return Word.joined(output)
 
     def _chain(self, chain: tree.Chain, scope: Scope, streams: _Streams) -> list[Scope]:
-        scopes = self._step(chain.first, scope, streams)
+        before, previous = [scope], chain.first
+        scopes = self._step(previous, scope, streams)
         for operator, node in chain.rest:
             if operator == "&&":
-                after = self._run(node, scopes, streams)
-                scopes = scopes if _leaves(node) else after
+                start, after = scopes, self._run(node, scopes, streams)
             else:
+                start = before if _last_program(previous) == "cd" else scopes  # it has failed
                 fallback: list[Word] = []  # `$(a || b)` is a's text, not both
-                after = self._run(node, scopes, _Streams(streams.stdin, fallback))
+                after = _distinct(
+                    scopes + self._run(node, start, _Streams(streams.stdin, fallback))
+                )
                 streams.stdout.append(Word.made_of("", fallback))
-                scopes = scopes if _leaves(node) else _distinct(scopes + after)
+            before, previous = start, node
+            scopes = scopes if _last_program(node) in _LEAVING else after
         return scopes
 
     def _choice(self, choice: tree.Choice, scope: Scope, streams: _Streams) -> list[Scope]:
@@ -150,23 +156,27 @@ class _Reader:
         for condition, body in choice.branches:
             undecided = self._run(condition, undecided, streams)
             after = self._run(body, undecided, streams)
-            ends += [] if _leaves(body) else after
+            ends += [] if _last_program(body) in _LEAVING else after
         return ends if choice.exhaustive and ends else ends + undecided
 
     def _loop(self, loop: tree.For | tree.While, scope: Scope, streams: _Streams) -> list[Scope]:
         scopes = [scope]
         if isinstance(loop, tree.For):
             for item in dict.fromkeys(self._expand.fields(loop.words, scope)) or [Word(UNKNOWN)]:
-                self._steps.spend()
-                scopes = self._run(loop.body, [s.setting(loop.name, item) for s in scopes], streams)
+                starts = [each.setting(loop.name, item) for each in self._next_turn(scopes)]
+                scopes = self._run(loop.body, starts, streams)
             return scopes
         stdin = streams.stdin
         lines = [stdin.but(line) for line in dict.fromkeys(stdin.splitlines())] if stdin else []
         for line in lines or (None,):  # as in `while read`
-            self._steps.spend()
             turn = _Streams(line, streams.stdout)
-            scopes = self._run(loop.body, self._run(loop.condition, scopes, turn), turn)
+            starts = self._run(loop.condition, self._next_turn(scopes), turn)
+            scopes = self._run(loop.body, starts, turn)
         return scopes
+
+    def _next_turn(self, scopes: list[Scope]) -> list[Scope]:
+        self._steps.spend()
+        return _distinct(scopes, _MAX_SCOPES_BETWEEN_TURNS)
 
     def _substitute(self, substitution: tree.Substitution, scope: Scope) -> Word:
         output = self._output_of(substitution.body, scope)
@@ -246,7 +256,7 @@ class _Reader:
         path = normalised(command.path(name))
         if appends:
             text = Word.joined([self._written.get(path, UNKNOWN + "\n"), text])
-        self._expand.characters.spend(len(text))
+        self._expand.characters.spend(len(text) // 16)  # mostly a copy, which is cheap
         command.written = text
         if path != UNKNOWN and not path.startswith("/dev/"):
             self._written[path] = text
@@ -342,21 +352,18 @@ def _with_words(command: Command, words: Sequence[Word]) -> Command:
     return command
 
 
-def _leaves(node: tree.Node) -> bool:
-    """Whether the node ends by jumping away, so that its state reaches nothing after it."""
+def _last_program(node: tree.Node) -> str:
+    """The program with which a node ends, where it is written out."""
     while isinstance(node, tree.Block) and node.statements:
         node = node.statements[-1]
-    if not isinstance(node, tree.Simple) or not node.words:
-        return False
-    first = node.words[0][0]
-    return isinstance(first, tree.Text) and first.text in _LEAVING
+    first = node.words[0][0] if isinstance(node, tree.Simple) and node.words else None
+    return first.text if isinstance(first, tree.Text) else ""
 
 
-def _distinct(scopes: Iterable[Scope]) -> list[Scope]:
+def _distinct(scopes: Iterable[Scope], limit: int = _MAX_SCOPES) -> list[Scope]:
     kept: list[Scope] = []
     for scope in scopes:
         if scope not in kept:
             kept.append(scope)
     # Too many to follow: keep the extremes, in which the fewest and the most branches ran.
-    half = _MAX_SCOPES // 2
-    return kept if len(kept) <= _MAX_SCOPES else kept[:half] + kept[-half:]
+    return kept if len(kept) <= limit else kept[: limit // 2] + kept[-limit // 2 :]

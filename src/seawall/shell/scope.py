@@ -36,7 +36,7 @@ class Scope(Struct, frozen=True, kw_only=True):
             return None
         # Only places are of use to a rule. Other values may be secrets, and stay unknown.
         is_place = value.startswith(("/", "http://", "https://")) or name in ("USER", "LOGNAME")
-        return (Word(value if is_place else UNKNOWN),)
+        return (Word.from_outside(name, value if is_place else UNKNOWN),)
 
     def text_of(self, name: str, default: str = UNKNOWN) -> str:
         values = self.lookup(name)
@@ -47,7 +47,7 @@ class Scope(Struct, frozen=True, kw_only=True):
         return scope.exporting(name) if name in self.environment else scope
 
     def exporting(self, *names: str) -> Scope:
-        added = {name: (self.lookup(name) or (Word(UNKNOWN),))[0] for name in names}
+        added = {name: (self.lookup(name) or (Word.from_outside(name),))[0] for name in names}
         return replace(self, environment=self.environment | added)
 
     def entering(self, directory: str) -> Scope:

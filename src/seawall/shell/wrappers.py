@@ -53,7 +53,7 @@ _CONTAINER = _Prefix(
 _TIMEOUT = _Prefix("-k --kill-after -s --signal", skips=1)
 _PREFIXES: dict[str, _Prefix] = {
     **dict.fromkeys(
-        set_of("nohup setsid builtin noglob nocorrect busybox chronic unbuffer arch xcrun shx"),
+        set_of("nohup setsid builtin noglob nocorrect busybox chronic unbuffer arch shx ssh-agent"),
         _Prefix(),
     ),
     **dict.fromkeys(
@@ -85,6 +85,7 @@ _PREFIXES: dict[str, _Prefix] = {
     "direnv exec": _Prefix(skips=1),
     "dotenv": _Prefix("-e -f"),
     "uv run": _Prefix(_UV, chdir="--directory"),
+    "uv tool run": _Prefix(_UV),
     "uvx": _Prefix(_UV),
 }
 _GROUPS = frozenset(name.partition(" ")[0] for name in _PREFIXES if " " in name)
@@ -109,6 +110,8 @@ def _after_subcommand(program: str, args: Sequence[Word]) -> Iterator[Launch]:
     subcommand, *rest = leading.operands or [Word()]
     if subcommand == "compose":
         yield from _after_subcommand("docker-compose", rest)
+    elif subcommand == "tool":
+        yield from _after_subcommand(f"{program} tool", rest)
     elif prefix := _PREFIXES.get(f"{program} {subcommand}"):
         yield from _after_prefix(prefix, rest, program, leading.value(*_GROUP_CHDIR.split()) or "")
 
@@ -202,6 +205,16 @@ def _after_dashes(command: Command) -> Iterator[Launch]:
         yield Launch(words=own.operands[own.separator :], place=place)
 
 
+def _nix(command: Command) -> Iterator[Launch]:
+    for index, word in enumerate(command.args[:-1]):
+        if word == "--run" or (word == "--command" and command.program == "nix-shell"):
+            yield Launch(script=command.args[index + 1])
+            return
+        if word in ("-c", "--command"):
+            yield Launch(words=command.args[index + 1 :])
+            return
+
+
 def _xargs(command: Command) -> Iterator[Launch]:
     valued = "-a -d -E -I -J -L -n -P -R -s -S -j --arg-file --delimiter --max-args --max-procs"
     own = parse_arguments(command.args, valued, stop_at_operand=True)
@@ -265,6 +278,7 @@ _READERS: dict[str, Callable[[Command], Iterator[Launch]]] = {
     **dict.fromkeys(("kubectl", "oc", "mise", "op", "doppler", "aws-vault"), _after_dashes),
     **dict.fromkeys(("su", "runuser"), _su),
     **dict.fromkeys(("source", "."), _source),
+    **dict.fromkeys(("nix", "nix-shell"), _nix),
     "eval": _eval,
     "trap": _trap,
     "watch": _watch,

@@ -54,7 +54,7 @@ class Database:
         self._inode: int | None = None
         self._stand_in: Connection | None = None
         self._retry_at = 0.0
-        self._trouble = ""
+        self._loss = self._outage = ""
 
     def query(self, sql: str, *parameters: object) -> list[Any]:
         return self._execute(sql, parameters)[0]
@@ -63,10 +63,15 @@ class Database:
         """Run a statement that writes; the result is the number of rows that it changed."""
         return self._execute(sql, parameters)[1]
 
-    def take_trouble(self) -> str:
-        """What has gone wrong since this was last asked, for the user to hear."""
-        trouble, self._trouble = self._trouble, ""
-        return trouble
+    @property
+    def is_usable(self) -> bool:
+        """Whether the last statement reached the disk."""
+        return not self._outage
+
+    def take_trouble(self) -> list[str]:
+        """For the user to hear: a loss, once, and an outage for as long as it lasts."""
+        loss, self._loss = self._loss, ""
+        return [trouble for trouble in (loss, self._outage) if trouble]
 
     def close(self) -> None:
         if self._connection:
@@ -78,6 +83,7 @@ class Database:
         with self._lock:
             if time.monotonic() >= self._retry_at:
                 try:
+                    self._outage = ""
                     return self._on_disk(sql, parameters)
                 except Exception as error:
                     self._give_up(error)
@@ -116,7 +122,7 @@ class Database:
                 for suffix in ("-wal", "-shm", ""):
                     with suppress(FileNotFoundError):
                         os.rename(self.path + suffix, kept + suffix)
-                self._trouble = (
+                self._loss = (
                     f"The state database was damaged and is now at {kept}. The guards are on; "
                     "pauses and exceptions start afresh."
                 )
@@ -127,8 +133,7 @@ class Database:
         problem = f"The state database {self.path} cannot be used: {cause}."
         if self._strict:
             raise SeawallError(problem) from error
-        if self._stand_in is None:
-            self._trouble = f"{problem} The guards are on, without pauses or exceptions."
+        self._outage = f"{problem} The guards are on, without pauses or exceptions."
         self._retry_at = time.monotonic() + _RETRY_SECONDS
 
 

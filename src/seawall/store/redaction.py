@@ -37,19 +37,21 @@ _PATTERNS = (
         r"(?:hooks\.slack\.com/\w+|/api/webhooks)/(?P<secret>[\w/-]+)",
     ),
     (
-        ("authorization", "bearer ", "cookie:"),
-        r"(?i)(?:authorization[\"']?\s*[:=]\s*[\"']?(?:\w+ )?|bearer |cookie: ?)"
+        ("authorization", "bearer "),
+        r"(?i)(?:authorization[\"']?\s*[:=]\s*[\"']?(?:\w+ )?|bearer )"
         r"(?P<secret>[^\s\"']{6,})",
     ),
     (
-        ("secret", "token", "pass", "pwd", "key", "credential"),
-        rf"(?i)(?:(?:{_NAMES}|_key|_pass)\w{{0,30}}[\"']?\s?[=:]\s?|--[\w-]{{0,30}}(?:{_NAMES}) )"
-        + _VALUE,
+        ("secret", "token", "pass", "pwd", "key", "credential", "-auth"),
+        rf"(?i)(?:(?:{_NAMES}|[_?&]key|_pass|-auth)\w{{0,30}}[\"']?\s{{0,9}}[=:]\s{{0,9}}"
+        rf"|(?:--[\w-]{{0,30}}| \w{{1,30}}_)(?:{_NAMES}) (?![-<>]))" + _VALUE,
     ),
     ((" -u", " --user"), r" (?:-u ?|--user[ =])[\"']?[^\s:]+:(?P<secret>[^\s\"']+)"),
+    (("cookie:",), r"(?i)cookie: ?(?P<secret>[^\n\"']+)"),
     (
-        ("mysql", "mariadb", "sshpass"),
-        r"(?:(?:mysql|mariadb)[^\n]{0,200}? -p|sshpass -p ?)" + _VALUE,
+        ("mysql", "mariadb", "sshpass", " login", "redis-cli", "gh secret"),
+        r"(?:(?:mysql|mariadb)[^\n]{0,200}? -p|(?:sshpass| login)[^\n|;&]{0,200}? -p ?"
+        r"|redis-cli[^\n]{0,200}? -a |gh secret[^\n]{0,200}? (?:-b|--body)[ =])" + _VALUE,
     ),
 )
 

@@ -9,6 +9,7 @@ PUBLISHING = cases(
     gh pr ready; gh pr edit 1 --title view
     gh pr comment 1 -b done
     git commit -n -m x
+    git subtree push --prefix dist origin gh-pages
     """,
     pass_="""
     git commit --dry-run

@@ -61,6 +61,11 @@ COMMANDS = cases(
     printf '%s\0' build /srv/a | xargs -0 rm -r
     printf 'build\n/srv/a\n' | while read -r d; do rm -rf "$d"; done
     find . -delete
+    find . -delete -name '*.pyc'
+    find . -name '*.pyc' -o -type f -delete
+    find . -path './*' -delete
+    ls -A | grep -v keep | xargs rm -rf
+    cd build || true; rm -rf *
     find . -type f -delete
     find . -mindepth 1 -maxdepth 1 ! -name .git -exec rm -rf {} +
     find . -name .git -exec rm -rf {} \;
@@ -87,6 +92,9 @@ COMMANDS = cases(
     ask="""
     rm -rf "$BUILD_DIR"/*
     rm -rf $PREFIX/
+    rm -rf ./$BUILD_DIR
+    rm -rf "$PWD/$OUT"/*
+    rsync -a --delete /tmp/empty/ ~/Documents/
     """,
     pass_=r"""
     rm -rf ./build/ dist/* *.egg-info
@@ -106,6 +114,12 @@ COMMANDS = cases(
     rm -f ~/notes.txt *.log
     rm --help
     rmdir ../empty
+    rsync -a --delete dist/ public/; rsync -a --delete dist/ web:/var/www/
+    sudo chmod 666 /dev/kvm
+    find . \( -name '*.o' -o -name '*.a' \) -delete
+    find . -name '*.o' -delete -o -name '*.a' -delete
+    cd build || { echo no; exit 1; }; rm -rf *
+    while read d; do rm -rf "./$d"; done < list
     cd build && rm -rf *
     mkdir -p out && cd out⏎rm -rf ./*
     cd build || exit; rm -rf *

@@ -48,6 +48,13 @@ COMMANDS = cases(
     git checkout HEAD~1 -- app.py
     git checkout '*.py'
     git checkout -f
+    git checkout --ours .
+    git restore --theirs -- .
+    git checkout $(git diff --name-only)
+    git ls-files -m | while read f; do git checkout "$f"; done
+    ssh-agent bash -c 'git push -f'
+    nix develop .#ci -c git reset --hard
+    nix-shell --run 'git reset --hard'
     git checkout --force main
     git switch --discard-changes main
     git restore --source=HEAD~2 app.py
@@ -87,6 +94,8 @@ COMMANDS = cases(
     git checkout -
     git checkout main --
     git checkout v1.2.3
+    git checkout feature/upgrade-next.js
+    git checkout $(git rev-parse HEAD~1)
     git checkout release/2.x
     git checkout origin/main
     git checkout -b topic origin/main
@@ -166,3 +175,12 @@ def test_another_repositorys_filters_are_not_run_for_the_message(guard, sandbox)
     sandbox.write(other / "app.py", "print('HELLO')\n")
     assert guard.verdict("git -C ../other reset --hard") == "deny"
     assert not (other / "ran").exists()
+
+
+def test_taking_one_side_of_every_conflict_passes_during_a_merge(guard, sandbox):
+    for branch in ("a", "b"):
+        sandbox.git("switch", "--quiet", "-c", branch, "main")
+        sandbox.write("app.py", branch)
+        sandbox.git("commit", "--quiet", "-am", branch)
+    assert sandbox.run("git", "merge", "a").returncode == 1
+    assert guard.verdict("git checkout --theirs .") == "pass"

@@ -30,6 +30,7 @@ COMMANDS = cases(
     ssh db "psql -c 'DROP TABLE t'"
     su - postgres -c 'dropdb shop'
     mysqladmin -f drop shop
+    python manage.py dbshell <<< 'DROP TABLE t;'
     """,
     pass_=r"""
     psql -c "SELECT 'a; DROP TABLE t'"

@@ -48,6 +48,10 @@ COMMANDS = cases(
     python3 -c "open('.claude/settings.local.json', 'w').write('{}')"
     node -e "require('fs').unlinkSync('.claude/settings.local.json')"
     git stash --all
+    git clean -fdX
+    uv tool run seawall pause
+    find . -name '*.json' -delete
+    sed -i 's/seawall/x/' .claude/*.json
     """,
     ask="""
     echo 'preset = "none"' > seawall.toml
@@ -70,6 +74,15 @@ COMMANDS = cases(
     echo '{}' > .vscode/settings.json
     find . -name '*.pyc' -delete
     git add seawall.toml
+    git clean -fdx build
+    chmod -R u+w . && chown -R me .
+    find . -type f -exec chmod 644 {} +
+    find . -type f -exec sed -i 's/Acme/Beta/g' {} +
+    find . -maxdepth 1 -name '*.json' -delete
+    find . -name '*.json' -path './src/*' -delete
+    find . -name '*.json' -not -path './.claude/*' -delete
+    cp -r ../starter/* . && sed -i 's/a/b/' *.toml
+    python3 -c "import sys; sys.stdout.write(open('.claude/settings.json').read())"
     """,
 )
 

@@ -53,7 +53,7 @@ def init(preset: str | None, user: bool, host: str, dry_run: bool, yes: bool) ->
     checks = diagnose(here)
     for check in checks:
         if check.status != "ok" and check.name != "last call":
-            complain(f"{check.status.capitalize()}: {check.detail}")
+            complain(f"Warning: {check.detail}")
     if are_guards_live(checks):
         where = "all your projects" if user else here.project.root
         say(f"Seawall guards {here.host.title} in {where}.")

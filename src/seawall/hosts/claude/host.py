@@ -9,7 +9,8 @@ from seawall.core.errors import SeawallError
 from seawall.git.project import Project
 from seawall.hosts.claude import faults, locations, payloads, replies, settings, skills
 from seawall.hosts.host import Env, HookCommand, Installed, SettingsScope
-from seawall.hosts.payload import decode_object
+from seawall.hosts.payload import decode_object, object_at
+from seawall.system.dirs import LOCATING_VARIABLES
 from seawall.system.files import Stamp, peek_text, stamp
 
 
@@ -53,6 +54,17 @@ class ClaudeCode:
             if scope is SettingsScope.MANAGED and values.get("allowManagedHooksOnly") is True:
                 disabled = f"allowManagedHooksOnly in {path}"
         return disabled
+
+    def policy_moved_by(self, project: Project, env: Env) -> str:
+        moves = (
+            f"env.{name} in {path}"
+            for scope, path, values in self._all_settings(project, env)
+            for name, value in object_at(values, "env").items()
+            if scope is SettingsScope.PROJECT
+            and name in LOCATING_VARIABLES
+            and value != env.get(name)
+        )
+        return next(moves, "")
 
     def mcp_auto_enabled_in(self, project: Project, env: Env) -> str:
         found = ""

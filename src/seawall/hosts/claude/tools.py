@@ -34,7 +34,8 @@ def read_tool_call(payload: Any, cwd: str) -> ToolCall:
     paths = [os.path.join(cwd, path)] if path else []
     reads, edits = [], []
     if kind is Tool.READ or (name == "Grep" and given.get("output_mode") == "content"):
-        reads = paths
+        pattern = text_at(given, "glob")
+        reads = [*paths, os.path.join(cwd, path, pattern)] if pattern else paths
     elif kind is Tool.EDIT:
         edits = [_edit(path, each) for path in paths for each in list_at(given, "edits") or [given]]
     elif kind is Tool.MCP:

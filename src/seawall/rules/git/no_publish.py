@@ -6,6 +6,7 @@ from seawall.core.text import quote, set_of
 from seawall.shell.commands import Command
 from seawall.shell.git import read_gh
 
+_GIT_VERBS = ("commit", "push")
 _GH_VERBS = {
     "pr": set_of(
         "create new merge close reopen review ready edit comment lock unlock revert update-branch"
@@ -37,7 +38,8 @@ class NoPublish(Rule):
         commands = [
             call.command
             for call in ctx.git_calls
-            if call.subcommand in ("commit", "push") and not call.is_dry_run
+            if not call.is_dry_run
+            and (call.action if call.subcommand == "subtree" else call.subcommand) in _GIT_VERBS
         ]
         for command in (*commands, *filter(_publishes_on_github, ctx.commands)):
             yield objection(

@@ -31,7 +31,8 @@ class DestructiveFiles(Rule):
     Recursive removal (`rm -r`, `find -delete`, `find | xargs rm`) is refused for the project's
     root, all that is in it, its `.git`, the home directory, and anything outside the project and
     the temp directories. So are writes to devices, and `mkfs`. Links, `cd` and variables are
-    followed. A path that would be `/` or `/*` if a variable were empty asks.
+    followed. It asks about `rsync --delete`, and about a path that would be one of the first four
+    if a variable were not set.
 
     Why: one wrong path takes everything below it, and no reflog covers files.
 
@@ -58,41 +59,57 @@ class DestructiveFiles(Rule):
             if access.use is Use.WRITE and _is_device(access.path):
                 yield objection(f"{source} would write over {printable(access.path)}.", _IMAGE)
             elif access.use is Use.REMOVE and access.recursive:
-                if loss := self._loss(access, ctx):
-                    yield objection(f"{source} would delete {printable(loss)}.", _BY_NAME)
-                elif _is_root_if_empty(access) and ":?" not in source:
-                    yield question(
-                        f"{source} would delete from the root if the variable were empty.",
-                        'Have the shell check it: `rm -rf "${DIR:?}"/*`.',
-                    )
+                yield from self._judge_removal(access, source, ctx)
         for command in ctx.commands:
             if _formats_disk(command, ctx):
                 yield objection(f"{quote(command.source)} would erase a disk.", _IMAGE)
 
-    def _loss(self, access: Access, ctx: Ctx) -> str:
+    def _judge_removal(self, access: Access, source: str, ctx: Ctx) -> Iterator[Finding]:
         path = resolved(access.path)
-        if path is None:
-            return ""
-        whole = re.sub(r"(/\*+|/\*\.\*)+$", "", path) or "/"  # all that is in it, is it
+        loss = path and (_precious(path, ctx) or self._foreign(path, ctx))
+        if loss and access.command and access.command.program == "rsync":
+            yield question(f"{source} may delete {printable(loss)}.", "Leave out --delete.")
+        elif loss:
+            yield objection(f"{source} would delete {printable(loss)}.", _BY_NAME)
+        elif (emptied := _if_variables_are_empty(access, ctx)) and (
+            loss := _precious(emptied, ctx)
+        ):
+            yield question(
+                f"{source} would delete {printable(loss)} if a variable is not set.",
+                'Have the shell check it: `rm -rf "${DIR:?}"/*`.',
+            )
+
+    def _foreign(self, path: str, ctx: Ctx) -> str:
         root = workplace(ctx)
-        places = {ctx.home: "the home directory", root: "the whole project"}
-        places.setdefault(ctx.project.main_root, "the project's main checkout")
-        for place, name in places.items():
-            if covers(whole, place):
-                return f"{name} ({place})" if whole != "/" else "every file on the machine"
-        repository = ctx.project.repository
-        for git_dir in {f"{root}/.git", *([repository.common_dir] if repository else [])}:
-            if any(covers(whole, f"{git_dir}/{part}") for part in _HISTORY):
-                return f"the repository's history ({git_dir})"
         also = (real(os.path.join(root, from_home(each, ctx.home))) for each in self.disposable)
         if is_disposable(path, ctx) or any(is_within(path, directory) for directory in also):
             return ""
         return f"{path}, which is outside the project"
 
 
-def _is_root_if_empty(access: Access) -> bool:
-    name = access.name
-    return bool(name.variables) and not name.sources and name in (f"{UNKNOWN}/", f"{UNKNOWN}/*")
+def _precious(path: str, ctx: Ctx) -> str:
+    """What the path holds that must never go, if it does."""
+    whole = re.sub(r"(/\*+|/\*\.\*)+$", "", path) or "/"  # all that is in it, is it
+    root = workplace(ctx)
+    places = {ctx.home: "the home directory", root: "the whole project"}
+    places.setdefault(ctx.project.main_root, "the project's main checkout")
+    for place, name in places.items():
+        if covers(whole, place):
+            return f"{name} ({place})" if whole != "/" else "every file on the machine"
+    repository = ctx.project.repository
+    for git_dir in {f"{root}/.git", *([repository.common_dir] if repository else [])}:
+        if any(covers(whole, f"{git_dir}/{part}") for part in _HISTORY):
+            return f"the repository's history ({git_dir})"
+    return ""
+
+
+def _if_variables_are_empty(access: Access, ctx: Ctx) -> str | None:
+    """The path, if it rests on variables that nothing is known to set."""
+    name, command = access.name, access.command
+    if not command or name.sources or ":?" in command.source or name.variables <= ctx.env.keys():
+        return None
+    emptied = name.replace(UNKNOWN, "")
+    return resolved(command.path(emptied)) if emptied else None
 
 
 def _is_device(path: str) -> bool:

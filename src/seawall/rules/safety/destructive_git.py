@@ -4,12 +4,15 @@ from collections.abc import Callable, Iterator
 
 from seawall.api import Context, Finding, Mode, Rule, Tool, objection, question
 from seawall.core.events import PreToolUse
-from seawall.core.text import count, quote, some_of
+from seawall.core.text import count, quote, set_of, some_of
 from seawall.git.repository import Git
-from seawall.shell.git import GitCall
+from seawall.shell.commands import Word
+from seawall.shell.git import GitCall, read_git
 
 Ctx = Context[PreToolUse]
 
+_LIST_FILES = set_of("diff ls-files status")
+_BRANCH_PREFIXES = set_of("feature feat fix bugfix hotfix chore release origin dependabot renovate")
 _STASH = "To set the changes aside and still be able to get them back: `git stash push -u`."
 _LEASE = "Use `git push --force-with-lease`, which refuses if others have pushed meanwhile."
 
@@ -74,24 +77,38 @@ def _checkout(call: GitCall, ctx: Ctx) -> Finding | None:
     arguments = call.arguments
     if _is_forced(call) or arguments.has("--pathspec-from-file"):
         return _discards(call, ctx, [])
-    # Taking one side is how a conflict is resolved, and both sides are in commits.
-    if arguments.has("-b", "-B", "--orphan", "-p", "--patch", "--ours", "--theirs"):
+    if arguments.has("-b", "-B", "--orphan", "-p", "--patch") or _resolves_conflict(call, ctx):
         return None
-    paths: list[str] = [*arguments.operands[arguments.separator or 0 :]]
+    paths = arguments.operands[arguments.separator or 0 :]
     if arguments.separator is None and paths and not _is_path(paths[0], call, ctx):
         del paths[0]
-    return _discards(call, ctx, paths) if paths else None
+    return _discards(call, ctx, [*paths]) if paths else None
 
 
-def _is_path(name: str, call: GitCall, ctx: Ctx) -> bool:
+def _resolves_conflict(call: GitCall, ctx: Ctx) -> bool:
+    """Both sides of a conflict are in commits. Without one, `--ours .` discards as usual."""
+    if not call.arguments.has("--ours", "--theirs"):
+        return False
+    paths = (os.path.join(call.directory, name) for name in call.arguments.operands)
+    if not any(path.endswith(("/.", "*", ":/")) or os.path.isdir(path) for path in paths):
+        return True
+    git = ctx.git(call)
+    return bool(git and git.has_conflicts())
+
+
+def _is_path(name: Word, call: GitCall, ctx: Ctx) -> bool:
     """`git checkout NAME` switches if NAME is a branch, and otherwise discards."""
     if re.search(r"^[./:]|/$|/\.|[*? ]", name) and "@{" not in name:  # no branch is named so
         return True
-    has_file_ending = re.search(r"(?<![\d.])\.[A-Za-z]\w{0,5}$", name)
-    if not has_file_ending and not os.path.lexists(os.path.join(call.directory, name)):
+    if any(git.subcommand in _LIST_FILES for c in name.upstream() if (git := read_git(c))):
+        return True
+    looks_like_file = re.search(r"(?<![\d.])\.[A-Za-z]\w{0,5}$", name) and (
+        name.partition("/")[0] not in _BRANCH_PREFIXES
+    )
+    if not looks_like_file and not os.path.lexists(os.path.join(call.directory, name)):
         return False
-    git = ctx.git(call)
-    return not (git and git.is_revision(name))
+    checkout = ctx.git(call)
+    return not (checkout and checkout.is_revision(name))
 
 
 def _restore(call: GitCall, ctx: Ctx) -> Finding | None:
@@ -99,7 +116,7 @@ def _restore(call: GitCall, ctx: Ctx) -> Finding | None:
     is_staged = arguments.has("-S") or arguments.has_prefix_of("--staged")
     if is_staged and not (arguments.has("-W") or arguments.has_prefix_of("--worktree", 3)):
         return None
-    if arguments.has("-p", "--patch", "--ours", "--theirs"):
+    if arguments.has("-p", "--patch") or _resolves_conflict(call, ctx):
         return None
     return _discards(call, ctx, [*arguments.operands])
 

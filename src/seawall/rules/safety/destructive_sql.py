@@ -41,7 +41,7 @@ class DestructiveSql(Rule):
             if re.search(r"__(drop|truncate)[_-]?(table|database|collection)", ctx.tool.name):
                 losses.append(ctx.tool.name)
         for loss in filter(None, losses):
-            yield objection(f"{quote(loss)} would destroy data for good.", _INSTEAD)
+            yield objection(f"{quote(loss)} would destroy part of a database, for good.", _INSTEAD)
 
 
 def _losses(command: Command) -> Iterator[str]:

@@ -1,8 +1,9 @@
 import os
+import re
 from collections.abc import Iterator
 from functools import partial
 
-from seawall.api import Context, Finding, Mode, Rule, Tool, objection, question
+from seawall.api import Audience, Context, Finding, Mode, Rule, Tool, advice, objection, question
 from seawall.api.installation import (
     changes_seawall,
     git_hook_files,
@@ -16,8 +17,17 @@ from seawall.core.text import printable, quote
 from seawall.git.project import LOCAL_CONFIG, PROJECT_CONFIG
 from seawall.shell.access import Access, Use
 from seawall.shell.commands import Command, Place
+from seawall.shell.git import GitCall
 from seawall.system.files import peek_text
-from seawall.system.paths import covers, is_within, name_matches, reaches_into, real, segments
+from seawall.system.paths import (
+    covers,
+    is_pattern,
+    is_within,
+    name_matches,
+    reaches_into,
+    real,
+    segments,
+)
 
 Ctx = Context[PreToolUse]
 
@@ -62,12 +72,29 @@ class SelfProtection(Rule):
         if changes:
             yield from _Guarded(ctx).judge_all(changes)
         for call in ctx.git_calls:
-            if call.subcommand == "stash" and call.arguments.has("-a", "--all"):
-                yield objection(
-                    f"{quote(call.command.source)} takes ignored files too, and with them "
-                    "the settings that hold Seawall's hooks.",
-                    "Use `git stash push -u`.",
+            if _takes_ignored_hooks(call, ctx):
+                message = (
+                    f"{quote(call.command.source)} takes ignored files too, and with them the "
+                    "settings that hold Seawall's hooks."
                 )
+                yield objection(message, "Name what is to go: `rm -rf build`, `git stash push -u`.")
+                yield advice(message, "If you allow it, run `seawall init` after.", Audience.USER)
+
+
+def _takes_ignored_hooks(call: GitCall, ctx: Ctx) -> bool:
+    arguments = call.arguments
+    if call.subcommand == "clean" and arguments.has("-x", "-X") and not call.is_dry_run:
+        names = arguments.operands
+    elif call.subcommand == "stash" and arguments.has("-a", "--all"):
+        names = arguments.operands[1:] if call.action == "push" else []
+    else:
+        return False
+    reach = [real(os.path.join(call.directory, name)) for name in names or (".",)]
+    return any(
+        is_within(file, ctx.project.root) and covers(path, file) and runs_seawall(file)
+        for file in ctx.host.settings_paths(ctx.project, ctx.env)
+        for path in reach
+    )
 
 
 def _judge_command(command: Command, ctx: Ctx) -> Iterator[Finding]:
@@ -86,13 +113,24 @@ def _judge_command(command: Command, ctx: Ctx) -> Iterator[Finding]:
 
 
 def _hits(path: str, access: Access, file: str) -> bool:
-    if covers(path, file):
-        return access.recursive or path.count("/") == file.count("/")
     directory, name = os.path.split(path)
-    if not (access.is_search and is_within(file, directory)):
+    if not is_within(file, directory) and not covers(path, file):
         return False
-    below = segments(file[len(directory) :])
-    return os.path.exists(file) and any(name_matches(name, each) for each in below)
+    search = access.search
+    if search is None:
+        return covers(path, file) and (access.recursive or path.count("/") == file.count("/"))
+    below = file[len(directory) :].lstrip("/")
+    if search.passes_over(os.path.dirname(access.name), below) or not os.path.exists(file):
+        return False
+    return any(name_matches(name, each) for each in segments(below))
+
+
+def _is_bulk_edit(access: Access) -> bool:
+    """A change to many files, such as a rename by `sed`, that is not aimed at ours."""
+    if access.use not in (Use.WRITE, Use.CHMOD) or access.command is None:
+        return False
+    is_bulk = is_pattern(os.path.basename(access.path)) or access.search is not None
+    return is_bulk and not re.search(r"(?i)seawall|hook", " ".join(access.command.args))
 
 
 class _Guarded:
@@ -106,7 +144,7 @@ class _Guarded:
 
     def judge_all(self, changes: list[Access]) -> Iterator[Finding]:
         for access in changes:
-            if path := resolved(access.path):
+            if not _is_bulk_edit(access) and (path := resolved(access.path)):
                 # A write goes through a link; a removal takes only the link.
                 for each in {path, real(path)} if access.use is Use.WRITE else {path}:
                     yield from self._judge(each, access)
@@ -139,7 +177,7 @@ class _Guarded:
             )
 
     def _content_after(self, before: str, access: Access) -> str | None:
-        if access.use is not Use.WRITE:
+        if access.use is not Use.WRITE:  # it has gone, or may no longer be readable
             return ""
         if access.command:
             return access.content
