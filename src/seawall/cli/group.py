@@ -2,6 +2,7 @@
 
 import os
 import sys
+from collections.abc import Callable
 from importlib import import_module
 
 import click
@@ -47,18 +48,31 @@ def seawall() -> None:
     """Keeps coding agents from destroying your work. Start with `seawall init`."""
 
 
-def run(arguments: list[str]) -> int:
+def run(
+    arguments: list[str],
+    group: click.Group = seawall,
+    on_failure: Callable[[Exception], None] = lambda error: None,
+) -> int:
     """Exit 0 or 1, and no traceback for a mistake that is the user's or the machine's."""
     try:
-        return seawall.main(arguments or ["--help"], "seawall", standalone_mode=False) or 0
+        return group.main(arguments or ["--help"], group.name, standalone_mode=False) or 0
     except click.ClickException as error:
         error.show()
-    except click.Abort:
-        complain("Stopped.")
+        on_failure(error)
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-    except SeawallError as error:
-        complain(f"Error: {error}")
-    except OSError as error:
-        complain(f"Error: {': '.join(filter(None, (error.filename, error.strerror))) or error}")
+    except click.Abort as error:
+        complain(describe(error))
+        on_failure(error)
+    except (SeawallError, OSError) as error:
+        complain(f"Error: {describe(error)}")
+        on_failure(error)
     return 1
+
+
+def describe(error: Exception) -> str:
+    if isinstance(error, click.ClickException):
+        return error.format_message()
+    if isinstance(error, OSError):
+        return ": ".join(filter(None, (error.filename, error.strerror))) or str(error)
+    return "Stopped." if isinstance(error, click.Abort) else str(error)

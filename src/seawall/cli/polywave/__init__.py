@@ -1,0 +1,1 @@
+"""The `polywave-tools` command line: parse, call, print."""

@@ -1,0 +1,95 @@
+"""What every `polywave-tools` command is made of."""
+
+import os
+from collections.abc import Callable
+from typing import Any
+
+import click
+import msgspec
+
+from seawall.cli.output import complain, say_json
+from seawall.system.paths import real
+from seawall.waves.plan.locating import live_path
+
+
+class _Command(click.Command):
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        """Accept `--flag=false` and `--flag=true`, as scripts written for a Go program expect."""
+        flags = {
+            spelling: option
+            for option in self.params
+            if isinstance(option, click.Option) and option.is_flag
+            for spelling in option.opts
+        }
+        stated, rest = {}, []
+        for argument in args:
+            spelling, _, value = argument.partition("=")
+            if value and (flag := flags.get(spelling)):
+                stated[str(flag.name)] = click.BOOL.convert(value, flag, ctx)
+            else:
+                rest.append(argument)
+        ctx.default_map = stated
+        return super().parse_args(ctx, rest)
+
+
+def _repository(context: click.Context, _parameter: click.Parameter, given: str | None) -> str:
+    before_command = context.parent.params["repo_dir"] if context.parent else None
+    directory = real(os.path.expanduser(given or before_command or "."))
+    if not os.path.isdir(directory):
+        raise click.BadParameter(f"{directory} is not a directory.")
+    return directory
+
+
+def command(function: Callable[..., None]) -> click.Command:
+    """A command named after its function, which is given `repo_dir` as an absolute path."""
+    repo_dir_option = click.option(
+        "--repo-dir",
+        metavar="DIR",
+        is_eager=True,
+        callback=_repository,
+        help="The repository. Default: the current directory.",
+    )
+    name = function.__name__.replace("_", "-")
+    return click.command(name, cls=_Command)(repo_dir_option(function))
+
+
+def to_live_path(context: click.Context, _parameter: click.Parameter, given: str | None) -> Any:
+    return given and live_path(given, context.params["repo_dir"])
+
+
+def to_list(_context: click.Context, _parameter: click.Parameter, given: tuple[str, ...]) -> Any:
+    """For an option that may be repeated, each time with values between commas."""
+    return tuple(filter(None, (item.strip() for text in given for item in text.split(","))))
+
+
+class Json(click.ParamType[Any]):
+    name = "json"
+
+    def __init__(self, shape: Any) -> None:
+        self._shape = shape
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        try:
+            return msgspec.json.decode(os.fsencode(value), type=self._shape)
+        except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
+            self.fail(f"{error}.", param, ctx)
+
+
+manifest_argument = click.argument("manifest", callback=to_live_path)
+wave_option = click.option(
+    "--wave", type=click.IntRange(min=1), required=True, metavar="N", help="The wave's number."
+)
+agent_option = click.option("--agent", required=True, metavar="ID", help="The agent.")
+
+
+def answer(result: Any, *, ok: bool = True, next_step: str = "") -> None:
+    """Print the result. If it is a failure, add the next step and exit 1."""
+    if ok:
+        say_json(result)
+        return
+    result = msgspec.to_builtins(result)
+    if next_step:
+        complain(f"Next: {next_step}")
+        result = result | {"next_step": next_step} if isinstance(result, dict) else result
+    say_json(result)
+    raise click.exceptions.Exit(1)

@@ -1,0 +1,1 @@
+"""Plans, worktrees, gates and landing. Nothing here starts an agent."""

@@ -1,0 +1,1 @@
+"""The IMPL manifest: reading it, checking it, and editing it like a person's file."""

@@ -1,0 +1,67 @@
+"""Opening a manifest."""
+
+import os
+
+from msgspec import Struct
+
+from seawall.waves.plan.decoding import WRONG_TYPE, decode
+from seawall.waves.plan.errors import BrokenPlanError, Flaw
+from seawall.waves.plan.model import Manifest
+from seawall.waves.plan.states import State, state_named
+from seawall.waves.plan.text.document import Document
+from seawall.waves.plan.text.nodes import Mapping
+from seawall.waves.plan.text.source import decode_source, read_source
+
+ARCHIVE = "complete"
+
+# What decides who may change what, and what is run. Here a value is never guessed at.
+_VITAL = ("feature_slug", "state", "file_ownership", "waves", "quality_gates")
+_COMMANDS = ("test_command", "lint_command")
+
+
+class Plan(Struct, frozen=True):
+    manifest: Manifest
+    document: Document
+    flaws: list[Flaw]  # what the reader passed over
+
+    @property
+    def path(self) -> str:
+        return self.document.path
+
+    @property
+    def slug(self) -> str:
+        return self.manifest.feature_slug
+
+    @property
+    def is_archived(self) -> bool:
+        return os.path.basename(os.path.dirname(self.path)) == ARCHIVE
+
+    @property
+    def state(self) -> State:
+        """Many archived plans were never marked, so the directory decides."""
+        return State.COMPLETE if self.is_archived else state_named(self.manifest.state)
+
+
+def load(path: str) -> Plan:
+    return plan_in(Document(read_source(path).text, path))
+
+
+def load_bytes(data: bytes, path: str) -> Plan:
+    """A manifest from elsewhere than a file, such as a commit. The path names it in messages."""
+    return plan_in(Document(decode_source(path, data).text, path))
+
+
+def plan_in(document: Document) -> Plan:
+    if not isinstance(document.root, Mapping) or not document.root.entries:
+        raise BrokenPlanError(
+            document.path,
+            document.line_of(()),
+            "the file is not a mapping of keys to values" if document.get(()) else "it is empty",
+            "A manifest starts with `title:`, `feature_slug:` and `verdict:`.",
+        )
+    manifest, flaws = decode(document.root)
+    for flaw in flaws:
+        if flaw.code == WRONG_TYPE and flaw.place[0] in _VITAL + _COMMANDS:
+            line = document.line_of(flaw.place)
+            raise BrokenPlanError(document.path, line, flaw.message, flaw.hint)
+    return Plan(manifest, document, flaws)

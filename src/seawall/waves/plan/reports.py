@@ -1,0 +1,80 @@
+"""Completion reports: the rules that they keep, and what they say about progress."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from seawall.core.text import quote
+from seawall.waves.plan.editor import editing
+from seawall.waves.plan.errors import Flaw, PlanError
+from seawall.waves.plan.model import FAILURE_TYPES, STATUSES, Manifest, Report, Wave
+from seawall.waves.plan.ownership import normalise, path_key
+
+_VERDICT = re.compile(r"\b(PASS|FAIL)")
+
+
+def record_report(path: str, agent_id: str, report: Report) -> None:
+    """Store an agent's report in place of any earlier one."""
+    if report.status not in STATUSES:
+        raise PlanError(f"{quote(report.status)} is not a status.", f"Use {', '.join(STATUSES)}.")
+    if report.failure_type not in ("", *FAILURE_TYPES):
+        raise PlanError(
+            f"{quote(report.failure_type)} is not a failure type.",
+            f"Use {', '.join(FAILURE_TYPES)}.",
+        )
+    for flaw in broken_rules(agent_id, report):
+        raise PlanError(f"{flaw.message}.", flaw.hint)
+    with editing(path) as draft:
+        draft.manifest.agent(agent_id)
+        draft.set(("completion_reports", agent_id), report)
+
+
+def broken_rules(agent_id: str, report: Report) -> Iterator[Flaw]:
+    def flaw(code: str, key: str, fault: str, hint: str) -> Flaw:
+        place = ("completion_reports", agent_id, key)
+        return Flaw(code, place, f"Agent {agent_id}'s report {fault}", hint)
+
+    if report.status == "complete":
+        if not has_commit(report):
+            hint = "Commit the work, then report with `--commit SHA`."
+            yield flaw("G003_COMMIT_MISSING", "commit", "is complete but names no commit", hint)
+        if report.failure_type:
+            fault = "is complete but has a failure type"
+            hint = "Drop the failure type, or report partial or blocked."
+            yield flaw("V022_INVALID_FAILURE_TYPE", "failure_type", fault, hint)
+    elif report.status in STATUSES and not report.failure_type:
+        fault = f"is {report.status} but has no failure type"
+        hint = f"Report with `--failure-type`: one of {', '.join(FAILURE_TYPES)}."
+        yield flaw("V022_INVALID_FAILURE_TYPE", "failure_type", fault, hint)
+    if report.verification and not _VERDICT.search(report.verification):
+        fault = "has a verification that says neither PASS nor FAIL"
+        hint = "Start the verification with PASS or FAIL."
+        yield flaw("V043_INVALID_VERIFICATION", "verification", fault, hint)
+
+
+def has_commit(report: Report) -> bool:
+    return report.commit.strip().lower() not in ("", "uncommitted")
+
+
+def unreported_wave(manifest: Manifest) -> Wave | None:
+    """The first wave with an agent that has not reported complete. Only Git knows what landed."""
+    unfinished = (
+        w for w, agent in manifest.agents() if not manifest.is_reported_complete(agent.id)
+    )
+    return next(unfinished, None)
+
+
+def reported_overlaps(manifest: Manifest) -> list[dict[str, Any]]:
+    """The files that two agents of one wave both say that they changed."""
+    names: dict[str, str] = {}
+    writers: dict[tuple[int, str, str], dict[str, None]] = {}
+    for wave, agent in manifest.agents():
+        report = manifest.completion_reports.get(agent.id, Report())
+        for file in report.files_changed + report.files_created:
+            names.setdefault(path_key(file), normalise(file))
+            writers.setdefault((wave.number, report.repo, path_key(file)), {})[agent.id] = None
+    return [
+        {"file": names[key], "agents": list(agents), "wave": wave}
+        for (wave, _, key), agents in writers.items()
+        if len(agents) > 1
+    ]

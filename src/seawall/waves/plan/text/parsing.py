@@ -1,0 +1,173 @@
+"""Nodes from text, within limits.
+
+This builds on libyaml's events. Its composer would recurse without bound, let aliases multiply
+and keep the last of two equal keys.
+"""
+
+import re
+from typing import Any
+
+import yaml
+from msgspec import structs
+
+from seawall.core.text import quote
+from seawall.waves.plan.errors import BrokenPlanError
+from seawall.waves.plan.text.nodes import Entry, Mapping, Node, Scalar, Sequence
+
+MAX_DEPTH = 50
+MAX_VALUES = 200_000  # an alias counts as all that it stands for
+MAX_EXPANDED_CHARACTERS = 16 * 2**20
+
+_LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
+# Completion markers of older tools, which are not YAML.
+_MARKER = re.compile(r"(?<![^\r\n])(?:<!--.*-->|(?:SAW|POLYWAVE):[A-Z:]+)(?=[ \t]*(?:[\r\n]|\Z))")
+_BREAK = re.compile(r"\r\n?|\n")
+_KEEPS_BLANK_LINES = re.compile(r"[^|>]*[|>]\d?\+")
+
+
+def parse(text: str, path: str) -> Node:
+    readable = _MARKER.sub(lambda marker: "#" * len(marker[0]), text)
+    try:
+        return _Composer(readable, path).document()
+    except yaml.MarkedYAMLError as error:
+        raise _syntax_error(error, text, path) from error
+    except yaml.reader.ReaderError as error:
+        character = chr(error.character)
+        raise BrokenPlanError(
+            path,
+            line_at(text, text.find(character)),
+            f"YAML does not allow the character U+{ord(character):04X}",
+            "Remove it, or write it as an escape inside double quotes.",
+        ) from error
+
+
+def line_at(text: str, index: int) -> int:
+    return len(_BREAK.findall(text, 0, index)) + 1
+
+
+def _syntax_error(error: yaml.MarkedYAMLError, text: str, path: str) -> BrokenPlanError:
+    last = len(text.rstrip())
+    index = min(error.problem_mark.index if error.problem_mark else 0, last)
+    cause = error.problem or "this is not YAML"
+    if error.context and error.context_mark:
+        cause += f" ({error.context} from line {line_at(text, error.context_mark.index)})"
+    if conflict := re.search(r"(?m)^<{7} ", text):
+        index, cause = conflict.start(), "the file holds an unresolved merge conflict"
+        hint = "Keep one side and remove the conflict markers."
+    elif text.startswith("\t", index):
+        hint = "Indent with spaces: YAML does not allow tabs."
+    else:
+        hint = "Check the indentation, and quote text that holds `: ` or starts with punctuation."
+    return BrokenPlanError(path, line_at(text, index), cause, hint)
+
+
+class _Composer:
+    def __init__(self, text: str, path: str) -> None:
+        self._text = text
+        self._path = path
+        self._next: Any = _LOADER(text).get_event
+        self._anchors: dict[str, tuple[Node, int, int, int]] = {}
+        self._values = self._characters = self._deepest = 0
+
+    def document(self) -> Node:
+        self._next()
+        if isinstance(self._next(), yaml.StreamEndEvent):
+            return Scalar(0, 0)
+        root = self._node(self._next(), 0)
+        self._next()
+        while not isinstance(event := self._next(), yaml.StreamEndEvent):
+            # A closing `---` starts a document with nothing in it.
+            is_text = isinstance(event, yaml.ScalarEvent) and event.value
+            if is_text or isinstance(event, yaml.CollectionStartEvent):
+                raise self._error(event, "a second YAML document starts", "Remove the `---`.")
+        return root
+
+    def _node(self, event: Any, depth: int) -> Node:
+        if isinstance(event, yaml.AliasEvent):
+            return self._alias(event, depth)
+        values, characters, deepest = self._values, self._characters, self._deepest
+        self._deepest = 0
+        self._count(event, 1, len(getattr(event, "value", "")), depth)
+        node: Node
+        if isinstance(event, yaml.ScalarEvent):
+            node = self._scalar(event)
+        elif isinstance(event, yaml.SequenceStartEvent):
+            node = self._sequence(event, depth + 1)
+        else:
+            node = self._mapping(event, depth + 1)
+        if event.anchor:
+            size = self._values - values, self._characters - characters, self._deepest - depth
+            self._anchors[event.anchor] = (node, *size)
+        self._deepest = max(deepest, self._deepest)
+        return node
+
+    def _alias(self, event: Any, depth: int) -> Node:
+        if event.anchor not in self._anchors:
+            cause = f"the alias {quote('*' + event.anchor)} has no finished anchor before it"
+            raise self._error(event, cause, "If this is text, put it in quotes.")
+        node, values, characters, height = self._anchors[event.anchor]
+        self._count(event, values, characters, depth + height)
+        start, end = event.start_mark.index, event.end_mark.index
+        return structs.replace(node, start=start, end=end, is_alias=True)
+
+    def _count(self, event: Any, values: int, characters: int, depth: int) -> None:
+        self._values += values
+        self._characters += characters
+        self._deepest = max(self._deepest, depth)
+        if depth > MAX_DEPTH:
+            cause = f"values are nested deeper than the limit of {MAX_DEPTH}"
+            raise self._error(event, cause, "Flatten this part.")
+        if self._values > MAX_VALUES or self._characters > MAX_EXPANDED_CHARACTERS:
+            cause = (
+                f"with aliases expanded, the file passes the limit of {MAX_VALUES:,} values"
+                f" or {MAX_EXPANDED_CHARACTERS:,} characters"
+            )
+            raise self._error(event, cause, "Use fewer aliases, or split the plan.")
+
+    def _scalar(self, event: Any) -> Scalar:
+        start, end = event.start_mark.index, event.end_mark.index
+        if event.style in ("|", ">"):
+            source = self._text[start:end]
+            if _KEEPS_BLANK_LINES.match(source):
+                end = start + len(source.rstrip(" ").removesuffix("\n").removesuffix("\r"))
+            else:
+                end = start + len(source.rstrip(" \r\n"))
+        return Scalar(start, end, text=event.value, style=event.style or "")
+
+    def _sequence(self, opening: Any, depth: int) -> Sequence:
+        items = []
+        event: Any
+        while not isinstance(event := self._next(), yaml.SequenceEndEvent):
+            items.append(self._node(event, depth))
+        end = event.end_mark.index if opening.flow_style else items[-1].end
+        return Sequence(
+            opening.start_mark.index, end, is_flow=bool(opening.flow_style), items=items
+        )
+
+    def _mapping(self, opening: Any, depth: int) -> Mapping:
+        entries: dict[str, Entry] = {}
+        event: Any
+        while not isinstance(event := self._next(), yaml.MappingEndEvent):
+            key = self._node(event, depth)
+            if not isinstance(key, Scalar):
+                raise self._error(event, "a key is not text", "If this is text, put it in quotes.")
+            if key.text in entries:
+                raise self._duplicate(key, entries[key.text].key, depth)
+            value = self._node(self._next(), depth)
+            entries[key.text] = Entry(key, value)
+        end = event.end_mark.index if opening.flow_style else value.end
+        return Mapping(
+            opening.start_mark.index, end, is_flow=bool(opening.flow_style), entries=entries
+        )
+
+    def _duplicate(self, key: Scalar, first: Scalar, depth: int) -> BrokenPlanError:
+        return BrokenPlanError(
+            self._path,
+            line_at(self._text, key.start),
+            f"the key {quote(key.text)} is already on line {line_at(self._text, first.start)}",
+            "Merge the two, or remove one.",
+            "V012_DUPLICATE_KEY" if depth == 1 else "V001_MANIFEST_INVALID",
+        )
+
+    def _error(self, event: Any, cause: str, hint: str) -> BrokenPlanError:
+        return BrokenPlanError(self._path, line_at(self._text, event.start_mark.index), cause, hint)
