@@ -33,6 +33,8 @@ def parse_layer(name: str, path: str, text: str, specs: Mapping[str, RuleSpec]) 
         layer.problems.append(f"{path} is not valid TOML, so none of it applies: {error}.")
         layer.is_toml = False
     else:
+        if not specs:  # the caller wants only the settings
+            document.pop("rules", None)
         _Checker(layer, specs).table((), document)
     return layer
 
@@ -67,7 +69,7 @@ class _Checker:
         """The keys that a table may hold, and the type of each; None for a table."""
         match key:
             case ():
-                return {**_field_types(Settings), "commands": None, "rules": None}
+                return {**_field_types(Settings), "commands": None, "waves": None, "rules": None}
             case ("rules",):
                 return dict.fromkeys(self._specs)
             case ("rules", rule):

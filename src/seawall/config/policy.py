@@ -6,7 +6,7 @@ from typing import Any
 from msgspec import Struct
 
 from seawall.config.layer import Key, Layer
-from seawall.config.settings import Commands, Settings
+from seawall.config.settings import Commands, Settings, Waves
 from seawall.core.modes import Mode
 from seawall.core.spec import RuleSpec
 
@@ -31,7 +31,11 @@ def resolve(
     """Later layers win. Of an untrusted layer, only what raises a mode counts."""
     values = {key: value for layer in trusted for key, value in layer.values.items()}
     origins = {key: f"{layer.name} ({layer.path})" for layer in trusted for key in layer.values}
-    settings = Settings(**_under((), values), commands=Commands(**_under(("commands",), values)))
+    settings = Settings(
+        **_under((), values),
+        commands=Commands(**_under(("commands",), values)),
+        waves=Waves(**_under(("waves",), values)),
+    )
     rules = {}
     for spec in specs.values():
         from_preset = spec.values_under(settings.preset)

@@ -15,6 +15,20 @@ class Commands(Struct, frozen=True):
     setup: Annotated[str, Meta(description="Installs dependencies in a fresh checkout.")] = ""
 
 
+class Waves(Struct, frozen=True):
+    shared: Annotated[
+        tuple[str, ...],
+        Meta(description="Files to which every agent may add lines. All additions are kept."),
+    ] = ("CHANGELOG.md", "CHANGELOG.rst", "CHANGELOG", ".gitignore", "requirements*.txt")
+    regenerate: Annotated[
+        dict[str, str],
+        Meta(description="The command that rewrites a lockfile, by its name. Empty for none."),
+    ] = {}
+    timeout: Annotated[
+        int, Meta(gt=0, description="Seconds that a gate, or the setup command, may take.")
+    ] = 1800
+
+
 class Settings(Struct, frozen=True):
     preset: Annotated[Preset, Meta(description="The modes that rules start from.")] = Preset.DEFAULT
     resident: Annotated[bool, Meta(description="Keep a warm process between events.")] = True
@@ -23,3 +37,4 @@ class Settings(Struct, frozen=True):
         Meta(description="What becomes of a tool call when a rule crashes on it."),
     ] = "pass"
     commands: Annotated[Commands, Meta(description="The project's own commands.")] = Commands()
+    waves: Annotated[Waves, Meta(description="How waves are verified and landed.")] = Waves()

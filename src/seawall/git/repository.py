@@ -42,6 +42,11 @@ def find_repository(directory: str) -> Repository | None:
     return None
 
 
+def without_git_variables(env: Mapping[str, str], keep: tuple[str, ...] = ()) -> dict[str, str]:
+    kept = _KEPT_PREFIXES + keep
+    return {n: value for n, value in env.items() if not n.startswith("GIT_") or n.startswith(kept)}
+
+
 class Git:
     """Quick questions about one checkout. What Git cannot answer in time counts as nothing."""
 
@@ -59,11 +64,7 @@ class Git:
     def _run(self, arguments: tuple[str, ...]) -> str:
         if (seconds := self._deadline - time.perf_counter()) <= 0:
             return ""
-        env = {
-            name: value
-            for name, value in self._env.items()
-            if not name.startswith("GIT_") or name.startswith(_KEPT_PREFIXES)
-        }
+        env = without_git_variables(self._env)
         # Never take the index lock from under the agent, nor start a file monitor.
         argv = ["git", "--no-optional-locks", "-c", "core.fsmonitor=false", *arguments]
         try:

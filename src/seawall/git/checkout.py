@@ -1,0 +1,98 @@
+"""The files of one checkout: what is uncommitted, and keeping it without disturbing anyone."""
+
+import os
+import shutil
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from tempfile import TemporaryDirectory
+
+from seawall.git.history import resolve
+from seawall.git.repository import find_repository
+from seawall.git.runner import GitError, GitRunner, join_fields
+
+UNTRACKED = "??"
+_FROM_STDIN = ("--pathspec-from-file=-", "--pathspec-file-nul")
+
+
+def uncommitted(git: GitRunner) -> dict[str, str]:
+    """Each path that differs from HEAD, with Git's two letters. A nested repository ends in /."""
+    options = ("--porcelain", "-z", "--no-renames", "--untracked-files=all")
+    return {entry[3:]: entry[:2] for entry in git.fields("status", *options)}
+
+
+def staged(git: GitRunner) -> list[str]:
+    return git.fields("diff-index", "--cached", "--name-only", "--no-renames", "-z", "HEAD", "--")
+
+
+def ignored_among(git: GitRunner, paths: Sequence[str]) -> list[str]:
+    listing = git.lookup("check-ignore", "-z", "--stdin", stdin=join_fields(paths)) if paths else ""
+    return (listing or "").split("\0")[:-1]
+
+
+def ignored_matching(git: GitRunner, patterns_file: str) -> list[str]:
+    """The ignored files that a list in the syntax of .gitignore names."""
+    options = ("-z", "--others", "--ignored", f"--exclude-from={patterns_file}")
+    return ignored_among(git, git.fields("ls-files", *options))
+
+
+def ignored_directories(git: GitRunner) -> list[str]:
+    options = ("-z", "--others", "--ignored", "--exclude-standard", "--directory")
+    return [path[:-1] for path in git.fields("ls-files", *options) if path.endswith("/")]
+
+
+@contextmanager
+def spare_index(git: GitRunner) -> Iterator[GitRunner]:
+    """Git on a copy of the index, whose timestamps spare it from reading every file."""
+    repository = find_repository(git.root)
+    with TemporaryDirectory() as scratch:
+        if repository:
+            with suppress(FileNotFoundError):
+                shutil.copy2(f"{repository.git_dir}/index", scratch)
+        yield git.at(git.root, index=f"{scratch}/index")
+
+
+def working_tree(git: GitRunner) -> str:
+    """The id of a tree of the files as they are, untracked ones too unless they are ignored."""
+    with spare_index(git) as aside:
+        aside.run("add", "--all")
+        return aside.run("write-tree")
+
+
+def stage(git: GitRunner, paths: Sequence[str]) -> None:
+    git.run("update-index", "--add", "--remove", "-z", "--stdin", stdin=join_fields(paths))
+
+
+def commit_only(git: GitRunner, paths: Sequence[str], message: str) -> str:
+    """Commit these paths as they are on disk; whatever else is staged stays so.
+
+    The result is the new commit, or nothing if none of them had changed.
+    """
+    status = uncommitted(git)
+    # Staged as new and then deleted, a file is in no commit and will be in none.
+    changed = [path for path in paths if status.get(path, "AD") != "AD"]
+    if not changed:
+        return ""
+    if operation := operation_in_progress(git.root):
+        raise GitError(f"A {operation} is in progress in {git.root}, so nothing was committed.")
+    if new := [path for path in changed if status[path] == UNTRACKED]:
+        git.run_to_the_end("add", "--intent-to-add", *_FROM_STDIN, stdin=_literally(new))
+    options = ("--quiet", "--only", f"--message={message}", *_FROM_STDIN)
+    git.run_to_the_end("commit", *options, stdin=_literally(changed))
+    return resolve(git, "HEAD")
+
+
+def operation_in_progress(root: str) -> str:
+    marks = {
+        "MERGE_HEAD": "merge",
+        "CHERRY_PICK_HEAD": "cherry-pick",
+        "REVERT_HEAD": "revert",
+        "rebase-merge": "rebase",
+        "rebase-apply": "rebase",
+    }
+    repository = find_repository(root)
+    found = (m for m in marks if repository and os.path.exists(f"{repository.git_dir}/{m}"))
+    return marks.get(next(found, ""), "")
+
+
+def _literally(paths: Sequence[str]) -> bytes:
+    return join_fields(f":(literal){path}" for path in paths)

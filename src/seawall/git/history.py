@@ -1,0 +1,113 @@
+"""Questions about commits and branches, and changes to refs."""
+
+import os
+import re
+from collections.abc import Iterable, Mapping, Sequence
+
+from msgspec import Struct
+
+from seawall.git.runner import GitRunner
+
+HEADS = "refs/heads/"
+
+
+class Change(Struct, frozen=True):
+    """One path that differs between two trees. A rename is two changes."""
+
+    path: str
+    old_mode: str
+    new_mode: str
+    old_blob: str
+    new_blob: str
+    kind: str  # Git's letter: A, D, M or T
+
+    @property
+    def verb(self) -> str:
+        if self.old_blob == self.new_blob:
+            return "changed the mode of"
+        return {"A": "added", "D": "deleted"}.get(self.kind, "changed")
+
+
+class Commit(Struct, frozen=True):
+    id: str
+    message: str
+
+    def trailer(self, key: str) -> str:
+        values = re.findall(rf"(?m)^{re.escape(key)}: (\S+)$", self.message)
+        return values[-1] if values else ""
+
+
+def resolve(git: GitRunner, revision: str) -> str:
+    """The id of the commit, or nothing if there is none."""
+    if not revision or "\0" in revision:
+        return ""
+    name = f"{revision}^{{commit}}"
+    return git.lookup("rev-parse", "--quiet", "--verify", "--end-of-options", name) or ""
+
+
+def current_branch(git: GitRunner) -> str:
+    return (git.lookup("symbolic-ref", "--quiet", "HEAD") or "").removeprefix(HEADS)
+
+
+def branch_tips(git: GitRunner, *patterns: str) -> dict[str, str]:
+    refs = [HEADS + pattern for pattern in patterns]
+    listing = git.run("for-each-ref", "--format=%(refname:lstrip=2) %(objectname)", *refs)
+    return dict(line.split(" ") for line in listing.splitlines())
+
+
+def is_ancestor(git: GitRunner, commit: str, descendant: str) -> bool:
+    return git.lookup("merge-base", "--is-ancestor", commit, descendant) is not None
+
+
+def merge_base(git: GitRunner, one: str, other: str) -> str:
+    return git.lookup("merge-base", one, other) or ""
+
+
+def count_commits(git: GitRunner, since: str, tip: str) -> int:
+    return int(git.run("rev-list", "--count", "--no-merges", f"{since}..{tip}", "--"))
+
+
+def changes(git: GitRunner, old: str, new: str) -> list[Change]:
+    options = ("-r", "-z", "--no-renames", "--ignore-submodules=none")
+    fields = git.fields("diff-tree", *options, old, new, "--")
+    pairs = zip(fields[::2], fields[1::2], strict=True)
+    return [Change(path, *summary.removeprefix(":").split(" ")) for summary, path in pairs]
+
+
+def tracked_files(git: GitRunner, commit: str) -> list[str]:
+    return git.fields("ls-tree", "-r", "-z", "--name-only", commit)
+
+
+def commits_that_mention(
+    git: GitRunner, texts: Iterable[str], tip: str, since: str = ""
+) -> list[Commit]:
+    """Newest first."""
+    searches = [f"--grep={text}" for text in texts]
+    options = ("-z", "--topo-order", "--no-show-signature", "--fixed-strings", "--format=%H%B")
+    entries = git.fields("log", *options, *searches, f"{since}..{tip}" if since else tip, "--")
+    return [Commit(entry[: len(tip)], entry[len(tip) :]) for entry in entries]
+
+
+def make_commit(
+    git: GitRunner, tree: str, parents: Sequence[str], message: str, *, sign: bool = True
+) -> str:
+    """A commit that no branch has yet."""
+    options = [word for parent in parents for word in ("-p", parent)]
+    signing = ["-S"] if sign and git.signs_commits else []
+    text = message.replace("\0", "").encode(errors="replace") + b"\n"
+    return git.run("commit-tree", *signing, *options, tree, stdin=text)
+
+
+def create_refs(git: GitRunner, commits: Mapping[str, str]) -> None:
+    """All or none, and never over a ref that exists."""
+    _update_refs(git, [f"create {ref} {commit}" for ref, commit in commits.items()])
+
+
+def delete_refs(git: GitRunner, commits: Mapping[str, str]) -> None:
+    """All or none, and only if each still points at the commit given."""
+    _update_refs(git, [f"delete {ref} {commit}" for ref, commit in commits.items()])
+
+
+def _update_refs(git: GitRunner, orders: Sequence[str]) -> None:
+    if orders:
+        git.run("update-ref", "--stdin", stdin=os.fsencode("\n".join(orders) + "\n"))

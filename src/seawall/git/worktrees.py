@@ -1,0 +1,95 @@
+"""Making, listing and removing worktrees."""
+
+import os
+import shutil
+from collections.abc import Sequence
+
+from msgspec import Struct
+
+from seawall.git.history import HEADS
+from seawall.git.repository import find_repository
+from seawall.git.runner import GitError, GitRunner
+from seawall.system.files import make_private_dir, peek_text
+
+
+class Worktree(Struct, frozen=True):
+    path: str
+    head: str
+    branch: str  # empty on a detached head
+    is_locked: bool
+
+    @property
+    def exists(self) -> bool:
+        return os.path.lexists(f"{self.path}/.git")
+
+
+def list_worktrees(git: GitRunner) -> list[Worktree]:
+    """The main checkout comes first."""
+    found = []
+    for block in git.run("worktree", "list", "--porcelain", "-z").split("\0\0")[:-1]:
+        facts = dict(line.partition(" ")[::2] for line in block.split("\0"))
+        branch = facts.get("branch", "").removeprefix(HEADS)
+        found.append(Worktree(facts["worktree"], facts.get("HEAD", ""), branch, "locked" in facts))
+    return found
+
+
+def is_being_rebased(worktree: Worktree, branch: str) -> bool:
+    """Git lists such a checkout as detached, though it will write to the branch at the end."""
+    repository = None if worktree.branch else find_repository(worktree.path)
+    return repository is not None and any(
+        peek_text(f"{repository.git_dir}/{kind}/head-name").strip() == HEADS + branch
+        for kind in ("rebase-merge", "rebase-apply")
+    )
+
+
+def register_worktree(git: GitRunner, path: str, branch: str) -> None:
+    """The quick part of adding a worktree. Two at once would read each other's half-made files."""
+    git.run("worktree", "add", "--quiet", "--no-checkout", path, branch)
+
+
+def fill_worktree(git: GitRunner, path: str) -> None:
+    """The slow part, of which any number may run at once. Files that are there are left alone."""
+    repository = find_repository(path)
+    if repository and not os.path.exists(f"{repository.git_dir}/index"):
+        git.at(path).run("read-tree", "--reset", "-u", "HEAD")
+
+
+def forget_worktree(git: GitRunner, path: str) -> None:
+    """Drop Git's note of a worktree whose files have gone. `prune` would drop other people's."""
+    git.run("worktree", "remove", "--force", "--force", path)
+
+
+class PrivateCheckout:
+    """A checkout of ours that shares the repository's objects, and is not among its worktrees."""
+
+    def __init__(self, git: GitRunner, common_dir: str, home: str, name: str) -> None:
+        self.path = f"{home}/files/{name}"
+        self.git = git.at(self.path)
+        self._home = home
+        self._common_dir = common_dir
+
+    def show(self, commit: str, keeping: Sequence[str]) -> None:
+        """Hold the commit's files and no others, but for directories with these names."""
+        try:
+            self._switch(commit, keeping)
+        except GitError:  # a gate or a crash may have done anything here
+            shutil.rmtree(self._home)
+            self._switch(commit, keeping)
+
+    def _switch(self, commit: str, keeping: Sequence[str]) -> None:
+        git_dir = f"{self._home}/git"
+        make_private_dir(git_dir)
+        make_private_dir(self.path)
+        links = {
+            f"{git_dir}/HEAD": commit,
+            f"{git_dir}/commondir": self._common_dir,
+            f"{self.path}/.git": f"gitdir: {git_dir}",
+        }
+        for path, line in links.items():
+            with open(path, "wb") as file:
+                file.write(os.fsencode(f"{line}\n"))
+        if os.path.exists(f"{git_dir}/index"):
+            # Otherwise a file that was only touched is written again, and so is rebuilt.
+            self.git.attempt("update-index", "-q", "--refresh")
+        self.git.run("read-tree", "--reset", "-u", commit)
+        self.git.run("clean", "-ffdxq", *(f"--exclude={name}/" for name in keeping))

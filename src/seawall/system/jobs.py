@@ -1,0 +1,102 @@
+"""Long work: programs that must not outlive us, programs that must, and many things at once."""
+
+import os
+import threading
+from collections import deque
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from subprocess import DEVNULL, PIPE, Popen, TimeoutExpired
+from tempfile import TemporaryFile
+from typing import IO, TypeVar
+
+from seawall.system.process import Completed, kill
+
+_Item = TypeVar("_Item")
+_Result = TypeVar("_Result")
+
+OUTPUT_LIMIT = 20_000
+
+# Only we hold the other end of its stdin, so the read ends when we do, however we end.
+_TETHER = 'exec 3<&0 </dev/null; ( (read -r _ <&3; kill -9 0) & ); exec sh -c "$1" 3<&-'
+
+
+def run_shell(command: str, *, cwd: str, env: Mapping[str, str], seconds: float) -> Completed:
+    """Run a person's command. Nothing that it starts survives it, its deadline or this process."""
+    argv = ["/bin/sh", "-c", _TETHER, "sh", command]
+    # Files, not pipes: a server that it leaves running would hold a pipe open.
+    with (
+        TemporaryFile() as stdout,
+        TemporaryFile() as stderr,
+        Popen(
+            argv, cwd=cwd, env=env, stdin=PIPE, stdout=stdout, stderr=stderr, start_new_session=True
+        ) as child,
+    ):
+        try:
+            status = child.wait(seconds)
+        except TimeoutExpired:
+            status = None
+        finally:
+            kill(-child.pid)
+        return Completed(status, _tail(stdout), _tail(stderr))
+
+
+def run_to_the_end(
+    argv: Sequence[str], *, cwd: str, env: Mapping[str, str], holding: int, stdin: bytes = b""
+) -> Completed:
+    """Run a program that must not stop halfway. If we die it goes on, and keeps the lock."""
+    with TemporaryFile() as given, TemporaryFile() as stderr:
+        given.write(stdin)
+        given.seek(0)
+        child = Popen(
+            argv,
+            cwd=cwd,
+            env=env,
+            stdin=given,
+            stdout=DEVNULL,
+            stderr=stderr,
+            start_new_session=True,
+            pass_fds=[holding],
+        )
+        try:
+            child.wait()
+        finally:
+            child.wait()  # Ctrl-C takes effect afterwards
+        return Completed(child.returncode, b"", _tail(stderr))
+
+
+def in_parallel(
+    work: Callable[[_Item], _Result], items: Iterable[_Item], workers: int = 0
+) -> list[_Result]:
+    """The result for each item, in order. The first error is raised when all have been tried.
+
+    An executor would hold up Ctrl-C until its threads had finished.
+    """
+    waiting = deque(enumerate(items))
+    results: dict[int, _Result] = {}
+    errors: dict[int, Exception] = {}
+
+    def drain() -> None:
+        while True:
+            try:
+                position, item = waiting.popleft()
+            except IndexError:
+                return
+            try:
+                results[position] = work(item)
+            except Exception as error:
+                errors[position] = error
+
+    wanted = min(len(waiting), workers or 2 * (os.cpu_count() or 1))
+    threads = [threading.Thread(target=drain, daemon=True) for _ in range(wanted)]
+    for thread in threads:
+        thread.start()
+    for thread in threads:
+        thread.join()
+    if errors:
+        raise errors[min(errors)]
+    return [results[position] for position in sorted(results)]
+
+
+def _tail(file: IO[bytes]) -> bytes:
+    size = file.seek(0, os.SEEK_END)
+    file.seek(max(0, size - OUTPUT_LIMIT))
+    return file.read(OUTPUT_LIMIT)
