@@ -8,11 +8,11 @@ from seawall.config.loading import config_path
 from seawall.core.modes import Preset
 from seawall.git.project import PROJECT_CONFIG
 from seawall.hosts.host import SettingsScope
-from seawall.install.detection import detect_commands
 from seawall.install.doctor import are_guards_live, diagnose
 from seawall.install.hooks import Hooks
 from seawall.install.starter import plan_config, write_config
 from seawall.install.surroundings import Surroundings
+from seawall.waves.analysis.commands import detect_commands
 
 
 @click.command()

@@ -59,11 +59,6 @@ class Ownership(Section, frozen=True):
     def is_scaffold(self) -> bool:
         return self.agent.casefold() == "scaffold"
 
-    @property
-    def needed_agents(self) -> list[str]:
-        """A dependency is written `ID` or `ID:path`."""
-        return [dependency.partition(":")[0].strip() for dependency in self.depends_on]
-
 
 class Agent(Section, frozen=True):
     """One task, done in one worktree."""

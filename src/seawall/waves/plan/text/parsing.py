@@ -61,6 +61,10 @@ def _syntax_error(error: yaml.MarkedYAMLError, text: str, path: str) -> BrokenPl
     return BrokenPlanError(path, line_at(text, index), cause, hint)
 
 
+def _span(event: Any) -> tuple[int, int]:
+    return event.start_mark.index, event.end_mark.index
+
+
 class _Composer:
     def __init__(self, text: str, path: str) -> None:
         self._text = text
@@ -107,7 +111,7 @@ class _Composer:
             raise self._error(event, cause, "If this is text, put it in quotes.")
         node, values, characters, height = self._anchors[event.anchor]
         self._count(event, values, characters, depth + height)
-        start, end = event.start_mark.index, event.end_mark.index
+        start, end = _span(event)
         return structs.replace(node, start=start, end=end, is_alias=True)
 
     def _count(self, event: Any, values: int, characters: int, depth: int) -> None:
@@ -125,7 +129,7 @@ class _Composer:
             raise self._error(event, cause, "Use fewer aliases, or split the plan.")
 
     def _scalar(self, event: Any) -> Scalar:
-        start, end = event.start_mark.index, event.end_mark.index
+        start, end = _span(event)
         if event.style in ("|", ">"):
             source = self._text[start:end]
             if _KEEPS_BLANK_LINES.match(source):
@@ -136,17 +140,15 @@ class _Composer:
 
     def _sequence(self, opening: Any, depth: int) -> Sequence:
         items = []
-        event: Any
         while not isinstance(event := self._next(), yaml.SequenceEndEvent):
             items.append(self._node(event, depth))
-        end = event.end_mark.index if opening.flow_style else items[-1].end
+        end = _span(event)[1] if opening.flow_style else items[-1].end
         return Sequence(
             opening.start_mark.index, end, is_flow=bool(opening.flow_style), items=items
         )
 
     def _mapping(self, opening: Any, depth: int) -> Mapping:
         entries: dict[str, Entry] = {}
-        event: Any
         while not isinstance(event := self._next(), yaml.MappingEndEvent):
             key = self._node(event, depth)
             if not isinstance(key, Scalar):
@@ -155,7 +157,7 @@ class _Composer:
                 raise self._duplicate(key, entries[key.text].key, depth)
             value = self._node(self._next(), depth)
             entries[key.text] = Entry(key, value)
-        end = event.end_mark.index if opening.flow_style else value.end
+        end = _span(event)[1] if opening.flow_style else value.end
         return Mapping(
             opening.start_mark.index, end, is_flow=bool(opening.flow_style), entries=entries
         )

@@ -1,4 +1,4 @@
-"""Guessing a project's test, lint and setup commands from its files. None of them is run."""
+"""Guessing a project's build, test, lint and setup commands from its files. None of them is run."""
 
 import os
 import re
@@ -22,18 +22,30 @@ _PYTHON_MANAGERS = {
     "pdm.lock": ("pdm run ", "pdm install"),
 }
 _TOOLCHAINS = {
-    "Cargo.toml": {"test": "cargo test", "lint": "cargo clippy", "setup": "cargo fetch"},
-    "go.mod": {"test": "go test ./...", "lint": "go vet ./...", "setup": "go mod download"},
+    "Cargo.toml": {
+        "build": "cargo build",
+        "test": "cargo test",
+        "lint": "cargo clippy",
+        "setup": "cargo fetch",
+    },
+    "go.mod": {
+        "build": "go build ./...",
+        "test": "go test ./...",
+        "lint": "go vet ./...",
+        "setup": "go mod download",
+    },
 }
 
 
-def detect_commands(root: str) -> dict[str, str]:
+def detect_commands(
+    root: str, purposes: tuple[str, ...] = ("test", "lint", "setup")
+) -> dict[str, str]:
     """What the project says of itself comes first, then the customs of its language."""
     found: dict[str, str] = {}
     for detect in (_stated, _make, _node, _python, _toolchain):
         for purpose, command in detect(root):
             found.setdefault(purpose, command)
-    return {purpose: found[purpose] for purpose in ("test", "lint", "setup") if purpose in found}
+    return {purpose: found[purpose] for purpose in purposes if purpose in found}
 
 
 def _stated(root: str) -> _Found:
@@ -44,7 +56,7 @@ def _stated(root: str) -> _Found:
 
 
 def _make(root: str) -> _Found:
-    targets = re.findall(r"(?m)^(test|lint|setup) *:(?!=)", peek_text(f"{root}/Makefile"))
+    targets = re.findall(r"(?m)^(build|test|lint|setup) *:(?!=)", peek_text(f"{root}/Makefile"))
     return ((target, f"make {target}") for target in targets)
 
 
@@ -56,6 +68,8 @@ def _node(root: str) -> _Found:
     runner, setup = _by_lock_file(root, _NODE_MANAGERS, ("npm", "npm install"))
     if "test" in scripts and "no test specified" not in str(scripts["test"]):
         yield "test", f"{runner} test"
+    if "build" in scripts:
+        yield "build", f"{runner.removesuffix(' run')} run build"
     if "lint" in scripts:
         yield "lint", "npm run lint" if runner == "npm" else f"{runner} lint"
     yield "setup", setup

@@ -1,0 +1,1 @@
+"""Questions about source files, answered by reading them. Nothing here runs a program."""

@@ -1,0 +1,58 @@
+"""A project's files, read on demand."""
+
+import os
+from collections.abc import Collection, Iterable, Iterator
+from functools import cached_property
+
+from seawall.core.errors import SeawallError
+from seawall.core.text import set_of
+from seawall.system.files import read_bytes, read_text
+from seawall.waves.plan.file_kinds import is_code
+from seawall.waves.plan.ownership import Territory
+
+_NOT_THE_PROJECTS = set_of("node_modules vendor target dist build venv site-packages __pycache__")
+
+
+def text_of(path: str) -> str:
+    """Nothing for a file that is missing, binary or too large. Any encoding will do."""
+    try:
+        try:
+            text = read_text(path) or ""
+        except SeawallError:
+            text = (read_bytes(path) or b"").decode(errors="replace").replace("\r\n", "\n")
+    except (SeawallError, ValueError):
+        return ""
+    return "" if "\0" in text else text
+
+
+class Sources:
+    def __init__(self, root: str, files: Iterable[str] | None = None) -> None:
+        self.root = root
+        self._files = files
+
+    def text(self, path: str) -> str:
+        return text_of(os.path.join(self.root, path))
+
+    def exists(self, path: str) -> bool:
+        return os.path.lexists(os.path.join(self.root, path))
+
+    @cached_property
+    def code_files(self) -> list[str]:
+        return sorted(filter(is_code, self._walk() if self._files is None else self._files))
+
+    def code_within(self, entries: Iterable[str]) -> list[str]:
+        territory = Territory(entries)
+        return [path for path in self.code_files if path in territory]
+
+    def mentioning(self, names: Collection[str]) -> Iterator[tuple[str, str]]:
+        """Each code file whose text holds one of the names, with that text."""
+        for path in self.code_files if names else ():
+            text = self.text(path)
+            if any(name in text for name in names):
+                yield path, text
+
+    def _walk(self) -> Iterator[str]:
+        for directory, below, names in os.walk(self.root):
+            below[:] = [name for name in below if name[0] != "." and name not in _NOT_THE_PROJECTS]
+            prefix = os.path.relpath(directory, self.root)
+            yield from (name if prefix == "." else f"{prefix}/{name}" for name in names)

@@ -1,0 +1,47 @@
+"""Lines that look unfinished."""
+
+import os
+import re
+from collections.abc import Iterable
+
+from seawall.core.text import shorten, well_formed
+from seawall.waves.analysis.sources import text_of
+from seawall.waves.plan.model import StubHit, StubReport
+
+# Whole words only, or `mastodon` and `shack` would be stubs. Go's `context.TODO()` is not one.
+_PATTERNS = {
+    "TODO": r"(?<!context\.)\btodo\b",
+    "FIXME": r"\bfixme\b",
+    "HACK": r"\bhack\b",
+    "XXX": r"\bxxx\b",
+    "// stub": r"//\s*stub\b",
+    "// placeholder": r"//\s*placeholder\b",
+    "# stub": r"#\s*stub\b",
+    "# placeholder": r"#\s*placeholder\b",
+    'panic("not implemented")': r"\bpanic!?\(\"(?:not (?:yet )?|un)implemented",
+    "unimplemented!()": r"\bunimplemented!\(",
+    "raise NotImplementedError": r"\braise NotImplementedError\b",
+    'throw new Error("not implemented")': r"\bthrow new Error\(.not (?:yet )?implemented",
+}
+_NAMES = list(_PATTERNS)
+_ANY = re.compile("|".join(f"({pattern})" for pattern in _PATTERNS.values()), re.IGNORECASE)
+
+
+def scan_lines(file: str, lines: Iterable[tuple[int, str]]) -> list[StubHit]:
+    return [
+        StubHit(
+            well_formed(file),
+            number,
+            _NAMES[(found.lastindex or 1) - 1],
+            well_formed(shorten(text.strip(), 200)),
+        )
+        for number, text in lines
+        if (found := _ANY.search(text))
+    ]
+
+
+def scan_files(root: str, files: Iterable[str]) -> StubReport:
+    hits: list[StubHit] = []
+    for file in dict.fromkeys(files):
+        hits += scan_lines(file, enumerate(text_of(os.path.join(root, file)).split("\n"), 1))
+    return StubReport(tuple(hits))

@@ -1,0 +1,75 @@
+"""The call sites that a plan declares: who will write them, and whether they were written."""
+
+from seawall.core.text import count
+from seawall.waves.analysis.languages import Code, bare_name
+from seawall.waves.analysis.sources import Sources
+from seawall.waves.plan.model import Manifest, Wiring, WiringGap, WiringReport
+from seawall.waves.plan.ownership import Territory, normalise, owner_of
+
+
+def check_wiring(root: str, manifest: Manifest, wave: int) -> WiringReport:
+    """Whether the code has each call that is due by the end of this wave."""
+    sources = Sources(root)
+    due = [entry for entry in manifest.wiring if _due_in(manifest, entry) <= wave]
+    gaps = tuple(WiringGap(entry, why, "error") for entry in due if (why := _unmet(sources, entry)))
+    summary = f"{len(due) - len(gaps)} of {count(len(due), 'wiring declaration')} met"
+    return WiringReport(not gaps, summary, gaps)
+
+
+def unowned_call_sites(manifest: Manifest, wave: int | None = None) -> list[WiringGap]:
+    """Declared calls that nobody is allowed to write."""
+    connectors = Territory(connector.file for connector in manifest.integration_connectors)
+    return [
+        WiringGap(
+            entry,
+            f"No agent owns {entry.must_be_called_from}, which must use {entry.symbol}."
+            " Give it to an agent, or list it in integration_connectors.",
+            "error",
+        )
+        for entry in manifest.wiring
+        if wave in (None, _defined_in(manifest, entry))
+        and not _waves_with_caller(manifest, entry)
+        and entry.must_be_called_from not in connectors
+    ]
+
+
+def early_call_sites(manifest: Manifest, wave: int | None = None) -> list[WiringGap]:
+    """Declared calls whose file is open only before the symbol exists."""
+    return [
+        WiringGap(
+            entry,
+            f"{entry.must_be_called_from} is last changed in wave {callers[-1]}, but {entry.symbol}"
+            f" arrives in wave {defined}. Give the file an owner in wave {defined} or later.",
+            "error",
+        )
+        for entry in manifest.wiring
+        if wave in (None, defined := _defined_in(manifest, entry))
+        and (callers := _waves_with_caller(manifest, entry))
+        and callers[-1] < defined
+    ]
+
+
+def _unmet(sources: Sources, entry: Wiring) -> str:
+    caller = normalise(entry.must_be_called_from)
+    if not sources.exists(caller):
+        return f"{caller} does not exist"
+    paths = [caller] if sources.text(caller) else sources.code_within([caller])
+    if any(bare_name(entry.symbol) in Code(p, sources.text(p)).used_names() for p in paths):
+        return ""
+    return f"{caller} does not use {entry.symbol}"
+
+
+def _defined_in(manifest: Manifest, entry: Wiring) -> int:
+    of_agent = (wave.number for wave, agent in manifest.agents() if agent.id == entry.agent)
+    return entry.wave or next(of_agent, 1)
+
+
+def _due_in(manifest: Manifest, entry: Wiring) -> int:
+    """A call cannot be asked for before its file has an owner."""
+    defined = _defined_in(manifest, entry)
+    return next((n for n in _waves_with_caller(manifest, entry) if n >= defined), defined)
+
+
+def _waves_with_caller(manifest: Manifest, entry: Wiring) -> list[int]:
+    numbers = sorted(wave.number for wave in manifest.waves)
+    return [n for n in numbers if owner_of(manifest, n, entry.must_be_called_from)]

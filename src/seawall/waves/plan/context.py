@@ -1,0 +1,145 @@
+"""docs/CONTEXT.md, the project's memory. It is Markdown or YAML, and is only ever added to."""
+
+import os
+import re
+from collections.abc import Iterator
+
+from msgspec import Struct
+
+from seawall.core.text import shorten
+from seawall.waves.plan.completion import today
+from seawall.waves.plan.editor import holding
+from seawall.waves.plan.errors import BrokenPlanError
+from seawall.waves.plan.model import Manifest
+from seawall.waves.plan.reader import Plan
+from seawall.waves.plan.text.document import Document
+from seawall.waves.plan.text.nodes import Mapping
+from seawall.waves.plan.text.source import Source, read_source
+from seawall.waves.plan.text.splices import newline_of
+
+CONTEXT = "docs/CONTEXT.md"
+
+_YAML_KEY = re.compile(
+    r"(?m)^(created|protocol_version|architecture|decisions|conventions"
+    r"|established_interfaces|features_completed):"
+)
+_FIRST_CONTENT = re.compile(r"(?m)^(?!#|---)\S")
+_FENCED_YAML = re.compile(r"(?ms)^```ya?ml[ \t]*\r?\n(.*?)^```")
+_FEATURES = re.compile(r"(?ims)^## +Features Completed\b.*?(?=^##? |\Z)")
+
+
+class ContextUpdate(Struct, frozen=True):
+    context_path: str
+    updated: bool
+    new_entries: list[str]
+
+
+class _Feature(Struct, frozen=True):
+    slug: str
+    impl_doc: str
+    waves: int
+    agents: int
+    date: str
+
+
+def update_context(plan: Plan, root: str) -> ContextUpdate:
+    """Add the feature with its interfaces and decisions, unless it is there already."""
+    manifest, path = plan.manifest, os.path.join(root, CONTEXT)
+    date = manifest.completion_date or today()
+    agents = len(list(manifest.agents()))
+    feature = _Feature(
+        plan.slug, os.path.relpath(plan.path, root), len(manifest.waves), agents, date
+    )
+    os.makedirs(os.path.dirname(path), exist_ok=True)
+    with holding(path):
+        source = read_source(path) if os.path.exists(path) else Source(path, "")
+        text = _with_feature(source, feature, manifest)
+        if updated := text != source.text:
+            source.save(text)
+    return ContextUpdate(path, updated, [plan.slug] if updated else [])
+
+
+def _with_feature(source: Source, feature: _Feature, manifest: Manifest) -> str:
+    text = source.text
+    for block in _FENCED_YAML.finditer(text):
+        if re.search(r"(?m)^features_completed:", block[1]):
+            # The blank lines keep an error's line number true.
+            above = newline_of(text) * text.count("\n", 0, block.start(1))
+            inner = _in_yaml(Document(above + block[1], source.path), feature, manifest)
+            return text[: block.start(1)] + inner.removeprefix(above) + text[block.end(1) :]
+    if document := _as_yaml(source):
+        return _in_yaml(document, feature, manifest)
+    return _in_markdown(text, feature, manifest)
+
+
+def _as_yaml(source: Source) -> Document | None:
+    first = _FIRST_CONTENT.search(source.text)
+    if not first or not _YAML_KEY.search(source.text) or _FEATURES.search(source.text):
+        return None
+    try:
+        document = Document(source.text, source.path)
+    except BrokenPlanError:
+        has_front_matter = source.text.startswith("---") and source.text.count("\n---") > 0
+        if _YAML_KEY.match(source.text, first.start()) and not has_front_matter:
+            raise
+        return None
+    return document if isinstance(document.root, Mapping) else None
+
+
+def _in_yaml(document: Document, feature: _Feature, manifest: Manifest) -> str:
+    known = document.get(("features_completed",)) or ()
+    if any(isinstance(entry, dict) and entry.get("slug") == feature.slug for entry in known):
+        return document.text
+    document.append(("features_completed",), feature)
+    for name, path, signature in _interfaces(manifest):
+        entry = {"name": name, "path": path, "signature": signature, "introduced_in": feature.slug}
+        document.append(("established_interfaces",), entry)
+    for decision, why in _decisions(manifest):
+        entry = {"decision": decision, "rationale": why}
+        document.append(("decisions",), entry | {"date": feature.date, "feature": feature.slug})
+    return document.text
+
+
+def _in_markdown(text: str, feature: _Feature, manifest: Manifest) -> str:
+    if re.search(rf"(?m)^[-*] \*\*{re.escape(feature.slug)}\*\*", text):
+        return text
+    lines = [
+        f"- **{feature.slug}**: completed {feature.date},"
+        f" {feature.waves} waves, {feature.agents} agents",
+        f"  - IMPL doc: {feature.impl_doc}",
+        *(
+            f"  - Interface: {name} in {path}: `{_one_line(signature).replace('`', '')}`"
+            for name, path, signature in _interfaces(manifest)
+        ),
+        *(f"  - Decision: {decision} ({why})" for decision, why in _decisions(manifest)),
+    ]
+    newline = newline_of(text)
+    if not _FEATURES.search(text):
+        text = text if text.strip() else text + f"# Project Context{newline}"
+        text += newline * (1 if text.endswith(newline) else 2) + f"## Features Completed{newline}"
+    section = _FEATURES.search(text)
+    assert section
+    written = section[0].rstrip()
+    blanks = re.match(r"[ \t]*", section[0][len(written) :])
+    end = section.start() + len(written) + (blanks.end() if blanks else 0)
+    lines = lines if newline in written else ["", *lines]
+    return text[:end] + "".join(newline + line for line in lines) + (text[end:] or newline)
+
+
+def _interfaces(manifest: Manifest) -> Iterator[tuple[str, str, str]]:
+    for contract in manifest.interface_contracts:
+        yield _one_line(contract.name), _one_line(contract.location), contract.definition.strip()
+
+
+def _decisions(manifest: Manifest) -> Iterator[tuple[str, str]]:
+    """A manifest has no list of decisions. These are the choices that it records with a reason."""
+    for risk in manifest.pre_mortem.rows:
+        if risk.mitigation:
+            yield _one_line(risk.mitigation), f"against the risk: {_one_line(risk.scenario)}"
+    for agent_id, report in manifest.completion_reports.items():
+        for deviation in report.interface_deviations:
+            yield _one_line(deviation.description), f"agent {agent_id} departed from a contract"
+
+
+def _one_line(text: str) -> str:
+    return shorten(" ".join(text.split()), 200)

@@ -1,0 +1,52 @@
+"""polywave.config.json, of which Seawall reads only the names of repositories."""
+
+import os
+from itertools import islice
+
+import msgspec
+from msgspec import Struct
+
+from seawall.system.files import read_text, write_atomically
+from seawall.system.paths import ancestry, real
+from seawall.waves.plan.errors import PlanError
+
+CONFIG = "polywave.config.json"
+_LEVELS_SEARCHED = 10
+
+
+class _Repo(Struct):
+    name: str = ""
+    path: str = ""
+
+
+class _Config(Struct, omit_defaults=True):
+    repos: list[_Repo] | None = None
+    repo: _Repo | None = None  # the older form
+
+
+def repo_paths(start: str) -> dict[str, str]:
+    """Each repository's absolute path by its name, from the nearest config at or above `start`."""
+    for directory in islice(ancestry(real(start)), _LEVELS_SEARCHED):
+        path = os.path.join(directory, CONFIG)
+        if (text := read_text(path)) is None:
+            continue
+        try:
+            config = msgspec.json.decode(text, type=_Config)
+        except msgspec.DecodeError as error:
+            raise PlanError(f"{path}: {error}", "Correct the file, or remove it.") from error
+        paths = {}
+        for repo in config.repos or [config.repo or _Repo()]:
+            if repo.path:
+                root = real(os.path.join(directory, os.path.expanduser(repo.path)))
+                paths[repo.name or os.path.basename(root)] = root
+        return paths
+    return {}
+
+
+def write_config(root: str, *, force: bool = False) -> str:
+    path = os.path.join(root, CONFIG)
+    if os.path.lexists(path) and not force:
+        raise PlanError(f"{path} exists.", "Edit it, or replace it with `init --force`.")
+    config = _Config([_Repo(os.path.basename(root), root)])
+    write_atomically(path, msgspec.json.format(msgspec.json.encode(config)) + b"\n")
+    return path

@@ -1,0 +1,92 @@
+"""Everything that is wrong with a plan, each thing with its code, its line and a hint."""
+
+from msgspec import Struct
+
+from seawall.core.text import count
+from seawall.waves.plan.errors import BrokenPlanError, Flaw, PlanError, spell
+from seawall.waves.plan.reader import Plan, load
+from seawall.waves.plan.reports import unreported_wave
+from seawall.waves.plan.states import State
+from seawall.waves.plan.validation import files, progress, structure, table, values
+
+
+class Problem(Struct, frozen=True, omit_defaults=True):
+    code: str
+    message: str
+    severity: str
+    hint: str
+    field: str = ""
+    line: int = 0
+
+
+class Validation(Struct, frozen=True):
+    valid: bool
+    error_count: int
+    errors: list[Problem]
+    warning_count: int
+    warnings: list[Problem]
+    fixed: int = 0
+
+    @property
+    def next_step(self) -> str:
+        return self.errors[0].hint if self.errors else ""
+
+
+def validate(
+    plan: Plan, root: str | None = None, wave: int | None = None, *, solver: bool = False
+) -> Validation:
+    """With a root, also check the waves still to run, from `wave` on, against its files."""
+    manifest = plan.manifest
+    flaws = [*plan.flaws, *values.check(plan), *structure.check(manifest)]
+    flaws += [*table.check(manifest), *progress.check(manifest)]
+    first = unreported_wave(manifest) if wave is None else manifest.wave(wave)
+    if first and plan.state != State.COMPLETE:
+        flaws += files.check(manifest, first.number, root)
+    if solver:
+        flaws += structure.needless_waits(manifest)
+    return _summed(sorted((_located(plan, flaw) for flaw in flaws), key=lambda p: p.line))
+
+
+def validate_file(
+    path: str,
+    root: str | None = None,
+    wave: int | None = None,
+    *,
+    fix: bool = False,
+    solver: bool = False,
+) -> Validation:
+    """Here a file that cannot be read is one more finding, not an exception."""
+    try:
+        fixed = _fix(path) if fix else 0
+        found = validate(load(path), root, wave, solver=solver)
+    except BrokenPlanError as error:
+        return _summed([Problem(error.code, error.cause, "error", error.next_step, "", error.line)])
+    return _summed(found.errors + found.warnings, fixed)
+
+
+def require_valid(plan: Plan, root: str | None = None, wave: int | None = None) -> None:
+    if errors := validate(plan, root, wave).errors:
+        first = errors[0]
+        more = f" `polywave-tools validate` lists {count(len(errors), 'error')}." * (
+            len(errors) > 1
+        )
+        raise PlanError(
+            f"{plan.path}: line {first.line}: {first.code}: {first.message}", first.hint + more
+        )
+
+
+def _fix(path: str) -> int:
+    from seawall.waves.plan.validation.fixes import fix_file
+
+    return fix_file(path)
+
+
+def _located(plan: Plan, flaw: Flaw) -> Problem:
+    line = plan.document.line_of(flaw.place)
+    return Problem(flaw.code, flaw.message, flaw.severity, flaw.hint, spell(flaw.place), line)
+
+
+def _summed(problems: list[Problem], fixed: int = 0) -> Validation:
+    errors = [problem for problem in problems if problem.severity == "error"]
+    warnings = [problem for problem in problems if problem.severity != "error"]
+    return Validation(not errors, len(errors), errors, len(warnings), warnings, fixed)

@@ -1,0 +1,100 @@
+"""The waves that are still to run, against the files that they will find."""
+
+import os
+import re
+from collections import Counter
+from collections.abc import Iterator
+
+from seawall.core.text import quote
+from seawall.system.files import peek_text
+from seawall.waves.plan.errors import Flaw
+from seawall.waves.plan.file_kinds import is_code
+from seawall.waves.plan.model import Manifest, Ownership
+from seawall.waves.plan.ownership import Territory, normalise, path_key
+from seawall.waves.plan.settings import repo_paths
+
+_MOST_LINES = 2000
+_SHELL_WORD = re.compile(r"[^\s'\";&|()<>=]+")
+
+_Located = list[tuple[int, Ownership, str]]
+
+
+def check(manifest: Manifest, first_wave: int, root: str | None) -> Iterator[Flaw]:
+    yield from _gates_on_new_files(manifest, first_wave)
+    if root is not None:
+        modified = _modified(manifest, first_wave, root)
+        yield from _missing(modified, root)
+        yield from _budgets(manifest, modified)
+
+
+def _gates_on_new_files(manifest: Manifest, first_wave: int) -> Iterator[Flaw]:
+    rows = (row for row in manifest.file_ownership if row.wave >= first_wave)
+    new = {path_key(row.file) for row in rows if row.action == "new"}
+    for index, gate in enumerate(manifest.quality_gates.gates):
+        named = [word for word in _SHELL_WORD.findall(gate.command) if path_key(word) in new]
+        if named and gate.required and gate.timing != "post-merge":
+            yield Flaw(
+                "V048_GATE_TARGETS_NEW_FILE",
+                ("quality_gates", "gates", index, "command"),
+                f"This gate also runs before the wave, when {quote(named[0])} does not exist",
+                "Name its directory instead, or give the gate `timing: post-merge`.",
+            )
+
+
+def _modified(manifest: Manifest, first_wave: int, root: str) -> _Located:
+    """The rows whose files should be there already, each with its absolute path."""
+    roots = _roots(manifest, root)
+    scaffolds = Territory(scaffold.file_path for scaffold in manifest.scaffolds)
+    new = [row for row in manifest.file_ownership if row.action == "new"]
+    made_before = {
+        wave: Territory(row.file for row in new if first_wave <= row.wave < wave or row.is_scaffold)
+        for wave in {row.wave for row in manifest.file_ownership}
+    }
+    return [
+        (index, row, os.path.join(roots[row.repo], normalise(row.file)))
+        for index, row in enumerate(manifest.file_ownership)
+        if row.action == "modify" and row.wave >= first_wave and row.repo in roots
+        if row.file not in made_before[row.wave] and row.file not in scaffolds
+    ]
+
+
+def _roots(manifest: Manifest, root: str) -> dict[str, str]:
+    """Where each repository is, as far as that is known."""
+    names = {row.repo for row in manifest.file_ownership} - {""}
+    here = names if len(names) == 1 else {os.path.basename(root)}
+    return dict.fromkeys(("", *here), root) | (repo_paths(root) if names else {})
+
+
+def _missing(modified: _Located, root: str) -> Iterator[Flaw]:
+    missing = [(index, row) for index, row, path in modified if not os.path.lexists(path)]
+    for index, row in missing:
+        yield Flaw(
+            "V041_FILE_MISSING",
+            ("file_ownership", index, "file"),
+            f"{quote(row.file)} is to be modified, but does not exist",
+            "Correct the path, or set the action to `new`.",
+            "warning",
+        )
+    if missing and len(missing) == len(modified):
+        yield Flaw(
+            "V045_REPO_MISMATCH",
+            ("file_ownership",),
+            f"None of the files to be modified is in {root} (E16_REPO_MISMATCH_SUSPECTED)",
+            "Give `--repo-dir` the repository that the plan is for, or correct the paths.",
+        )
+
+
+def _budgets(manifest: Manifest, modified: _Located) -> Iterator[Flaw]:
+    lines: Counter[str] = Counter()
+    for _, row, path in modified:
+        if is_code(path) and not row.v048_exempt:
+            lines[row.agent] += peek_text(path).count("\n")
+    for _, agent in manifest.agents():
+        if lines[agent.id] > _MOST_LINES:
+            yield Flaw(
+                "V048_AGENT_LOC_BUDGET",
+                manifest.place_of_agent(agent.id),
+                f"Agent {agent.id} modifies {lines[agent.id]:,} lines of code,"
+                f" and the limit is {_MOST_LINES:,}",
+                "Split the agent, or set `v048_exempt: true` on files that it barely touches.",
+            )
