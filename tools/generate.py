@@ -1,4 +1,4 @@
-"""Write the rule reference and the config schema from the rules. A test fails if they are stale."""
+"""Write the rule reference and the schemas from the code. A test fails if they are stale."""
 
 import json
 from pathlib import Path
@@ -8,6 +8,7 @@ from seawall.config.schema import config_schema, keys_of
 from seawall.core.modes import Preset
 from seawall.reports.rules import as_toml, in_manual_order, triggers
 from seawall.runtime.registry import built_in_specs
+from seawall.waves.plan.schema import manifest_schema
 
 DOCS = Path(__file__).parent.parent / "docs"
 
@@ -27,6 +28,7 @@ def generated_files():
     return {
         DOCS / "rules.md": "\n".join(_reference(specs)) + "\n",
         DOCS / "seawall.schema.json": json.dumps(config_schema(specs), indent=2) + "\n",
+        DOCS / "impl.schema.json": json.dumps(manifest_schema(), indent=2) + "\n",
     }
 
 

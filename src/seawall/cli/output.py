@@ -7,7 +7,7 @@ from typing import Any
 import click
 import msgspec
 
-from seawall.core.text import printable
+from seawall.core.text import printable, well_formed
 
 _COLOURS = {
     **dict.fromkeys(("deny", "enforce", "failed", "-"), "red"),
@@ -27,7 +27,7 @@ def complain(line: str) -> None:
 
 
 def say_json(value: Any, *, one_line: bool = False) -> None:
-    text = msgspec.json.format(msgspec.json.encode(value), indent=-1 if one_line else 2).decode()
+    text = msgspec.json.format(_encoded(value), indent=-1 if one_line else 2).decode()
     # JSON escapes only some of what a terminal obeys.
     click.echo(text.translate({code: f"\\u{code:04x}" for code in range(0x7F, 0xA0)}))
 
@@ -55,6 +55,15 @@ def confirm(question: str) -> bool:
             raise
         complain("")
         return False
+
+
+def _encoded(value: Any) -> bytes:
+    try:
+        return msgspec.json.encode(value)
+    except UnicodeEncodeError:  # a file name or an argument that is not UTF-8
+        import json
+
+        return well_formed(json.dumps(msgspec.to_builtins(value), ensure_ascii=False)).encode()
 
 
 def _styled(text: str, tone: str) -> str:

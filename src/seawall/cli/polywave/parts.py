@@ -9,7 +9,8 @@ import msgspec
 
 from seawall.cli.output import complain, say_json
 from seawall.system.paths import real
-from seawall.waves.plan.locating import live_path
+from seawall.waves.plan.locating import live_path, main_root, project_of
+from seawall.waves.plan.model import FAILURE_TYPES, STATUSES
 
 
 class _Command(click.Command):
@@ -57,6 +58,16 @@ def to_live_path(context: click.Context, _parameter: click.Parameter, given: str
     return given and live_path(given, context.params["repo_dir"])
 
 
+def root_for(manifest: str) -> str:
+    """The project that a plan is about: the one that was named, or else the one that holds it."""
+    context = click.get_current_context()
+    is_named = context.find_root().params["repo_dir"] or (
+        context.get_parameter_source("repo_dir") == click.core.ParameterSource.COMMANDLINE
+    )
+    repo_dir = context.params["repo_dir"]
+    return main_root(repo_dir) if is_named else project_of(manifest, main_root(repo_dir))
+
+
 def to_list(_context: click.Context, _parameter: click.Parameter, given: tuple[str, ...]) -> Any:
     """For an option that may be repeated, each time with values between commas."""
     return tuple(filter(None, (item.strip() for text in given for item in text.split(","))))
@@ -80,6 +91,17 @@ wave_option = click.option(
     "--wave", type=click.IntRange(min=1), required=True, metavar="N", help="The wave's number."
 )
 agent_option = click.option("--agent", required=True, metavar="ID", help="The agent.")
+fix_option = click.option("--fix", is_flag=True, help="First correct what needs no judgement.")
+status_option = click.option("--status", type=click.Choice(STATUSES), required=True)
+failure_type_option = click.option(
+    "--failure-type",
+    default="",
+    metavar="TYPE",
+    help=f"Unless complete: {', '.join(FAILURE_TYPES)}.",
+)
+verdict_option = click.option(
+    "--verdict", type=click.Choice(("PASS", "ISSUES"), case_sensitive=False), required=True
+)
 
 
 def answer(result: Any, *, ok: bool = True, next_step: str = "") -> None:

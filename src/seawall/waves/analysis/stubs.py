@@ -2,11 +2,13 @@
 
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from seawall.core.text import shorten, well_formed
 from seawall.waves.analysis.sources import text_of
+from seawall.waves.plan.editor import editing
 from seawall.waves.plan.model import StubHit, StubReport
+from seawall.waves.plan.reports import reported_files
 
 # Whole words only, or `mastodon` and `shack` would be stubs. Go's `context.TODO()` is not one.
 _PATTERNS = {
@@ -45,3 +47,12 @@ def scan_files(root: str, files: Iterable[str]) -> StubReport:
     for file in dict.fromkeys(files):
         hits += scan_lines(file, enumerate(text_of(os.path.join(root, file)).split("\n"), 1))
     return StubReport(tuple(hits))
+
+
+def record_stubs(path: str, wave: int, root: str, files: Sequence[str]) -> StubReport:
+    """Scan these files or, if there are none, those that the wave's agents reported."""
+    with editing(path) as draft:
+        reported = reported_files(draft.manifest, wave)
+        report = scan_files(root, files or reported)
+        draft.set(("stub_reports", f"wave{wave}"), report)
+    return report

@@ -6,6 +6,7 @@ from msgspec import Struct
 
 from seawall.waves.plan.editor import Draft
 from seawall.waves.plan.errors import PlanError
+from seawall.waves.plan.model import Manifest
 from seawall.waves.plan.reader import Plan
 from seawall.waves.plan.solver import earliest_waves, place_agents
 from seawall.waves.plan.states import State, check_transition
@@ -78,16 +79,19 @@ def solve(draft: Draft) -> list[Move]:
     return _rearrange(draft, earliest_waves(draft.manifest))
 
 
+def moves_to(manifest: Manifest, wanted: Mapping[str, int]) -> list[Move]:
+    return [
+        Move(agent.id, wave.number, wanted[agent.id])
+        for wave, agent in manifest.agents()
+        if wanted[agent.id] != wave.number
+    ]
+
+
 def _rearrange(draft: Draft, wanted: Mapping[str, int]) -> list[Move]:
     before = draft.manifest
     if [wave.number for wave in before.waves] != list(range(1, len(before.waves) + 1)):
         raise PlanError("The waves are not numbered 1, 2, 3... in order.", "Number them so.")
-    moves = [
-        Move(agent.id, wave.number, wanted[agent.id])
-        for wave, agent in before.agents()
-        if wanted[agent.id] != wave.number
-    ]
-    if not moves:
+    if not (moves := moves_to(before, wanted)):
         return []
     last = max(wanted.values())
     for _ in range(len(before.waves), last):

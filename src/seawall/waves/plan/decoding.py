@@ -21,6 +21,7 @@ _BOOLEANS = dict.fromkeys(("true", "yes", "on"), True) | dict.fromkeys(
 )
 _INTEGER = re.compile(r"[-+]?[0-9]{1,18}")
 _STATUS_IN_PROSE = re.compile(r"(?i)\bstatus\W{1,8}(complete|partial|blocked)\b")
+_MOST_GUESSES = 100  # each takes a millisecond
 _NAMES = {str: "text", int: "a whole number", bool: "true or false", tuple: "a list"}
 
 
@@ -81,7 +82,9 @@ class _Decoder:
 
     def _unknown_key(self, key: str, section: type[Struct], place: Place) -> None:
         message = f"{quote(key)} is not a key of {f'`{spell(place)}`' if place else 'a manifest'}"
-        hint = f"Remove it, or correct it: the nearest key is `{nearest(key, fields_of(section))}`."
+        hint = "Remove it, or correct it."
+        if len(self.flaws) < _MOST_GUESSES:
+            hint += f" The nearest key is `{nearest(key, fields_of(section))}`."
         self.flaws.append(Flaw(UNKNOWN_KEY, (*place, key), message, hint))
 
     def _wrong_type(self, node: Node, kind: type, place: Place) -> None:

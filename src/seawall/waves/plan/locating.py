@@ -20,8 +20,12 @@ class Shelf(Struct, frozen=True):
     broken: list[BrokenPlanError]
 
     @property
+    def unfinished(self) -> list[Plan]:
+        return [plan for plan in self.plans if plan.state != State.COMPLETE]
+
+    @property
     def pending(self) -> list[Plan]:
-        return [p for p in self.plans if p.state not in (State.COMPLETE, State.NOT_SUITABLE)]
+        return [plan for plan in self.unfinished if plan.state != State.NOT_SUITABLE]
 
 
 class Resolved(Struct, frozen=True):
@@ -56,13 +60,13 @@ def archived_path(path: str) -> str:
     return path if os.path.basename(directory) == ARCHIVE else f"{directory}/{ARCHIVE}/{name}"
 
 
-def project_of(path: str) -> str:
+def project_of(path: str, otherwise: str = "") -> str:
     """The root of the project that a manifest belongs to."""
     above, found, _ = path.rpartition(f"/{PLANS}/")
     repository = find_repository(os.path.dirname(path))
     if repository:
         return repository.root
-    return above if found else os.path.dirname(path)
+    return above if found else otherwise or os.path.dirname(path)
 
 
 def plans_in(directory: str, *, include_archived: bool = False) -> Shelf:

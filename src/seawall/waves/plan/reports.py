@@ -9,12 +9,43 @@ from seawall.waves.plan.editor import editing
 from seawall.waves.plan.errors import Flaw, PlanError
 from seawall.waves.plan.model import FAILURE_TYPES, STATUSES, Manifest, Report, Wave
 from seawall.waves.plan.ownership import normalise, path_key
+from seawall.waves.plan.reader import Plan
 
 _VERDICT = re.compile(r"\b(PASS|FAIL)")
 
 
 def record_report(path: str, agent_id: str, report: Report) -> None:
     """Store an agent's report in place of any earlier one."""
+    with editing(path) as draft:
+        draft.manifest.agent(agent_id)
+        _check(agent_id, report)
+        draft.set(("completion_reports", agent_id), report)
+
+
+def change_status(
+    path: str, agent_id: str, wave: int | None, status: str, failure_type: str, commit: str
+) -> tuple[int, str]:
+    """Keeps the rest of the report. Returns the agent's wave and the status that it had."""
+    with editing(path) as draft:
+        number = draft.manifest.agent(agent_id, wave)[0].number
+        old = draft.manifest.completion_reports.get(agent_id, Report())
+        if status != "complete":
+            failure_type = failure_type or old.failure_type or "escalate"
+        commit = commit or old.commit
+        _check(agent_id, Report(status, failure_type, commit=commit))
+        changes = {"status": status, "failure_type": failure_type, "commit": commit}
+        place = ("completion_reports", agent_id)
+        if isinstance(draft.get(place), str):  # a report in prose becomes the notes
+            draft.set(place, old)
+        for key, value in changes.items():
+            if value:
+                draft.set((*place, key), value)
+            else:
+                draft.remove((*place, key))
+    return number, old.status
+
+
+def _check(agent_id: str, report: Report) -> None:
     if report.status not in STATUSES:
         raise PlanError(f"{quote(report.status)} is not a status.", f"Use {', '.join(STATUSES)}.")
     if report.failure_type not in ("", *FAILURE_TYPES):
@@ -24,9 +55,6 @@ def record_report(path: str, agent_id: str, report: Report) -> None:
         )
     for flaw in broken_rules(agent_id, report):
         raise PlanError(f"{flaw.message}.", flaw.hint)
-    with editing(path) as draft:
-        draft.manifest.agent(agent_id)
-        draft.set(("completion_reports", agent_id), report)
 
 
 def broken_rules(agent_id: str, report: Report) -> Iterator[Flaw]:
@@ -62,6 +90,24 @@ def unreported_wave(manifest: Manifest) -> Wave | None:
         w for w, agent in manifest.agents() if not manifest.is_reported_complete(agent.id)
     )
     return next(unfinished, None)
+
+
+def overview_of(plan: Plan) -> dict[str, Any]:
+    manifest = plan.manifest
+    current = None if plan.is_archived else unreported_wave(manifest)
+    return {
+        "path": plan.path,
+        "feature_slug": plan.slug,
+        "verdict": manifest.verdict,
+        "state": plan.state,
+        "current_wave": current.number if current else len(manifest.waves),
+        "total_waves": len(manifest.waves),
+    }
+
+
+def reported_files(manifest: Manifest, wave: int) -> list[str]:
+    reports = (manifest.completion_reports.get(a.id, Report()) for a in manifest.wave(wave).agents)
+    return [file for report in reports for file in report.files_changed + report.files_created]
 
 
 def reported_overlaps(manifest: Manifest) -> list[dict[str, Any]]:

@@ -11,7 +11,7 @@ import msgspec
 
 from seawall.core.text import well_formed
 from seawall.waves.plan.errors import BrokenPlanError, Place, PlanError, spell
-from seawall.waves.plan.text.nodes import Mapping, Node, Sequence, data_of
+from seawall.waves.plan.text.nodes import Mapping, Node, Scalar, Sequence, data_of
 from seawall.waves.plan.text.parsing import line_at, parse
 from seawall.waves.plan.text.rendering import Style, flow
 from seawall.waves.plan.text.splices import Collection, Splicer, newline_of
@@ -28,9 +28,10 @@ class Document:
 
     @property
     def text(self) -> str:
-        """A last line that had no line ending still has none, if it is still the last."""
+        """A file with no final line ending gets one only if a new `|` block needs it."""
         ending = newline_of(self._text)
-        if self._open_line and self._text.endswith(self._open_line + ending):
+        is_as_it_was = self._text.endswith(self._open_line + ending)
+        if self._open_line and (is_as_it_was or not _ends_in_a_block(self.root)):
             return self._text.removesuffix(ending)
         return self._text
 
@@ -173,6 +174,14 @@ def _own_child(node: Collection, step: str | int) -> Node | None:
 
 def _is_empty(node: Collection) -> bool:
     return not (node.entries if isinstance(node, Mapping) else node.items)
+
+
+def _ends_in_a_block(node: Node) -> bool:
+    if isinstance(node, Mapping) and node.entries:
+        return _ends_in_a_block([*node.entries.values()][-1].value)
+    if isinstance(node, Sequence) and node.items:
+        return _ends_in_a_block(node.items[-1])
+    return isinstance(node, Scalar) and node.is_block
 
 
 def _is_block_list(node: Node) -> TypeGuard[Sequence]:

@@ -25,6 +25,10 @@ class Scalar(Node):
     def is_null(self) -> bool:
         return not self.style and self.text in _NULLS
 
+    @property
+    def is_block(self) -> bool:
+        return self.style in ("|", ">")
+
 
 class Sequence(Node):
     is_flow: bool = False

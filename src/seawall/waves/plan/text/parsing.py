@@ -5,6 +5,8 @@ and keep the last of two equal keys.
 """
 
 import re
+from bisect import bisect_right
+from functools import lru_cache
 from typing import Any
 
 import yaml
@@ -21,12 +23,16 @@ MAX_EXPANDED_CHARACTERS = 16 * 2**20
 _LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 # Completion markers of older tools, which are not YAML.
 _MARKER = re.compile(r"(?<![^\r\n])(?:<!--.*-->|(?:SAW|POLYWAVE):[A-Z:]+)(?=[ \t]*(?:[\r\n]|\Z))")
-_BREAK = re.compile(r"\r\n?|\n")
+_JSON = re.compile(r'\s*\{\s*"')
+_SURROGATE_PAIR = re.compile(r"(?i)\\u(d[89ab][0-9a-f]{2})\\u(d[c-f][0-9a-f]{2})")
+LINE_BREAK = re.compile(r"\r\n?|\n")
 _KEEPS_BLANK_LINES = re.compile(r"[^|>]*[|>]\d?\+")
 
 
 def parse(text: str, path: str) -> Node:
     readable = _MARKER.sub(lambda marker: "#" * len(marker[0]), text)
+    if _JSON.match(text):
+        readable = _SURROGATE_PAIR.sub(_as_one_escape, readable)
     try:
         return _Composer(readable, path).document()
     except yaml.MarkedYAMLError as error:
@@ -42,7 +48,22 @@ def parse(text: str, path: str) -> Node:
 
 
 def line_at(text: str, index: int) -> int:
-    return len(_BREAK.findall(text, 0, index)) + 1
+    """libyaml's own count takes U+2028 for a line break, which editors do not."""
+    return bisect_right(_line_starts(text), index) + 1
+
+
+@lru_cache(maxsize=1)
+def _line_starts(text: str) -> list[int]:
+    return [found.end() for found in LINE_BREAK.finditer(text)]
+
+
+def _as_one_escape(pair: re.Match[str]) -> str:
+    """JSON writes an emoji as two escapes, which libyaml refuses.
+
+    The escaped line break means nothing, and keeps the text as long as it was.
+    """
+    character = bytes.fromhex(pair[1] + pair[2]).decode("utf-16-be")
+    return f"\\\n\\U{ord(character):08x}"
 
 
 def _syntax_error(error: yaml.MarkedYAMLError, text: str, path: str) -> BrokenPlanError:

@@ -4,12 +4,12 @@ import re
 from typing import Any
 
 from seawall.waves.plan.text.nodes import Mapping, Node, Scalar, Sequence
+from seawall.waves.plan.text.parsing import LINE_BREAK
 from seawall.waves.plan.text.rendering import Style, flow
 
 Collection = Mapping | Sequence
 
 _REST_OF_LINE = re.compile(r"[^\r\n]*")
-_BREAK = re.compile(r"\r\n?|\n")
 _TO_COLON = re.compile(r"\s*:")
 _TO_DASH = re.compile(r"(?:\s|[&!]\S*|#[^\r\n]*)*+")
 _TO_COMMA = re.compile(r"(?:\s|#[^\r\n]*)*+,")
@@ -17,7 +17,7 @@ _COMMENT = re.compile(r"[ \t]+#[^\r\n]*")
 
 
 def newline_of(text: str) -> str:
-    first = _BREAK.search(text)
+    first = LINE_BREAK.search(text)
     return first[0] if first else "\n"
 
 
@@ -30,6 +30,8 @@ class Splicer:
         old = parent.entries[step].value if isinstance(parent, Mapping) else parent.items[step]
         if parent.is_flow and isinstance(parent, Mapping) and old.start == old.end:
             return self._put(parent.entries[step].key.end, old.end, f": {flow(value)}")
+        if parent.is_flow and isinstance(old, Scalar) and not old.style and _is_word(value):
+            return self._put(old.start, old.end, self._style.block(value, 0))
         if parent.is_flow or (_is_filled_flow(old) and isinstance(value, dict | list)):
             return self._put(old.start, old.end, flow(value))
         start = self._start_of(parent, step)
@@ -40,7 +42,7 @@ class Splicer:
         else:
             opening, new = start + 1, self._style.item(value, column)[1:]
         head, newline, body = new.partition("\n")
-        if not newline and isinstance(old, Scalar) and old.text and old.style not in ("|", ">"):
+        if not newline and isinstance(old, Scalar) and old.text and not old.is_block:
             return self._put(old.start, old.end, head[1:])
         end = self._past(_REST_OF_LINE, old.end)
         comment = _COMMENT.match(self._text, opening) or _COMMENT.match(self._text, old.end)
@@ -71,14 +73,14 @@ class Splicer:
         line_start, end = start - self.column(start), self._past(_REST_OF_LINE, end)
         if self._text[line_start:start].strip():  # it shares its line with a dash
             return self._put(start - 1, end, "")
-        return self._put(line_start, self._past(_BREAK, end), "")
+        return self._put(line_start, self._past(LINE_BREAK, end), "")
 
     def copy_over(self, source: Sequence, index: int, target: Sequence) -> str:
         """Write an item as it stands, comments and all, over the last of another block list."""
         start, end = self._lines_of(source, index)
         to_start, to_end = self._lines_of(target, len(target.items) - 1)
         old_indent, new_indent = " " * self.column(start), " " * self.column(to_start)
-        first, *rest = _BREAK.split(self._text[start:end])
+        first, *rest = LINE_BREAK.split(self._text[start:end])
         moved = (new_indent + line.removeprefix(old_indent) if line else "" for line in rest)
         return self._put(to_start, to_end, "\n".join([first, *moved]))
 
@@ -112,6 +114,10 @@ class Splicer:
 
 def _steps(parent: Collection) -> list[Any]:
     return list(parent.entries if isinstance(parent, Mapping) else range(len(parent.items)))
+
+
+def _is_word(value: Any) -> bool:
+    return isinstance(value, str) and value.isidentifier()
 
 
 def _is_filled_flow(node: Node) -> bool:

@@ -1,0 +1,115 @@
+"""Whether what a task says about the existing code is so."""
+
+import posixpath
+import re
+from collections.abc import Iterator
+
+from msgspec import Struct
+
+from seawall.core.text import count
+from seawall.waves.analysis.languages import bare_name, words_in
+from seawall.waves.analysis.sources import Sources
+from seawall.waves.plan.model import Agent, Manifest
+from seawall.waves.plan.ownership import normalise, rows_of
+
+_SYMBOL = r"`([A-Za-z_][\w.:]*(?:\([^`\n]*\))?)`"
+_FILLER = r"(?:\s+(?:the|an?|new|existing|function|method|type|class|struct|helper))*\s+"
+_SPOKEN_OF_AS_OLD = re.compile(
+    r"(?i)\b(?:existing|modify|update|change|extend|rename|remove|delete|replace|call|after|before)"
+    + _FILLER
+    + _SYMBOL
+)
+_SPOKEN_OF_AS_NEW = re.compile(
+    r"(?i)\b(?:add|create|define|implement|introduce|write|new|export|to|with)" + _FILLER + _SYMBOL
+)
+_FILE_AND_LINE = re.compile(r"(?<![\w./-])([\w./-]+\.\w+)`?(?::|,? \(?(?:at )?lines? ~?)(\d{1,9})")
+_LINE = re.compile(r"(?i)\b(?:at|after|before|around|near|on) lines? ~?(\d{1,9})")
+_ANCHOR = "Quote the lines around the place instead: line numbers drift."
+
+
+class BriefIssue(Struct, frozen=True, omit_defaults=True):
+    check: str
+    severity: str
+    description: str
+    suggestion: str
+    file: str = ""
+    symbol: str = ""
+
+
+class AgentResult(Struct, frozen=True):
+    agent_id: str
+    passed: bool
+    issues: list[BriefIssue]
+
+
+class BriefValidation(Struct, frozen=True):
+    valid: bool
+    total_issues: int
+    agent_results: dict[str, AgentResult]
+    summary: str
+
+
+def validate_briefs(sources: Sources, manifest: Manifest) -> BriefValidation:
+    """The briefs of agents that have not finished: the others' code has moved on."""
+    agents = [a for _, a in manifest.agents() if not manifest.is_reported_complete(a.id)]
+    unknown = {name for agent in agents for name in _named(_SPOKEN_OF_AS_OLD, agent.task)}
+    unknown -= _promised(manifest)
+    for _, text in sources.mentioning(unknown):
+        unknown -= words_in(text)
+    results = {}
+    for agent in agents:
+        files = {normalise(row.file): sources.text(row.file) for row in rows_of(manifest, agent.id)}
+        issues = [*_symbols(agent, files, unknown), *_lines(sources, agent, files)]
+        passed = all(issue.severity != "error" for issue in issues)
+        results[agent.id] = AgentResult(agent.id, passed, issues)
+    total = sum(len(result.issues) for result in results.values())
+    summary = f"{count(total, 'issue')} in {count(len(results), 'brief')}"
+    return BriefValidation(all(r.passed for r in results.values()), total, results, summary)
+
+
+def _named(pattern: re.Pattern[str], task: str) -> list[str]:
+    """Symbols, told from file names by their endings."""
+    quoted = (text for text in pattern.findall(task) if not re.search(r"\.[a-z]{1,4}$", text))
+    return list(dict.fromkeys(map(bare_name, quoted)))
+
+
+def _promised(manifest: Manifest) -> set[str]:
+    """The names that the plan itself will bring."""
+    texts = [f"{each.name} {each.definition}" for each in manifest.interface_contracts]
+    texts += [scaffold.contents for scaffold in manifest.scaffolds]
+    texts += [entry.symbol for entry in manifest.wiring]
+    for _, agent in manifest.agents():
+        texts += _named(_SPOKEN_OF_AS_NEW, agent.task) + agent.task.split("```")[1::2]
+    return words_in("\n".join(texts))
+
+
+def _symbols(agent: Agent, files: dict[str, str], unknown: set[str]) -> Iterator[BriefIssue]:
+    from difflib import get_close_matches
+
+    missing = [name for name in _named(_SPOKEN_OF_AS_OLD, agent.task) if name in unknown]
+    own = words_in("\n".join(files.values())) if missing else set()
+    for name in missing:
+        if name not in own:
+            close = get_close_matches(name, own, n=1, cutoff=0.8)
+            # With no near miss it may be a library's, which we cannot see.
+            yield BriefIssue(
+                "symbol_missing",
+                "error" if close else "warning",
+                f"The task speaks of `{name}`, which is neither in the code nor in a contract.",
+                f"Did you mean `{close[0]}`?" if close else "Correct it, or say that it is new.",
+                symbol=name,
+            )
+
+
+def _lines(sources: Sources, agent: Agent, files: dict[str, str]) -> Iterator[BriefIssue]:
+    by_name = {posixpath.basename(path): path for path in files}
+    for name, number in dict.fromkeys(_FILE_AND_LINE.findall(agent.task)):
+        path = by_name.get(name, name)
+        if 0 < (length := len(sources.text(path).splitlines())) < int(number):
+            description = f"The task names line {number} of {path}, which has {length}."
+            yield BriefIssue("line_invalid", "error", description, _ANCHOR, file=path)
+    longest = max((len(text.splitlines()) for text in files.values()), default=0)
+    for number in dict.fromkeys(_LINE.findall(_FILE_AND_LINE.sub("", agent.task))):
+        if 0 < longest < int(number):
+            description = f"The task names line {number}; the agent's longest file has {longest}."
+            yield BriefIssue("line_invalid", "warning", description, _ANCHOR)

@@ -1,0 +1,53 @@
+"""Tests that a change of signature will break, and that nobody is allowed to mend."""
+
+from collections.abc import Iterator
+
+from msgspec import Struct
+
+from seawall.waves.analysis.languages import Code, bare_name
+from seawall.waves.analysis.sources import Sources
+from seawall.waves.plan.file_kinds import is_test
+from seawall.waves.plan.model import Manifest
+from seawall.waves.plan.ownership import normalise, owner_of
+
+
+class Cascade(Struct, frozen=True):
+    symbol: str
+    test_file: str
+    wave: int
+    reason: str
+
+
+def orphaned_tests(sources: Sources, manifest: Manifest, wave: int | None = None) -> list[Cascade]:
+    changes = {name: n for name, n in _changed_signatures(sources, manifest) if wave in (None, n)}
+    return [
+        Cascade(
+            name,
+            path,
+            changes[name],
+            f"{path} uses {name}, whose parameters change."
+            f" Give it an owner in wave {changes[name]}.",
+        )
+        for path, text in sources.mentioning(changes)
+        if is_test(path)
+        for name in sorted(Code(path, text).used_names() & changes.keys())
+        if not owner_of(manifest, changes[name], path)
+    ]
+
+
+def _changed_signatures(sources: Sources, manifest: Manifest) -> Iterator[tuple[str, int]]:
+    for contract in manifest.interface_contracts:
+        name, path = bare_name(contract.name), normalise(contract.location)
+        now = Code(path, sources.text(path)).parameters_of(name)
+        planned = Code(path, contract.definition).parameters_of(name)
+        waves = [wave.number for wave in manifest.waves if owner_of(manifest, wave.number, path)]
+        if waves and now is not None and planned is not None and _breaks_callers(now, planned):
+            yield name, waves[0]
+
+
+def _breaks_callers(now: str, planned: str) -> bool:
+    """Further parameters do not, if the first of them is optional."""
+    if not planned.startswith(now):
+        return True
+    first_added = planned.removeprefix(now).removeprefix(",").partition(",")[0]
+    return bool(first_added) and not any(mark in first_added for mark in ("=", "?", "..."))

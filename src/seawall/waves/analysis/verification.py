@@ -1,0 +1,71 @@
+"""Telling each agent how to check its own part of the work."""
+
+import posixpath
+import re
+import shlex
+
+from msgspec import Struct
+
+from seawall.waves.analysis.commands import detect_commands
+from seawall.waves.plan.brief import fenced
+from seawall.waves.plan.editor import Draft, editing
+from seawall.waves.plan.file_kinds import is_test
+from seawall.waves.plan.model import Manifest
+from seawall.waves.plan.ownership import owned_files
+from seawall.waves.plan.validation import Validation, validate_file
+
+_PURPOSES = ("build", "lint", "test")
+_HAS_VERIFICATION = re.compile(r"(?im)^[ \t]*(#+|\*\*|\d+\.).*\bverification\b|^verification\b")
+
+
+class Population(Struct, frozen=True):
+    agents_updated: int
+    commands: dict[str, str]
+
+
+class FinalizedPlan(Struct, frozen=True):
+    success: bool
+    validation: Validation
+    gate_population: Population | None = None
+    final_validation: Validation | None = None
+
+
+def finalize_plan(path: str, root: str) -> FinalizedPlan:
+    """Give a valid plan's tasks their verification commands, where they have none."""
+    before = validate_file(path, root)
+    if not before.valid:
+        return FinalizedPlan(False, before)
+    with editing(path) as draft:
+        population = _populate(draft, detect_commands(root, _PURPOSES))
+    after = validate_file(path, root)
+    return FinalizedPlan(after.valid, before, population, after)
+
+
+def _populate(draft: Draft, detected: dict[str, str]) -> Population:
+    manifest = draft.manifest
+    known = detected | _declared(manifest)
+    commands = {purpose: known[purpose] for purpose in _PURPOSES if purpose in known}
+    agents = [a for _, a in manifest.agents() if commands and not _HAS_VERIFICATION.search(a.task)]
+    for agent in agents:
+        files = owned_files(manifest, agent.id)
+        lines = "\n".join(_scoped(command, files) for command in commands.values())
+        task = f"{agent.task.rstrip()}\n\n## Verification Gate\n\n{fenced(lines)}\n"
+        draft.set((*manifest.place_of_agent(agent.id), "task"), task)
+    return Population(len(agents), commands)
+
+
+def _declared(manifest: Manifest) -> dict[str, str]:
+    stated = {"lint": manifest.lint_command, "test": manifest.test_command}
+    stated |= {gate.type: gate.command for gate in reversed(manifest.quality_gates.gates)}
+    return {purpose: command.strip() for purpose, command in stated.items() if command.strip()}
+
+
+def _scoped(command: str, files: list[str]) -> str:
+    """Narrow a test run to the agent's packages or test files, where the runner allows."""
+    packages = sorted({"./" + posixpath.dirname(file) for file in files if file.endswith(".go")})
+    tests = [file for file in files if is_test(file) and file.endswith(".py")]
+    if packages and re.fullmatch(r"go test [^;&|]*\./\.\.\.", command):
+        return command.removesuffix("./...") + shlex.join(packages)
+    if tests and re.search(r"\bpytest( -\S+)*$", command):
+        return f"{command} {shlex.join(tests)}"
+    return command

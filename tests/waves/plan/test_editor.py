@@ -1,0 +1,182 @@
+import os
+import random
+from pathlib import Path
+
+import pytest
+import yaml
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from seawall.waves.plan.editor import editing
+from seawall.waves.plan.errors import BrokenPlanError, PlanError
+from seawall.waves.plan.text.document import Document
+from tools.plans import SAMPLE
+
+SPLICES = [
+    ("a: 1  # why\n", "set", ("a",), "x", "a: x  # why\n"),
+    ("a:\nb: 2\n", "set", ("a",), "x", "a: x\nb: 2\n"),
+    ("a: 1\n# end\n", "set", ("b", "c"), 2, "a: 1\nb:\n  c: 2\n# end\n"),
+    ("a:\n    b: 1\n", "set", ("c", "d"), ["e"], "a:\n    b: 1\nc:\n    d:\n        - e\n"),
+    ("a: {}  # none\n", "set", ("a", "b"), "c", "a:  # none\n  b: c\n"),
+    ("a: x  # why\n", "set", ("a",), "1\n\n2\n", "a: |  # why\n  1\n\n  2\n"),
+    ("a: x\n    # deep\n", "set", ("a",), "1\n2", 'a: "1\\n2"\n    # deep\n'),
+    ("a: |\n  old\n\n# b\nb: 1\n", "set", ("a",), "new", "a: new\n\n# b\nb: 1\n"),
+    ("a: |+\n  x\n\n", "set", ("b",), 1, "a: |+\n  x\n\nb: 1\n"),
+    ("a: |\n  x", "set", ("b",), 1, "a: |\n  x\nb: 1"),
+    ("a: 1", "set", ("a",), "x\n", "a: |\n  x\n"),
+    ("a: 1\r\n", "set", ("b",), {"c": "1\n2"}, "a: 1\r\nb:\r\n  c: |-\r\n    1\r\n    2\r\n"),
+    ("a: 1\n", "set", ("a",), "553e934", 'a: "553e934"\n'),
+    ("a: 1\n", "set", ("a",), "no", 'a: "no"\n'),
+    ("a: 1\n", "set", ("a",), "\x1b[0m\udc80", 'a: "\\u001b[0m\ufffd"\n'),
+    ("a:\n  b: 1 # b\n  c: 2\n", "set", ("a",), {"b": 1, "d": 3}, "a:\n  b: 1 # b\n  d: 3\n"),
+    ("a: &x {b: 1}\nc: *x\n", "set", ("c", "b"), 2, 'a: &x {b: 1}\nc: {"b": 2}\n'),
+    ("a: &x {b: 1}\nc: {<<: *x}\n", "set", ("c", "b"), 2, 'a: &x {b: 1}\nc: {<<: *x, "b": 2}\n'),
+    ("a: [b]\n", "append", ("a",), "c", 'a: [b, "c"]\n'),
+    ("a:\n- b # b\nc: 1\n", "append", ("a",), {"d": 1}, "a:\n- b # b\n- d: 1\nc: 1\n"),
+    ("a: 1\n# b\nb:\n  - c\nd: 1\n", "remove", ("b",), None, "a: 1\n# b\nd: 1\n"),
+    ("a:\n  - b: 1\n    c: 2\n", "remove", ("a", 0, "b"), None, "a:\n  -\n    c: 2\n"),
+    ("a:  # all\n  - b\n", "remove", ("a", 0), None, "a: []  # all\n"),
+    ("a: [b, c]\n", "remove", ("a", 1), None, "a: [b]\n"),
+    ("a: 1\n", "remove", ("b", "c"), None, "a: 1\n"),
+]
+
+
+@pytest.mark.parametrize(("before", "verb", "place", "value", "after"), SPLICES)
+def test_an_edit_is_one_small_splice(before, verb, place, value, after):
+    document = Document(before, "a.yaml")
+    getattr(document, verb)(place, *([] if verb == "remove" else [value]))
+    assert document.text == after
+
+
+@pytest.mark.parametrize(
+    ("text", "place"),
+    [
+        ("a: &x {b: 1}\nc: *x\n", ("a", "b")),
+        ("a: &x 1\nc: *x\n", ("a",)),
+        ("a: prose\n", ("a", "b")),
+    ],
+)
+def test_an_edit_that_would_change_or_lose_something_else_is_refused(text, place):
+    document = Document(text, "a.yaml")
+    with pytest.raises(PlanError, match="line 1"):
+        document.set(place, 2)
+    assert document.text == text
+
+
+def test_a_failure_part_way_writes_nothing(write_plan):
+    path = write_plan()
+
+    def edit():
+        with editing(path) as draft:
+            draft.set(("state",), "BLOCKED")
+            draft.set(("waves",), "not a list")
+
+    with pytest.raises(BrokenPlanError):
+        edit()
+    assert Path(path).read_text() == SAMPLE
+
+
+def test_saving_keeps_the_mode_and_a_link_and_leaves_no_other_file(write_plan):
+    path = Path(write_plan())
+    path.chmod(0o640)
+    link = path.with_name("link.yaml")
+    link.symlink_to(path)
+    with editing(str(link)) as draft:
+        draft.set(("state",), "BLOCKED")
+    assert "BLOCKED" in path.read_text()
+    assert path.stat().st_mode & 0o777 == 0o640
+    assert sorted(os.listdir(path.parent)) == [path.name, link.name]
+
+
+def test_a_file_is_not_grown_past_what_can_be_read(write_plan):
+    path = write_plan()
+    with pytest.raises(PlanError, match="limit"), editing(path) as draft:
+        draft.set(("feature",), "x" * 2**22)
+    assert Path(path).read_text() == SAMPLE
+
+
+TEXTS = st.text(max_size=8) | st.text("ab \n\t#:-|>'\"[]{},&*!", max_size=8)
+KEYS = st.sampled_from(["a", "b", "c", "N", "two words", "1"])
+VALUES = st.recursive(
+    TEXTS,
+    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(KEYS, inner, max_size=3),
+    max_leaves=8,
+)
+
+
+def _written(data, chance):
+    """The data in some style, with a numbered comment above each top-level key."""
+    parts = []
+    for number, (key, value) in enumerate(data.items()):
+        entry = {key: value}
+        text = yaml.safe_dump(
+            entry,
+            indent=chance.choice([2, 3, 4]),
+            default_flow_style=chance.choice([False, None])
+            if isinstance(value, dict | list)
+            else False,
+            default_style=chance.choice([None, None, "|", "'"]),
+            width=chance.choice([20, 80]),
+        )
+        parts.append(f"# comment {number}\n" + text.removesuffix("...\n"))
+    return parts
+
+
+def _places(value, place=()):
+    yield place, value
+    if isinstance(value, dict | list):
+        for step, each in value.items() if isinstance(value, dict) else enumerate(value):
+            yield from _places(each, (*place, step))
+
+
+def _edit_at_random(document, data, key, new, chance):
+    """Make one edit below `key`, to the document and to the data alike."""
+    places = dict(_places(data))
+    place = chance.choice([place for place in places if place[:1] == (key,)])
+    parent, old = places[place[:-1]], places[place]
+    if isinstance(old, list) and chance.random() < 0.5:
+        document.append(place, new)
+        old.append(new)
+    elif isinstance(old, dict) and chance.random() < 0.5:
+        document.set((*place, "new"), new)
+        old["new"] = new
+    elif len(place) > 1 and chance.random() < 0.5:
+        document.remove(place)
+        del parent[place[-1]]
+    else:
+        document.set(place, new)
+        parent[place[-1]] = new
+
+
+def _check_edits(data, edits, seed):
+    chance = random.Random(seed)
+    data, edits = yaml.safe_load(yaml.safe_dump([data, edits], sort_keys=False))
+    newline = chance.choice(["\n", "\r\n"])
+    parts = [part.replace("\n", newline) for part in _written(data, chance)]
+    document = Document("".join(parts), "a.yaml")
+    index, key = chance.choice(list(enumerate(data)))
+    for new in edits:
+        _edit_at_random(document, data, key, new, chance)
+        assert yaml.safe_load(document.text) == data
+    assert document.text.startswith("".join(parts[:index]) + f"# comment {index}{newline}")
+    assert document.text.endswith("".join(parts[index + 1 :]))
+    assert document.text.count("\n") == document.text.count(newline)
+
+
+_cases = given(
+    st.dictionaries(KEYS, VALUES, min_size=1, max_size=3),
+    st.lists(VALUES, min_size=1, max_size=4),
+    st.integers(),
+)
+
+
+@_cases
+def test_random_edits_mean_what_was_asked_and_leave_the_rest(data, edits, seed):
+    _check_edits(data, edits, seed)
+
+
+@pytest.mark.slow
+@settings(max_examples=3000)
+@_cases
+def test_many_more_random_edits(data, edits, seed):
+    _check_edits(data, edits, seed)
