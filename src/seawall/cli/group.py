@@ -14,24 +14,32 @@ from seawall.core.text import nearest
 _SECTIONS = {
     "Set up": ("init", "doctor", "trust", "uninstall", "stop"),
     "Rules": ("rules", "check", "allow-once", "allow", "pause", "hook"),
+    "Waves": ("status", "defer", "undo"),
     "Reports": ("log",),
 }
 _NAMES = [name for names in _SECTIONS.values() for name in names]
 
 
-class _Commands(click.Group):
-    def list_commands(self, ctx: click.Context) -> list[str]:
-        return _NAMES
+class LazyGroup(click.Group):
+    package: str  # holds a module for each command, and in it a function of the same name
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if cmd_name in _NAMES:
+        names = self.list_commands(ctx)
+        if cmd_name in names:
             name = cmd_name.replace("-", "_")
-            command: click.Command = getattr(import_module(f"seawall.cli.commands.{name}"), name)
+            command: click.Command = getattr(import_module(f"{self.package}.{name}"), name)
             return command
         if ctx.resilient_parsing:
             return None
-        meant = nearest(cmd_name, _NAMES)
+        meant = nearest(cmd_name, names)
         raise click.UsageError(f"There is no command {cmd_name!r}. Did you mean {meant!r}?", ctx)
+
+
+class _Commands(LazyGroup):
+    package = "seawall.cli.commands"
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return _NAMES
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         for title, names in _SECTIONS.items():

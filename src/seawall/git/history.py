@@ -45,6 +45,10 @@ def resolve(git: GitRunner, revision: str) -> str:
     return git.lookup("rev-parse", "--quiet", "--verify", "--end-of-options", name) or ""
 
 
+def tree_of(git: GitRunner, commit: str) -> str:
+    return git.run("rev-parse", f"{commit}^{{tree}}")
+
+
 def current_branch(git: GitRunner) -> str:
     return (git.lookup("symbolic-ref", "--quiet", "HEAD") or "").removeprefix(HEADS)
 
@@ -74,6 +78,27 @@ def changes(git: GitRunner, old: str, new: str) -> list[Change]:
     return [Change(path, *summary.removeprefix(":").split(" ")) for summary, path in pairs]
 
 
+def added_lines(git: GitRunner, old: str, new: str) -> dict[str, dict[int, str]]:
+    """For each text file, the lines that it gained, by their number."""
+    patch = git.run("diff-tree", "-r", "--patch", "--unified=0", "--find-renames", old, new, "--")
+    added: dict[str, dict[int, str]] = {}
+    for section in patch.split("\ndiff --git "):
+        header, *hunks = section.split("\n@@ ")
+        if not hunks or not (name := re.search(r'(?m)^\+\+\+ ("?)b/(.*)\1\t?$', header)):
+            continue
+        lines = added.setdefault(_unquoted(name[2]) if name[1] else name[2].rstrip("\t"), {})
+        for hunk in hunks:
+            place, *body = hunk.split("\n")
+            first = int(re.findall(r"\+(\d+)", place)[0])
+            lines.update(enumerate((line[1:] for line in body if line[:1] == "+"), first))
+    return added
+
+
+def _unquoted(name: str) -> str:
+    """Git writes an unusual file name with the escapes of C."""
+    return os.fsdecode(os.fsencode(name).decode("unicode_escape").encode("latin-1"))
+
+
 def tracked_files(git: GitRunner, commit: str) -> list[str]:
     return git.fields("ls-tree", "-r", "-z", "--name-only", commit)
 
@@ -96,6 +121,14 @@ def make_commit(
     signing = ["-S"] if sign and git.signs_commits else []
     text = message.replace("\0", "").encode(errors="replace") + b"\n"
     return git.run("commit-tree", *signing, *options, tree, stdin=text)
+
+
+def append_to_message(git: GitRunner, commit: str, text: str) -> str:
+    """Another commit with the same tree and parents."""
+    facts = git.run("log", "-1", "--no-show-signature", "--format=%T %P%n%B", commit, "--")
+    ids, _, message = facts.partition("\n")
+    tree, *parents = ids.split()
+    return make_commit(git, tree, parents, f"{message.rstrip()}\n\n{text}")
 
 
 def create_refs(git: GitRunner, commits: Mapping[str, str]) -> None:

@@ -33,7 +33,9 @@ class Merged(Struct, frozen=True):
 
 
 def merge_trees(git: GitRunner, ours: str, theirs: str) -> Merged:
-    done = git.attempt("merge-tree", "--write-tree", "-z", "--no-messages", ours, theirs)
+    # Git would otherwise move one side's new file into a directory that the other has renamed.
+    merge = ("-c", "merge.directoryRenames=false", "merge-tree", "--write-tree")
+    done = git.attempt(*merge, "-z", "--no-messages", ours, theirs)
     has_conflicts = done.status == 1 and bool(done.stdout)
     tree, *entries = split_fields(done.stdout if has_conflicts else checked("merge-tree", done))
     stages: dict[str, dict[str, Entry]] = {}
@@ -41,7 +43,7 @@ def merge_trees(git: GitRunner, ours: str, theirs: str) -> Merged:
         summary, _, path = entry.partition("\t")
         mode, blob, stage = summary.split(" ")
         stages.setdefault(path, {})[stage] = Entry(mode, blob)
-    if has_conflicts and not stages:  # some conflicts of renamed directories name no file
+    if has_conflicts and not stages:  # not every conflict names a file
         stages["."] = {}
     conflicts = {p: Conflict(s.get(_BASE), s.get(_OURS), s.get(_THEIRS)) for p, s in stages.items()}
     return Merged(tree, conflicts)

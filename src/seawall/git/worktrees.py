@@ -1,7 +1,6 @@
 """Making, listing and removing worktrees."""
 
 import os
-import shutil
 from collections.abc import Sequence
 
 from msgspec import Struct
@@ -10,6 +9,7 @@ from seawall.git.history import HEADS
 from seawall.git.repository import find_repository
 from seawall.git.runner import GitError, GitRunner
 from seawall.system.files import make_private_dir, peek_text
+from seawall.system.trees import remove_tree
 
 
 class Worktree(Struct, frozen=True):
@@ -68,15 +68,19 @@ class PrivateCheckout:
         self._home = home
         self._common_dir = common_dir
 
-    def show(self, commit: str, keeping: Sequence[str]) -> None:
-        """Hold the commit's files and no others, but for directories with these names."""
+    def show(self, commit: str) -> None:
+        """Make the tracked files those of the commit."""
         try:
-            self._switch(commit, keeping)
-        except GitError:  # a gate or a crash may have done anything here
-            shutil.rmtree(self._home)
-            self._switch(commit, keeping)
+            self._switch(commit)
+        except (GitError, OSError):  # a gate or a crash may have done anything here
+            remove_tree(self._home)
+            self._switch(commit)
 
-    def _switch(self, commit: str, keeping: Sequence[str]) -> None:
+    def sweep(self, keeping: Sequence[str]) -> None:
+        """Remove every other file, but for directories with these names."""
+        self.git.run("clean", "-ffdxq", *(f"--exclude={name}/" for name in keeping))
+
+    def _switch(self, commit: str) -> None:
         git_dir = f"{self._home}/git"
         make_private_dir(git_dir)
         make_private_dir(self.path)
@@ -88,8 +92,4 @@ class PrivateCheckout:
         for path, line in links.items():
             with open(path, "wb") as file:
                 file.write(os.fsencode(f"{line}\n"))
-        if os.path.exists(f"{git_dir}/index"):
-            # Otherwise a file that was only touched is written again, and so is rebuilt.
-            self.git.attempt("update-index", "-q", "--refresh")
-        self.git.run("read-tree", "--reset", "-u", commit)
-        self.git.run("clean", "-ffdxq", *(f"--exclude={name}/" for name in keeping))
+        self.git.run("read-tree", "--reset", "-u", "--no-sparse-checkout", commit)

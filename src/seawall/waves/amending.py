@@ -11,6 +11,7 @@ from seawall.waves.plan.editor import Draft, editing
 from seawall.waves.plan.errors import PlanError
 from seawall.waves.plan.reader import load
 from seawall.waves.plan.states import State
+from seawall.waves.plan.validation import require_valid
 from seawall.waves.progress import has_committed
 from seawall.waves.recording import record_amendment, refuse_wave_agent
 from seawall.waves.site import Site
@@ -34,6 +35,9 @@ class Amender:
         """Take the plan as a person or a scout has rewritten it."""
         with self._amending() as draft:
             amendments.require_open(draft.plan)
+            records = self._site.records.of_plan(draft.plan.slug) if self._site else ()
+            if any(record.seats for record in records):  # agents are about to be held to it
+                require_valid(draft.plan)
 
     def set_task(self, agent_id: str, task: str) -> None:
         with self._amending() as draft:

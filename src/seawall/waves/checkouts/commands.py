@@ -1,0 +1,55 @@
+"""Running the project's commands in a checkout, so that they find its code and no other's."""
+
+import os
+from collections.abc import Mapping
+
+from msgspec import Struct
+
+from seawall.core.text import quote, shorten
+from seawall.system.jobs import run_shell
+from seawall.system.paths import is_within, real
+from seawall.system.process import Completed
+from seawall.waves.names import WORKTREES
+from seawall.waves.plan.errors import PlanError
+from seawall.waves.site import Site
+
+_SEARCH_PATHS = ("PATH", "PYTHONPATH", "NODE_PATH", "VIRTUAL_ENV")
+
+
+class Shell(Struct, frozen=True):
+    root: str
+    env: dict[str, str]
+    seconds: int
+
+    def run(self, command: str) -> Completed:
+        return run_shell(command, cwd=self.root, env=self.env, seconds=self.seconds)
+
+    def require(self, command: str, purpose: str, next_step: str) -> None:
+        done = self.run(command)
+        if done.status != 0:
+            fate = "ran out of time" if done.status is None else f"exited {done.status}"
+            output = " ".join((done.stderr or done.stdout).decode(errors="replace").split())
+            message = f"{purpose} {quote(command)} {fate} in {self.root}. {shorten(output, 2000)}"
+            raise PlanError(message.strip(), next_step)
+
+
+def shell_in(site: Site, root: str, extra: Mapping[str, str] | None = None) -> Shell:
+    """Search paths that lead into the main checkout lead into this one instead."""
+    env = site.env | dict(extra or {})
+    for name in _SEARCH_PATHS:
+        if env.get(name):
+            entries = (_moved(entry, site.root, root) for entry in env[name].split(os.pathsep))
+            env[name] = os.pathsep.join(entries)
+    for venv in (f"{root}/.venv", f"{root}/venv"):
+        if os.path.exists(f"{venv}/pyvenv.cfg"):
+            env["VIRTUAL_ENV"] = venv
+            env["PATH"] = os.pathsep.join([f"{venv}/bin", env.get("PATH", os.defpath)])
+            break
+    return Shell(root, env, site.settings.waves.timeout)
+
+
+def _moved(entry: str, main: str, root: str) -> str:
+    path = real(entry) if os.path.isabs(entry) else ""
+    if not path or not is_within(path, main) or is_within(path, f"{main}/{WORKTREES}"):
+        return entry
+    return root + path[len(main) :]

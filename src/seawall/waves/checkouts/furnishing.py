@@ -1,0 +1,106 @@
+"""Giving a checkout what Git does not: the files of .worktreeinclude, and its dependencies."""
+
+import filecmp
+import os
+import re
+import shutil
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from glob import escape, glob
+
+from seawall.git.checkout import ignored_directories, ignored_matching
+from seawall.system.files import peek_text, stamp, write_atomically
+from seawall.system.paths import is_within, real
+from seawall.system.trees import copy_tree, remove_tree
+from seawall.waves.checkouts.commands import shell_in
+from seawall.waves.checkouts.lockfiles import KNOWN
+from seawall.waves.checkouts.virtualenv import borrow_virtualenv, is_virtualenv, points_into
+from seawall.waves.names import is_housekeeping
+from seawall.waves.site import Site
+
+_INCLUDE = ".worktreeinclude"
+_COPIED_FROM = ".seawall-copy"
+_MAKES_VIRTUALENV = r"(\buv|-m)\s+venv\b|\bvirtualenv\b"
+
+
+class Furnisher:
+    """Looks at the main checkout once, then serves any number of others, also at the same time."""
+
+    def __init__(self, site: Site) -> None:
+        self._site = site
+        self._setup = site.settings.commands.setup
+        patterns = f"{site.root}/{_INCLUDE}"
+        included = ignored_matching(site.git, patterns) if os.path.isfile(patterns) else []
+        self._included = [p for p in included if not is_housekeeping(p) and p[-1] != "/"]
+        ignored = ignored_directories(site.git)
+        self._node_modules = [p for p in ignored if os.path.basename(p) == "node_modules"]
+        self._virtualenvs = {} if re.search(_MAKES_VIRTUALENV, self._setup) else self._find(ignored)
+
+    @property
+    def worth_keeping(self) -> tuple[str, ...]:
+        """Directories that are slow to make, and that their tools keep up to date."""
+        return ("node_modules", "target", *((".venv", "venv") if self._setup else ()))
+
+    def lend(self, root: str) -> None:
+        """Whatever needs none of the project's commands."""
+        main = self._site.root
+        for name, lender in self._virtualenvs.items():
+            if not is_virtualenv(f"{root}/{name}"):
+                borrow_virtualenv(lender, f"{root}/{name}", main, root)
+        for name in () if self._setup else self._node_modules:
+            if os.path.isdir(os.path.dirname(f"{root}/{name}")):
+                _copy_node_modules(main, root, name)
+        for name in self._included:
+            copy = f"{root}/{name}"
+            if not os.path.lexists(copy) and is_within(real(copy), real(root)):
+                os.makedirs(os.path.dirname(copy), exist_ok=True)
+                shutil.copy2(f"{main}/{name}", copy, follow_symlinks=False)
+
+    def install(self, root: str, variables: Mapping[str, str] | None = None) -> None:
+        for command in [self._setup] if self._setup else self._installs_due(root):
+            self._site.progress(f"Running `{command}` in {root}")
+            with suppress(FileNotFoundError):
+                os.unlink(f"{root}/node_modules/{_COPIED_FROM}")
+            next_step = "Correct `setup` under [commands] in seawall.toml, then run this again."
+            shell_in(self._site, root, variables).require(command, "The setup command", next_step)
+
+    def _find(self, ignored: list[str]) -> dict[str, str]:
+        """Each virtual environment to borrow, by its place in a checkout."""
+        main = self._site.root
+        found = {name: f"{main}/{name}" for name in ignored if is_virtualenv(f"{main}/{name}")}
+        python = shutil.which("python", path=self._site.env.get("PATH")) or ""
+        active = self._site.env.get("VIRTUAL_ENV") or os.path.dirname(os.path.dirname(python))
+        if active and not found and is_virtualenv(active) and points_into(active, main):
+            found[".venv"] = active
+        return found
+
+    def _installs_due(self, root: str) -> Iterator[str]:
+        """Where what was borrowed is not what this checkout's lockfile asks for."""
+        main = self._site.root
+        for name, lockfile in KNOWN.items():
+            ours, theirs, receipt = f"{root}/{name}", f"{main}/{name}", f"{main}/{lockfile.receipt}"
+            if not (lockfile.install and all(map(os.path.exists, (ours, theirs)))):
+                continue
+            if not filecmp.cmp(ours, theirs, shallow=False) or (
+                os.path.exists(receipt) and os.path.getmtime(theirs) > os.path.getmtime(receipt) + 1
+            ):
+                yield lockfile.install
+
+
+def _copy_node_modules(main: str, root: str, name: str) -> None:
+    """A copy and not a link, so that the links of a workspace lead to this checkout's packages."""
+    source, copy = f"{main}/{name}", f"{root}/{name}"
+    version = repr([stamp(source), stamp(f"{source}/.package-lock.json")])
+    if peek_text(f"{copy}/{_COPIED_FROM}") == version:
+        return
+    remove_tree(copy)
+    copy_tree(source, copy)
+    for link in (*glob(f"{escape(copy)}/*"), *glob(f"{escape(copy)}/@*/*")):
+        if os.path.islink(link):
+            destination = real(source + link.removeprefix(copy))
+            if is_within(destination, main):
+                destination = root + destination[len(main) :]
+            if real(link) != destination:
+                os.unlink(link)
+                os.symlink(destination, link)
+    write_atomically(f"{copy}/{_COPIED_FROM}", version.encode())

@@ -1,0 +1,192 @@
+"""Removing agents' worktrees and branches. Nothing goes before it is safe elsewhere."""
+
+import os
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from enum import Enum, auto
+from typing import Any
+
+from msgspec import Struct
+
+from seawall.core.errors import SeawallError
+from seawall.git.checkout import uncommitted
+from seawall.git.history import HEADS, delete_refs, is_ancestor
+from seawall.git.rescue import keep_commit, keep_uncommitted
+from seawall.git.worktrees import Worktree, forget_worktree, list_worktrees
+from seawall.system.jobs import in_parallel
+from seawall.system.paths import ancestry, is_within
+from seawall.system.trees import remove_tree
+from seawall.waves.names import WORKTREES, checked_slug, is_housekeeping, post_of
+from seawall.waves.plan.reader import load
+from seawall.waves.progress import agent_branches, branch_of, target_of
+from seawall.waves.recording import close_record, refuse_wave_agent
+from seawall.waves.site import Site
+
+
+class Resolve(Enum):
+    """What to do on finding work that the target lacks."""
+
+    KEEP = auto()
+    RESCUE_FILES = auto()  # but keep a branch with commits that have not landed
+    RESCUE_ALL = auto()
+
+
+class Retired(Struct, omit_defaults=True):
+    agent: str
+    branch: str
+    worktree_removed: bool
+    branch_deleted: bool
+    rescued: list[str] = []
+    kept: str = ""  # why
+
+
+class _Leftover(Struct):
+    result: Retired
+    tip: str
+    worktree: Worktree | None
+
+
+def retire(site: Site, branches: Sequence[str], landed: str, resolve: Resolve) -> list[Retired]:
+    """`landed` is a commit whose history is safe. Call this with the repository locked."""
+    tips, worktrees = agent_branches(site), list_worktrees(site.git)
+    leftovers = []
+    for branch in branches:
+        post = post_of(branch)
+        ours = (w for w in worktrees if w.path.endswith(f"/{WORKTREES}/{branch}"))
+        result = Retired(post.agent if post else "", branch, False, False)
+        leftover = _Leftover(result, tips.get(branch, ""), next(ours, None))
+        for other in worktrees:
+            if other.branch == branch and other != leftover.worktree:
+                result.kept = f"it is checked out in {other.path}"
+        leftovers.append(leftover)
+    in_parallel(lambda leftover: _secure(site, leftover, landed, resolve), leftovers)
+    going = [leftover for leftover in leftovers if not leftover.result.kept]
+    _remove_worktrees(site, [leftover.worktree for leftover in going if leftover.worktree])
+    delete_refs(site.git, {HEADS + each.result.branch: each.tip for each in going if each.tip})
+    for leftover in going:
+        leftover.result.worktree_removed = leftover.worktree is not None
+        leftover.result.branch_deleted = bool(leftover.tip)
+    return [leftover.result for leftover in leftovers]
+
+
+def remarks_on(retired: Iterable[Retired]) -> list[str]:
+    remarks: list[str] = []
+    for each in retired:
+        remarks += (f"Work of agent {each.agent} is saved as {ref}." for ref in each.rescued)
+        remarks += [f"{each.branch} is kept: {each.kept}."] if each.kept else []
+    return remarks
+
+
+def clean_wave(site: Site, path: str, number: int, *, force: bool = False) -> list[Retired]:
+    refuse_wave_agent(site)
+    plan = load(path)
+    with site.locked():
+        tips = agent_branches(site)
+        agents = [agent.id for agent in plan.manifest.wave(number).agents]
+        branches = {agent: branch_of(tips, plan.slug, number, agent) for agent in agents}
+        found = _clean(site, plan.slug, list(filter(None, branches.values())), force)
+    by_agent = {each.agent: each for each in found}
+    return [by_agent.get(agent, Retired(agent, "", False, False)) for agent in agents]
+
+
+def clean_stale(
+    site: Site, slug: str = "", *, force: bool = False, dry_run: bool = False
+) -> dict[str, Any]:
+    """One plan's leftovers, or those of every wave that is not under way."""
+    refuse_wave_agent(site)
+    retired: list[Retired] = []
+    errors = []
+    with site.locked(read_only=dry_run):
+        by_plan: dict[str, list[str]] = {}
+        for branch in agent_branches(site):
+            post = post_of(branch)
+            if not post or not post.slug or (slug and post.slug != checked_slug(slug)):
+                continue
+            if not slug and not force and site.records.load(post.slug, post.wave):
+                retired.append(Retired(post.agent, branch, False, False, kept="its wave is live"))
+            else:
+                by_plan.setdefault(post.slug, []).append(branch)
+        if dry_run:
+            stale = [branch for branches in by_plan.values() for branch in branches]
+            return {"stale": stale, "cleaned": [], "skipped": retired, "errors": []}
+        for name, branches in by_plan.items():
+            try:
+                retired += _clean(site, name, branches, force)
+            except SeawallError as error:
+                errors.append(str(error))
+    return {
+        "cleaned": [each for each in retired if not each.kept],
+        "skipped": [each for each in retired if each.kept],
+        "errors": errors,
+    }
+
+
+def _clean(site: Site, slug: str, branches: Sequence[str], force: bool) -> list[Retired]:
+    landed = site.tip_of(target_of(site, slug))
+    retired = retire(site, branches, landed, Resolve.RESCUE_ALL if force else Resolve.KEEP)
+    for remark in remarks_on(retired):
+        site.progress(remark)
+    remaining = agent_branches(site)
+    for record in site.records.of_plan(slug):
+        if record.seats and all(s.worktree and s.branch not in remaining for s in record.seats):
+            close_record(site, record)
+    return retired
+
+
+def _secure(site: Site, leftover: _Leftover, landed: str, resolve: Resolve) -> None:
+    """Save what would be lost, or say why it must stay."""
+    result, worktree = leftover.result, leftover.worktree
+    if result.kept:
+        return
+    try:
+        heads = {leftover.tip, worktree.head.strip("0") and worktree.head if worktree else ""}
+        unlanded = [head for head in heads if head and not is_ancestor(site.git, head, landed)]
+        status = _uncommitted_work(site, worktree) if worktree else {}
+        if resolve is not Resolve.RESCUE_ALL and leftover.tip in unlanded:
+            result.kept = "it has commits that have not landed; --force saves and removes them"
+        elif resolve is Resolve.KEEP and (status or unlanded):
+            result.kept = "its worktree has work that is on no branch; --force saves it first"
+        elif worktree and worktree.is_locked and resolve is not Resolve.RESCUE_ALL:
+            result.kept = "its worktree is locked"
+        else:
+            result.rescued += (keep_commit(site.git, result.branch, head) for head in unlanded)
+            if worktree and status:
+                git = site.git.at(worktree.path)
+                result.rescued.append(keep_uncommitted(git, result.branch, worktree.head, status))
+    except SeawallError as error:
+        result.kept = f"its work cannot be saved: {str(error).rstrip('.')}"
+
+
+def _uncommitted_work(site: Site, worktree: Worktree) -> dict[str, str]:
+    if not os.path.lexists(worktree.path):
+        return {}
+    status = uncommitted(site.git.at(worktree.path))
+    # A submodule's own commits live in the worktree's Git directory, and would go with it.
+    status |= dict.fromkeys(_submodules_in_use(site, worktree), "  ")
+    return {path: letters for path, letters in status.items() if not is_housekeeping(path)}
+
+
+def _submodules_in_use(site: Site, worktree: Worktree) -> list[str]:
+    if not os.path.exists(f"{worktree.path}/.gitmodules"):
+        return []
+    unpushed = 'test -z "$(git rev-list -1 --all --not --remotes --tags)" || echo "$displaypath"'
+    git = site.git.at(worktree.path)
+    return git.run("submodule", "--quiet", "foreach", "--recursive", unpushed).splitlines()
+
+
+def _remove_worktrees(site: Site, worktrees: Sequence[Worktree]) -> None:
+    """Each is first moved aside in one step, so that no crash leaves half a worktree."""
+    home = f"{site.root}/{WORKTREES}"
+    trash = f"{home}/.removed"
+    for worktree in worktrees:
+        if os.path.lexists(worktree.path):
+            os.makedirs(trash, exist_ok=True)
+            os.rename(worktree.path, f"{trash}/{os.urandom(6).hex()}")
+        forget_worktree(site.git, worktree.path)
+    if os.path.isdir(trash):
+        in_parallel(remove_tree, [entry.path for entry in os.scandir(trash)])
+    for start in {trash, *(os.path.dirname(worktree.path) for worktree in worktrees)}:
+        with suppress(OSError):  # the first that is not empty
+            for directory in ancestry(start):
+                if is_within(directory, home):
+                    os.rmdir(directory)

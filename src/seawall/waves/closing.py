@@ -1,0 +1,76 @@
+"""Putting a finished plan away."""
+
+import os
+from typing import Any
+
+from seawall.system.files import peek_text
+from seawall.system.trees import remove_tree
+from seawall.waves.bookkeeping import commit_paths
+from seawall.waves.cleanup import clean_stale
+from seawall.waves.names import STATE
+from seawall.waves.plan.completion import Archived, archive
+from seawall.waves.plan.context import update_context
+from seawall.waves.plan.reader import load
+from seawall.waves.progress import History
+from seawall.waves.recording import close_record, refuse_wave_agent
+from seawall.waves.site import Site
+
+
+def mark_complete(site: Site, path: str, date: str = "") -> dict[str, Any]:
+    with site.locked():
+        archived, cleaned = _put_away(site, path, date)
+    return {
+        "marked": True,
+        "date": archived.date,
+        "path": archived.path,
+        "archived": True,
+        "worktrees_cleaned": cleaned,
+    }
+
+
+def close_plan(site: Site, path: str, date: str = "") -> dict[str, Any]:
+    with site.locked():
+        archived, cleaned = _put_away(site, path, date)
+        plan = load(archived.path)
+        context = update_context(plan, site.root)
+        directory, name = os.path.split(archived.path)
+        former = os.path.join(os.path.dirname(directory), name)
+        was_active = peek_text(f"{site.root}/{STATE}/active-impl") in (former, archived.path)
+        state_cleaned = _clear_state(site) if was_active else 0
+        message = f"chore: close-impl {plan.slug} [polywave:complete]"
+        commit = commit_paths(site, [former, archived.path, context.context_path], message)
+    return {
+        "marked": True,
+        "date": archived.date,
+        "archived_path": archived.path,
+        "context_updated": context.updated,
+        "context_path": context.context_path,
+        "worktrees_cleaned": cleaned,
+        "state_cleaned": state_cleaned,
+        "committed": bool(commit),
+        "branch_restored": False,  # Seawall never switches the main checkout's branch
+    }
+
+
+def _put_away(site: Site, path: str, date: str) -> tuple[Archived, int]:
+    refuse_wave_agent(site)
+    plan = load(path)
+    unlanded = History(site, plan.manifest).current_wave()
+    archived = archive(path, date)
+    if unlanded:
+        site.progress(f"Wave {unlanded.number} has not landed. Its branches are kept.")
+    cleaned = clean_stale(site, plan.slug)["cleaned"]
+    for record in site.records.of_plan(plan.slug):
+        close_record(site, record)
+    return archived, sum(each.worktree_removed for each in cleaned)
+
+
+def _clear_state(site: Site) -> int:
+    """Polywave does not keep these apart by plan, so they stay while any wave is under way."""
+    os.unlink(f"{site.root}/{STATE}/active-impl")
+    if any(record.seats for record in site.records.in_repository()):
+        return 0
+    waves = [entry.path for entry in os.scandir(f"{site.root}/{STATE}") if entry.name[:4] == "wave"]
+    for path in waves:
+        remove_tree(path)
+    return len(waves)

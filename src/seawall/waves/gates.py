@@ -1,0 +1,188 @@
+"""Running a plan's gates: in their phases, some side by side, and not twice on one tree."""
+
+import os
+import time
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
+
+import msgspec
+from msgspec import Struct
+from msgspec.structs import replace
+
+from seawall.config.settings import Commands
+from seawall.core.text import quote
+from seawall.git.checkout import working_tree
+from seawall.store.redaction import redact
+from seawall.system.files import name_for, read_bytes, write_atomically
+from seawall.system.jobs import OUTPUT_LIMIT, in_parallel
+from seawall.waves.checkouts.commands import Shell
+from seawall.waves.plan.model import PHASES, Gate, Manifest
+from seawall.waves.site import Site
+
+POST_MERGE = "post-merge"
+CACHE_VERSION = 1
+_CACHE_SECONDS = 3600  # a tree does not say which tools are installed
+_PROSE = (".md", ".rst")
+_ABOUT_CODE = ("build", "test", "lint", "format")
+
+
+class GateResult(Struct, frozen=True, omit_defaults=True):
+    type: str
+    command: str
+    exit_code: int  # -1 if it ran out of time
+    stdout: str
+    stderr: str
+    required: bool
+    passed: bool
+    skipped: bool = False
+    skip_reason: str = ""
+    from_cache: bool = False
+
+    @property
+    def blocks(self) -> bool:
+        return self.required and not self.passed
+
+    @property
+    def headline(self) -> str:
+        fate = "ran out of time" if self.exit_code == -1 else f"exited {self.exit_code}"
+        return f"The {self.type} gate {quote(self.command)} {fate}."
+
+
+def gates_of(manifest: Manifest, fallback: Commands) -> tuple[Gate, ...]:
+    """The plan's gates, then its lint and test commands unless a gate stands in for them."""
+    gates = manifest.quality_gates.gates
+    commands = {"lint": manifest.lint_command, "test": manifest.test_command}
+    if not gates and not any(commands.values()):
+        commands = {"lint": fallback.lint, "test": fallback.test}
+    return gates + tuple(
+        Gate(kind, command, required=True, timing=POST_MERGE)
+        for kind, command in commands.items()
+        if command.strip()
+        and not any(g.type == kind and (g.required or g.command == command) for g in gates)
+    )
+
+
+def needless_for(changed: Sequence[str], gates: Iterable[Gate]) -> list[Gate]:
+    """Gates about code have nothing to say when only prose has changed."""
+    is_prose = bool(changed) and all(path.lower().endswith(_PROSE) for path in changed)
+    return [gate for gate in gates if is_prose and gate.type in _ABOUT_CODE]
+
+
+def skipped(gate: Gate, reason: str) -> GateResult:
+    return GateResult(gate.type, gate.command, 0, "", "", gate.required, True, True, reason)
+
+
+def failures(results: Iterable[GateResult]) -> str:
+    return " ".join(result.headline for result in results if result.blocks)
+
+
+class _Passes(Struct):
+    version: int
+    key: str
+    time: float
+    results: dict[str, GateResult]
+
+
+class GateCache:
+    """The commands that have passed on the tree that one checkout holds.
+
+    It goes with the checkout, because a gate may need what an earlier one built there.
+    """
+
+    def __init__(self, site: Site, root: str) -> None:
+        self._path = f"{site.records.home}/gates/{name_for(root)}.json"
+        self._setup = site.settings.commands.setup
+
+    def passed_on(self, tree: str) -> dict[str, GateResult]:
+        try:
+            kept = msgspec.json.decode(read_bytes(self._path) or b"", type=_Passes)
+        except (msgspec.DecodeError, UnicodeDecodeError):
+            return {}
+        is_fresh = 0 <= time.time() - kept.time < _CACHE_SECONDS
+        is_ours = (kept.version, kept.key) == (CACHE_VERSION, f"{tree} {self._setup}")
+        return kept.results if is_fresh and is_ours else {}
+
+    def keep(self, tree: str, results: Iterable[GateResult]) -> None:
+        passes = self.passed_on(tree) | {r.command: _redacted(r) for r in results if r.passed}
+        kept = _Passes(CACHE_VERSION, f"{tree} {self._setup}", time.time(), passes)
+        write_atomically(self._path, msgspec.json.encode(kept), private=True)
+
+    def clear(self) -> None:
+        with suppress(FileNotFoundError):
+            os.unlink(self._path)
+
+
+class GateRun:
+    def __init__(self, site: Site, shell: Shell, *, use_cache: bool = True) -> None:
+        self._site = site
+        self._shell = shell
+        self._cache = GateCache(site, shell.root)
+        self._use_cache = use_cache
+
+    def run(self, gates: Sequence[Gate], settle: Callable[[], str]) -> list[GateResult]:
+        """Gates that edit files go first. `settle` then names the tree that the rest will see."""
+        results = [self._run(gate) for gate in gates if gate.fix]
+        tree = settle()
+        known = self._cache.passed_on(tree) if self._use_cache else {}
+
+        def answer(gate: Gate) -> GateResult:
+            if earlier := known.get(gate.command):
+                facts = {"type": gate.type, "command": gate.command, "required": gate.required}
+                return replace(earlier, **facts, from_cache=True)
+            return self._run(gate)
+
+        fixes = len(results)
+        for phase in _phases([gate for gate in gates if not gate.fix]):
+            if failures(results):
+                results += (skipped(gate, "an earlier phase failed") for gate in phase)
+                continue
+            for batch in _batches(phase):
+                results += in_parallel(answer, batch, workers=len(batch))
+        if failures(results):
+            self._cache.clear()
+        elif fresh := [result for result in results[fixes:] if not result.from_cache]:
+            self._cache.keep(tree, fresh)
+        return results
+
+    def _run(self, gate: Gate) -> GateResult:
+        self._site.progress(f"Running the {gate.type} gate: {gate.command}")
+        done = self._shell.run(gate.command)
+        stdout, stderr = (text.decode(errors="replace") for text in (done.stdout, done.stderr))
+        if done.status is None:
+            stderr += f"\nStopped after {self._shell.seconds} seconds, the [waves] timeout."
+            status = -1
+        else:
+            status = done.status if done.status >= 0 else 128 - done.status  # as a shell has it
+        return GateResult(
+            gate.type, gate.command, status, stdout, stderr, gate.required, status == 0
+        )
+
+
+def run_in_place(
+    site: Site, shell: Shell, gates: Sequence[Gate], *, use_cache: bool = True
+) -> list[GateResult]:
+    """On the files of a checkout as they are, committed or not."""
+    if not gates:
+        return []
+    run = GateRun(site, shell, use_cache=use_cache)
+    return run.run(gates, lambda: working_tree(site.git.at(shell.root)))
+
+
+def _phases(gates: Sequence[Gate]) -> Iterator[list[Gate]]:
+    def turn(gate: Gate) -> tuple[bool, int]:
+        phase = gate.runs_in if gate.runs_in in PHASES else "VALIDATION"
+        return gate.timing == POST_MERGE, PHASES.index(phase)
+
+    for current in sorted(set(map(turn, gates))):
+        yield [gate for gate in gates if turn(gate) == current]
+
+
+def _batches(phase: Sequence[Gate]) -> Iterator[list[Gate]]:
+    yield from ([gate] for gate in phase if not gate.parallel_group)
+    for group in dict.fromkeys(gate.parallel_group for gate in phase if gate.parallel_group):
+        yield [gate for gate in phase if gate.parallel_group == group]
+
+
+def _redacted(result: GateResult) -> GateResult:
+    stdout, stderr = (redact(text, OUTPUT_LIMIT) for text in (result.stdout, result.stderr))
+    return replace(result, stdout=stdout, stderr=stderr)

@@ -1,0 +1,54 @@
+"""Installing the commit guards. They give early warning; the landing is what decides."""
+
+import os
+import shlex
+import sys
+
+from seawall.git.exclude import with_exclusions
+from seawall.git.hooks import has_check, hook_main_checkout, hook_worktrees, hooks_directory
+from seawall.system.files import read_bytes, write_atomically
+from seawall.waves.names import EXCLUSIONS, WORKTREE_PATTERN
+from seawall.waves.site import Site
+
+# Git runs prepare-commit-msg even under --no-verify. A detached head is a rebase at work.
+_BRANCH_GUARD = """\
+branch=$(git symbolic-ref --quiet --short HEAD)
+if [ -n "$branch" ] && [ "$POLYWAVE_ALLOW_MAIN_COMMIT" != 1 ]; then
+    here=$(pwd -P)
+    case $here in */"$branch") ;; *)
+        echo "Seawall: this worktree commits to ${here##*/.claude/worktrees/}, not $branch." >&2
+        exit 1 ;;
+    esac
+fi"""
+
+
+def install_guards(site: Site) -> str:
+    """The main checkout's hook, or nothing if its hooks are not Seawall's to change."""
+    check = _commit_check()
+    checks = {"pre-commit": check, "prepare-commit-msg": _BRANCH_GUARD}
+    hook_worktrees(site.git, site.repository, WORKTREE_PATTERN, checks)
+    # A person's own commit does not even start Python.
+    return hook_main_checkout(site.git, site.repository, f'[ -z "$POLYWAVE_AGENT_ID" ] || {check}')
+
+
+def guard_of(site: Site, worktree: str) -> tuple[str, bool]:
+    """The pre-commit hook that Git would run there, and whether it is a working guard."""
+    hook = f"{hooks_directory(site.git.at(worktree))}/pre-commit"
+    return hook, has_check(hook)
+
+
+def exclude_our_files(site: Site) -> None:
+    path = site.repository.exclude_file
+    content = read_bytes(path) or b""
+    if (wanted := with_exclusions(content, EXCLUSIONS)) != content:
+        write_atomically(path, wanted)
+
+
+def _commit_check() -> str:
+    """Shell text that runs our own copy, or else any; without one, commits are not locked out."""
+    ours = shlex.quote(os.path.join(os.path.dirname(sys.executable), "polywave-tools"))
+    return (
+        f'{{ seawall={ours}; [ -x "$seawall" ] || seawall=$(command -v polywave-tools) || :; '
+        'if [ -n "$seawall" ]; then "$seawall" pre-commit-check >/dev/null || exit 1; '
+        'else echo "Seawall has gone, so this commit is unchecked." >&2; fi; }'
+    )

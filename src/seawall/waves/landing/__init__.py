@@ -1,0 +1,1 @@
+"""Landing branches as one transaction. Nothing here knows of a manifest."""

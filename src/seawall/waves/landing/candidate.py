@@ -1,0 +1,106 @@
+"""The checkout in which a commit is completed and verified before any branch has it."""
+
+import os
+import posixpath
+import shutil
+from collections.abc import Collection, Sequence
+
+from msgspec.structs import replace
+
+from seawall.core.text import some_of
+from seawall.git.checkout import UNTRACKED, stage, uncommitted
+from seawall.git.history import make_commit, tracked_files, tree_of
+from seawall.git.worktrees import PrivateCheckout
+from seawall.system.paths import real
+from seawall.waves.checkouts.commands import shell_in
+from seawall.waves.checkouts.furnishing import Furnisher
+from seawall.waves.checkouts.lockfiles import is_made_from, regeneration_of
+from seawall.waves.gates import GateCache, GateResult, GateRun
+from seawall.waves.plan.model import Gate
+from seawall.waves.site import Site
+
+
+class Candidate:
+    """Use it with the repository locked. `protected` paths never change, whatever a tool does."""
+
+    def __init__(self, site: Site, commit: str, protected: Collection[str] = ()) -> None:
+        self.commit = commit
+        self.regenerated: list[str] = []
+        self.warnings: list[str] = []
+        self._site = site
+        self.protected = protected
+        self._furnisher = Furnisher(site)
+        # Outside the repository, for tools search upward for dependencies and config.
+        home = f"{real(site.records.home)}/candidate"
+        name = os.path.basename(site.root)
+        self._checkout = PrivateCheckout(site.git, site.repository.common_dir, home, name)
+        self.path = self._checkout.path
+        self._checkout.show(commit)
+        cache = GateCache(site, self.path)
+        if not cache.passed_on(tree_of(site.git, commit)):
+            cache.clear()
+            self._checkout.sweep(self._furnisher.worth_keeping)
+
+    def regenerate_lockfiles(self, changed: Collection[str]) -> None:
+        due = self._lockfiles_due(changed)
+        if not due:
+            return
+        self._furnisher.lend(self.path)
+        shell = shell_in(self._site, self.path)
+        for directory, command in dict.fromkeys((posixpath.dirname(p), c) for p, c in due.items()):
+            self._site.progress(f"Regenerating a lockfile: {command}")
+            replace(shell, root=os.path.join(self.path, directory)).require(
+                command,
+                "The lockfile's command",
+                "Correct the dependencies, or `regenerate` under [waves] in seawall.toml.",
+            )
+        status = uncommitted(self._checkout.git)
+        self.regenerated = list(due)
+        tracked = [path for path in status if status[path] != UNTRACKED]
+        self._add_commit(tracked, f"chore: regenerate {some_of(self.regenerated)}")
+
+    def run_gates(self, gates: Sequence[Gate], *, use_cache: bool = True) -> list[GateResult]:
+        if not gates:
+            return []
+        self._furnisher.lend(self.path)
+        self._furnisher.install(self.path)
+        git = self._checkout.git
+        has_fixes = any(gate.fix for gate in gates)
+        before = uncommitted(git) if has_fixes else {}
+
+        def settle() -> str:
+            if has_fixes:
+                fixed = [p for p in uncommitted(git) if p not in before and "__pycache__" not in p]
+                self._add_commit(fixed, "chore: apply the fixes of the gates")
+            return tree_of(git, self.commit)
+
+        run = GateRun(self._site, shell_in(self._site, self.path), use_cache=use_cache)
+        results = run.run(gates, settle)
+        if altered := git.fields("diff", "--name-only", "-z", self.commit, "--"):
+            self.warnings.append(
+                f"A gate or the setup changed {some_of(altered)}, and that was left out. "
+                "To keep such changes, give the gate `fix: true`."
+            )
+        return results
+
+    def _lockfiles_due(self, changed: Collection[str]) -> dict[str, str]:
+        settings = self._site.settings.waves
+        due = {}
+        for path in tracked_files(self._site.git, self.commit):
+            command = regeneration_of(path, settings)
+            if command and path in changed:
+                due[path] = command
+            elif command and is_made_from(path, changed):
+                if shutil.which(command.split()[0], path=self._site.env.get("PATH")):
+                    due[path] = command
+                else:
+                    self.warnings.append(f"{path} may be stale: `{command}` is not installed.")
+        return due
+
+    def _add_commit(self, paths: Sequence[str], message: str) -> None:
+        git = self._checkout.git
+        if wanted := [path for path in paths if path not in self.protected]:
+            stage(git, wanted)
+            self.commit = make_commit(git, git.run("write-tree"), [self.commit], message)
+        if paths:
+            self._checkout.show(self.commit)

@@ -1,0 +1,58 @@
+"""Building the merge commits off to the side."""
+
+from collections.abc import Sequence
+
+from msgspec import Struct
+
+from seawall.core.text import some_of
+from seawall.git.history import make_commit
+from seawall.git.trees import Entry, Merged, entry_at, merge_trees, union, with_entries
+from seawall.waves.checkouts.lockfiles import is_shared, regeneration_of
+from seawall.waves.names import is_housekeeping
+from seawall.waves.plan.errors import PlanError
+from seawall.waves.site import Site
+
+
+class Branch(Struct, frozen=True):
+    name: str
+    tip: str
+    subject: str  # of its merge commit
+    changed: Sequence[str]
+
+
+class ConflictError(PlanError):
+    def __init__(self, branch: Branch, target: str, paths: Sequence[str]) -> None:
+        super().__init__(
+            f"{branch.name} conflicts with {target} or with another branch in "
+            f"{some_of(paths, 10)}.",
+            f"In that branch's worktree, run `git merge {target}`, settle the conflict and commit. "
+            "Then run this again.",
+        )
+        self.branch = branch.name
+        self.paths = paths
+
+
+def merge_aside(site: Site, target: str, onto: str, branches: Sequence[Branch]) -> str:
+    """The last of a line of merge commits, one for each branch. No ref or file changes."""
+    tip = onto
+    for branch in branches:
+        merged = merge_trees(site.git, tip, branch.tip)
+        settled = _settle(site, merged)
+        # Our own files, which an agent's `git add -A` can sweep up, are never delivered.
+        settled |= {p: entry_at(site.git, tip, p) for p in branch.changed if is_housekeeping(p)}
+        if unsettled := sorted(merged.conflicts.keys() - settled.keys()):
+            raise ConflictError(branch, target, unsettled)
+        tree = with_entries(site.git, merged.tree, settled) if settled else merged.tree
+        tip = make_commit(site.git, tree, [tip, branch.tip], branch.subject)
+    return tip
+
+
+def _settle(site: Site, merged: Merged) -> dict[str, Entry | None]:
+    settings = site.settings.waves
+    settled: dict[str, Entry | None] = {}
+    for path, conflict in merged.conflicts.items():
+        if regeneration_of(path, settings) and conflict.ours and conflict.theirs:
+            settled[path] = conflict.ours  # until it is regenerated
+        elif is_shared(path, settings) and (both := union(site.git, conflict)):
+            settled[path] = both
+    return settled

@@ -1,0 +1,106 @@
+"""Merge aside, verify, then move the target once. Until that last step nothing has changed."""
+
+from collections.abc import Callable, Collection, Sequence
+
+from seawall.git.advance import Advance, BranchMovedError, advance, check_way_is_clear
+from seawall.git.history import append_to_message, make_commit, tree_of
+from seawall.waves.gates import GateResult, failures, needless_for, skipped
+from seawall.waves.landing.candidate import Candidate
+from seawall.waves.landing.merging import Branch, merge_aside
+from seawall.waves.plan.errors import PlanError
+from seawall.waves.plan.model import Gate
+from seawall.waves.site import Site
+
+LANDED = "Seawall-Landed"
+UNDONE = "Seawall-Undone"
+ONTO = "Seawall-Onto"  # where the target was, so that the landing can be reverted exactly
+
+_ATTEMPTS = 3
+
+Inspection = Callable[[Candidate, str], None]  # also given the commit that it is built on
+
+
+class GatesFailedError(PlanError):
+    pass
+
+
+class Landing:
+    """Use it with the repository locked. The results of a failed attempt can still be read."""
+
+    def __init__(
+        self,
+        site: Site,
+        target: str,
+        branches: Sequence[Branch],
+        gates: Sequence[Gate],
+        protected: Collection[str] = (),
+    ) -> None:
+        self.results: list[GateResult] = []
+        self.warnings: list[str] = []
+        self._site = site
+        self._target = target
+        self._branches = branches
+        self._gates = gates
+        self._protected = protected
+        self._changed = [path for branch in branches for path in branch.changed]
+
+    def rehearse(self, *, use_cache: bool = True) -> list[GateResult]:
+        """What the gates say of the merged code."""
+        self._run_gates(self._build(self._site.tip_of(self._target)), use_cache)
+        return self.results
+
+    def verify(self, inspect: Inspection) -> Advance:
+        """The move that would land verified code. `inspect` sees it before the gates do."""
+        onto = self._site.tip_of(self._target)
+        candidate = self._build(onto)
+        inspect(candidate, onto)
+        # Gates can be slow, so learn first whether their verdict could be acted on.
+        check_way_is_clear(self._site.git, Advance(self._target, onto, candidate.commit))
+        self._run_gates(candidate, use_cache=True)
+        if failed := failures(self.results):
+            raise GatesFailedError(
+                f"The merged code fails. {failed}",
+                f"Look at it in {candidate.path}, commit a correction on the owner's branch, "
+                "then run this again.",
+            )
+        return Advance(self._target, onto, candidate.commit)
+
+    def land(self, label: str, inspect: Inspection, *, is_whole: bool = True) -> str:
+        """The target's new tip. Unless `is_whole`, part of the work was there already."""
+        for _ in range(_ATTEMPTS):
+            move = self._sealed(self.verify(inspect), label, is_whole)
+            try:
+                advance(self._site.git, move, self._site.intent_file)
+            except BranchMovedError as moved:
+                self._site.progress(f"{moved} Merging and verifying again.")
+            else:
+                return move.new
+        raise PlanError(
+            f"{self._target} moved during each of {_ATTEMPTS} verifications.",
+            "Run this again when it is quiet.",
+        )
+
+    def _build(self, onto: str) -> Candidate:
+        merged = merge_aside(self._site, self._target, onto, self._branches)
+        candidate = Candidate(self._site, merged, self._protected)
+        self.warnings = candidate.warnings
+        candidate.regenerate_lockfiles(self._changed)
+        return candidate
+
+    def _run_gates(self, candidate: Candidate, use_cache: bool) -> None:
+        needless = needless_for(self._changed, self._gates)
+        needed = [gate for gate in self._gates if gate not in needless]
+        self.results = candidate.run_gates(needed, use_cache=use_cache)
+        self.results += (skipped(gate, "only documentation changed") for gate in needless)
+        self.warnings += (r.headline for r in self.results if not r.passed and not r.required)
+
+    def _sealed(self, move: Advance, label: str, is_whole: bool) -> Advance:
+        """The same tree, under a message which says for good that it has landed."""
+        git = self._site.git
+        trailers = f"{LANDED}: {label}" + (f"\n{ONTO}: {move.old}" if is_whole else "")
+        if move.new == move.old:
+            message = f"chore: verify {label}\n\n{trailers}"
+            sealed = make_commit(git, tree_of(git, move.old), [move.old], message)
+        else:
+            sealed = append_to_message(git, move.new, trailers)
+        return Advance(move.branch, move.old, sealed)

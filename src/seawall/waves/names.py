@@ -1,0 +1,55 @@
+"""What Polywave calls branches, worktrees and the files that it leaves around."""
+
+import re
+from typing import NamedTuple
+
+from seawall.core.text import quote
+from seawall.waves.plan.errors import PlanError
+from seawall.waves.plan.model import AGENT_ID, SLUG
+
+WORKTREES = ".claude/worktrees"
+STATE = ".polywave-state"
+BRIEF = ".polywave-agent-brief.md"
+OWNERSHIP = ".polywave-ownership.json"
+ENVIRONMENT = ".polywave-worktree-env"
+BRANCH_PATTERNS = ("polywave/", "saw/", "wave*-agent-*")
+WORKTREE_PATTERN = "wave*-agent-*"
+
+_HOUSEKEEPING = (STATE, BRIEF, OWNERSHIP, ENVIRONMENT)
+EXCLUSIONS = (f"/{WORKTREES}/", *_HOUSEKEEPING)
+
+
+class Post(NamedTuple):
+    """An agent's place in a plan, as its branch gives it."""
+
+    slug: str  # empty in the oldest names
+    wave: int
+    agent: str
+
+
+def branch_name(slug: str, wave: int, agent: str) -> str:
+    if not re.fullmatch(AGENT_ID, agent):
+        raise PlanError(f"{quote(agent)} is not an agent id.", "Run `polywave-tools validate`.")
+    return f"polywave/{checked_slug(slug)}/wave{wave}-agent-{agent}"
+
+
+def branch_names(slug: str, wave: int, agent: str) -> tuple[str, ...]:
+    """Today's name, then those that earlier versions of the protocol used."""
+    name = branch_name(slug, wave, agent)
+    return name, name.replace("polywave", "saw", 1), name.rpartition("/")[2]
+
+
+def post_of(branch: str) -> Post | None:
+    found = re.fullmatch(r"(?:(?:polywave|saw)/([a-z0-9-]+)/)?wave(\d+)-agent-([A-Z]\d?)", branch)
+    return Post(found[1] or "", int(found[2]), found[3]) if found else None
+
+
+def checked_slug(slug: str) -> str:
+    """It becomes part of paths and refs."""
+    if not re.fullmatch(SLUG, slug):
+        raise PlanError(f"{quote(slug)} is not a slug.", "Run `polywave-tools validate`.")
+    return slug
+
+
+def is_housekeeping(path: str) -> bool:
+    return path.startswith(f"{WORKTREES}/") or any(n in _HOUSEKEEPING for n in path.split("/"))

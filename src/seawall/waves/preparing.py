@@ -1,0 +1,251 @@
+"""Getting a wave ready for its agents. It can be run again at any time, and loses nothing."""
+
+import os
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
+
+import msgspec
+from msgspec import Struct
+from msgspec.structs import replace
+
+from seawall.core.errors import SeawallError
+from seawall.core.text import printable, some_of
+from seawall.git.history import current_branch
+from seawall.system.files import write_atomically
+from seawall.waves import preflight
+from seawall.waves.bookkeeping import commit_on_target, commit_paths, set_state
+from seawall.waves.briefing import Brief, write_brief
+from seawall.waves.errors import WaveError, reporting
+from seawall.waves.gates import POST_MERGE, failures, gates_of
+from seawall.waves.guards import exclude_our_files, install_guards
+from seawall.waves.landing.candidate import Candidate
+from seawall.waves.names import STATE
+from seawall.waves.plan.editor import editing
+from seawall.waves.plan.errors import PlanError
+from seawall.waves.plan.freeze import changed_since_freeze, freeze
+from seawall.waves.plan.reader import load
+from seawall.waves.plan.states import State
+from seawall.waves.preflight import Warnings
+from seawall.waves.progress import History, agent_branches, branch_of
+from seawall.waves.record import Seat, WaveRecord
+from seawall.waves.recording import draw_up, earlier_base, refuse_wave_agent, save_with_allotments
+from seawall.waves.site import Site
+from seawall.waves.undoing import finish_undoing
+from seawall.waves.worktrees import furnish, make_branches, make_worktrees
+
+
+class Options(Struct, frozen=True):
+    target: str = ""
+    commit_baseline: bool = False
+    commit_state: bool = True
+    critic: bool = True
+    baseline: bool = True  # a clean main checkout, and gates that pass before anyone starts
+    use_cache: bool = True
+    set_up: bool = True
+    only_agent: str = ""
+    in_worktree: bool = True
+
+
+class Step(Struct, frozen=True):
+    step: str
+    status: str  # success, warning, skipped or failed
+    detail: str
+
+
+class Place(Struct, frozen=True):
+    agent: str
+    path: str
+    branch: str
+
+
+class Prepared(Struct):
+    wave: int
+    worktrees: list[Place] = []
+    agent_briefs: list[Brief] = []
+    steps: list[Step] = []
+    success: bool = False
+    original_branch: str = ""
+
+
+def prepare_wave(site: Site, path: str, number: int, options: Options) -> Prepared:
+    result = Prepared(number)
+    with reporting(result):
+        refuse_wave_agent(site)
+        with site.locked():
+            _Preparation(site, path, options, result).run()
+    return result
+
+
+def prepare_agent(
+    site: Site, path: str, number: int, agent: str, *, in_worktree: bool = True
+) -> dict[str, Any]:
+    load(path).manifest.agent(agent, number)
+    options = Options(
+        commit_state=False, critic=False, baseline=False, only_agent=agent, in_worktree=in_worktree
+    )
+    (brief,) = prepare_wave(site, path, number, options).agent_briefs
+    journal = brief.journal_dir
+    context = f"{journal}/context.md"
+    os.makedirs(f"{journal}/tool-results", exist_ok=True)
+    with editing(path) as draft:
+        draft.set((*draft.manifest.place_of_agent(agent), "context_source"), "prepared-brief")
+    return {
+        "brief_path": brief.brief_path,
+        "brief_length": brief.brief_length,
+        "journal_dir": journal,
+        "cursor_path": f"{journal}/cursor.json",
+        "index_path": f"{journal}/index.jsonl",
+        "results_dir": f"{journal}/tool-results",
+        "agent_id": agent,
+        "wave": number,
+        "files_owned": brief.files_owned,
+        "context_source": "prepared-brief",
+        "journal_context_available": os.path.exists(context),
+        "journal_context_file": context if os.path.exists(context) else "",
+    }
+
+
+class _Preparation:
+    def __init__(self, site: Site, path: str, options: Options, result: Prepared) -> None:
+        self._site = site
+        self._options = options
+        self._result = result
+        self._number = result.wave
+        self._plan = load(path)
+        self._record: WaveRecord
+        self._history: History
+        self._base = ""  # known from the start only if the wave has begun
+
+    def run(self) -> None:
+        site, plan, number, options = self._site, self._plan, self._number, self._options
+        self._result.original_branch = current_branch(site.git)
+        self._step("resume_detection", lambda: preflight.orphans(site, plan, number))
+        self._step("repository", lambda: preflight.repository(site, plan))
+        self._step("validation", lambda: preflight.validity(site, plan, number))
+        self._step("wave_order", self._find_start)
+        is_fresh = not self._base
+        self._step("critic", lambda: preflight.critic(plan), options.critic and is_fresh)
+        self._step("scaffolds", lambda: preflight.scaffolds(site, plan, self._history.tip, number))
+        self._step("working_tree", self._check_working_tree, options.baseline and is_fresh)
+        self._step("commit_state", self._commit_manifest, options.commit_state and is_fresh)
+        is_team = len(plan.manifest.wave(number).agents) > 1
+        self._step("baseline", self._check_baseline, options.baseline and is_fresh and is_team)
+        self._step("record", self._approve)
+        self._step("guards", self._guard)
+        self._step("worktrees", self._make_worktrees)
+        self._step("briefs", self._brief)
+        self._step("setup", self._furnish)
+        self._result.success = True
+        write_atomically(f"{site.root}/{STATE}/active-impl", os.fsencode(plan.path))
+        summary = msgspec.json.encode(self._result)
+        write_atomically(f"{site.root}/{STATE}/wave{number}/prepare-result.json", summary)
+
+    def _step(self, name: str, work: Callable[[], Iterator[str] | None], due: bool = True) -> None:
+        steps = self._result.steps
+        try:
+            warnings = list(work() or ()) if due else []
+        except SeawallError as error:
+            steps.append(Step(name, "failed", printable(str(error))))
+            raise
+        for warning in warnings:
+            self._site.progress(warning)
+        status = "warning" if warnings else "success" if due else "skipped"
+        steps.append(Step(name, status, printable(" ".join(warnings))))
+
+    def _find_start(self) -> None:
+        site, plan, number = self._site, self._plan, self._number
+        earlier = site.records.load(plan.slug, number)
+        target = self._options.target or (earlier.target if earlier else site.checked_out_branch())
+        self._history = History(site, plan.manifest, target)
+        preflight.earlier_waves(self._history, plan, number)
+        if finish_undoing(site, plan, number, self._history):
+            plan = self._plan = load(plan.path)
+        wave = plan.manifest.wave(number)
+        if self._history.has_landed(wave):
+            raise PlanError(f"Wave {number} has landed on {target}.", "See `seawall status`.")
+        tips = agent_branches(site)
+        has_branches = any(branch_of(tips, plan.slug, number, agent.id) for agent in wave.agents)
+        if has_branches or (earlier and not all(seat.worktree for seat in earlier.seats)):
+            self._base = earlier_base(site, plan, number, target)
+
+    def _check_working_tree(self) -> Warnings:
+        site = self._site
+        if not (paths := preflight.uncommitted_work(site, self._plan)):
+            return
+        if self._result.original_branch != self._history.target:
+            yield f"No agent will see the uncommitted {some_of(paths)}."
+        elif self._options.commit_baseline:
+            message = f"chore: baseline for wave {self._number} of {self._plan.slug}"
+            commit_paths(site, [f"{site.root}/{path}" for path in paths], message)
+            yield f"Committed {some_of(paths)}."
+        else:
+            raise PlanError(
+                f"No agent would see the uncommitted changes to {some_of(paths, 10)}.",
+                "Commit them, or pass --commit-baseline.",
+            )
+
+    def _commit_manifest(self) -> Warnings:
+        message = f"chore: prepare wave {self._number} of {self._plan.slug}"
+        yield from commit_on_target(self._site, self._history.target, [self._plan.path], message)
+
+    def _check_baseline(self) -> Warnings:
+        site = self._site
+        gates = gates_of(self._plan.manifest, site.settings.commands)
+        if not (gates := tuple(gate for gate in gates if gate.timing != POST_MERGE)):
+            return
+        candidate = Candidate(site, site.tip_of(self._history.target))
+        results = candidate.run_gates(gates, use_cache=self._options.use_cache)
+        if failed := failures(results):
+            raise WaveError(
+                f"baseline_verification_failed: {failed}",
+                f"No agent has started yet. Correct {self._history.target} or the gate.",
+                {"gate_results": results},
+            )
+        yield from (result.headline for result in results if not result.passed)
+
+    def _approve(self) -> Warnings:
+        """The record comes before the branches, so that a later run knows their base."""
+        site, plan, number, target = self._site, self._plan, self._number, self._history.target
+        record = draw_up(site, plan, number, target, self._base or site.tip_of(target))
+        if not self._base:
+            record = replace(record, uncommitted=tuple(preflight.uncommitted_work(site, plan)))
+        elif changed := changed_since_freeze(plan.manifest):
+            yield f"The {' and '.join(changed)} have changed under agents that had started."
+        if not self._options.in_worktree:
+            yield f"Commits made on {target} itself are not verified before they are in."
+        seats = tuple(self._placed(seat, record) for seat in record.seats)
+        self._record = save_with_allotments(site, replace(record, seats=seats))
+        with editing(plan.path) as draft:
+            draft.set((*draft.manifest.place_of_wave(number), "base_commit"), record.base)
+            set_state(draft, State.WAVE_EXECUTING)
+            if changed_since_freeze(draft.manifest) or not draft.manifest.worktrees_created_at:
+                freeze(draft)
+
+    def _placed(self, seat: Seat, record: WaveRecord) -> Seat:
+        is_meant = seat.agent == self._options.only_agent and not self._options.in_worktree
+        if is_meant and not os.path.isdir(seat.worktree):
+            return replace(seat, branch=record.target, worktree="")
+        return seat
+
+    def _guard(self) -> None:
+        exclude_our_files(self._site)
+        install_guards(self._site)
+
+    def _seats(self, *, with_worktree: bool = False) -> Sequence[Seat]:
+        seats = [s for s in self._record.seats if self._options.only_agent in ("", s.agent)]
+        return [seat for seat in seats if seat.worktree or not with_worktree]
+
+    def _make_worktrees(self) -> Warnings:
+        seats = self._seats(with_worktree=True)
+        yield from make_branches(self._site, self._record, seats)
+        make_worktrees(self._site, seats)
+        self._result.worktrees += (Place(seat.agent, seat.worktree, seat.branch) for seat in seats)
+
+    def _brief(self) -> None:
+        for seat in self._seats():
+            brief = write_brief(self._site, self._plan, self._record, seat)
+            self._result.agent_briefs.append(brief)
+
+    def _furnish(self) -> None:
+        seats = self._seats(with_worktree=True)
+        furnish(self._site, self._record, seats, set_up=self._options.set_up)

@@ -1,0 +1,91 @@
+"""How far a plan has come. Git decides, whatever the manifest says."""
+
+from seawall.git.history import (
+    HEADS,
+    Commit,
+    branch_tips,
+    commits_that_mention,
+    count_commits,
+    is_ancestor,
+    resolve,
+)
+from seawall.waves.landing.transaction import LANDED, UNDONE
+from seawall.waves.names import BRANCH_PATTERNS, branch_names
+from seawall.waves.plan.model import Manifest, Wave
+from seawall.waves.site import Site
+
+
+class History:
+    """What one target says of one plan."""
+
+    def __init__(self, site: Site, manifest: Manifest, target: str = "") -> None:
+        self.target = target or target_of(site, manifest.feature_slug)
+        self.tip = site.tip_of(self.target)
+        self._git = site.git
+        self._manifest = manifest
+        self._verdicts: dict[str, Commit] = {}
+        # The plan's first base bounds the search, and hides any older plan of the same name.
+        start = resolve(site.git, manifest.waves[0].base_commit) if manifest.waves else ""
+        texts = [f"{key}: {manifest.feature_slug}/" for key in (LANDED, UNDONE)]
+        for commit in commits_that_mention(site.git, texts, self.tip, start):
+            self._verdicts.setdefault(commit.trailer(LANDED) or commit.trailer(UNDONE), commit)
+
+    def landing(self, number: int) -> Commit | None:
+        """The commit with which Seawall landed the wave, unless it has been undone since."""
+        verdict = self._verdicts.get(label(self._manifest.feature_slug, number))
+        return verdict if verdict and verdict.trailer(LANDED) else None
+
+    def undoing(self, number: int) -> Commit | None:
+        verdict = self._verdicts.get(label(self._manifest.feature_slug, number))
+        return None if self.landing(number) else verdict
+
+    def has_landed(self, wave: Wave) -> bool:
+        if self.landing(wave.number):
+            return True
+        if self.undoing(wave.number) or not wave.agents:
+            return False
+        return all(self.delivered_commit(wave, agent.id) for agent in wave.agents)
+
+    def current_wave(self) -> Wave | None:
+        return next((wave for wave in self._manifest.waves if not self.has_landed(wave)), None)
+
+    def delivered_commit(self, wave: Wave, agent: str) -> str:
+        """The commit of a complete report, if it is on the target and is newer than the wave."""
+        if not self._manifest.is_reported_complete(agent):
+            return ""
+        commit = resolve(self._git, self._manifest.completion_reports[agent].commit.strip())
+        if not commit or not is_ancestor(self._git, commit, self.tip):
+            return ""
+        base = resolve(self._git, wave.base_commit)
+        return "" if base and is_ancestor(self._git, commit, base) else commit
+
+
+def label(slug: str, wave: int) -> str:
+    return f"{slug}/{wave}"
+
+
+def target_of(site: Site, slug: str) -> str:
+    """Where the plan's latest wave was to land, or else the branch that is checked out."""
+    for record in site.records.of_plan(slug)[-1:]:
+        if resolve(site.git, HEADS + record.target):
+            return record.target
+    return site.checked_out_branch()
+
+
+def agent_branches(site: Site) -> dict[str, str]:
+    """The tip of every branch that is named like an agent's."""
+    return branch_tips(site.git, *BRANCH_PATTERNS)
+
+
+def branch_of(tips: dict[str, str], slug: str, wave: int, agent: str) -> str:
+    return next((name for name in branch_names(slug, wave, agent) if name in tips), "")
+
+
+def has_committed(site: Site, manifest: Manifest, wave_number: int, agent_id: str) -> bool:
+    history = History(site, manifest)
+    tips = agent_branches(site)
+    branch = branch_of(tips, manifest.feature_slug, wave_number, agent_id)
+    if branch and count_commits(site.git, history.tip, tips[branch]):
+        return True
+    wave = manifest.wave(wave_number)
+    return history.has_landed(wave) or bool(history.delivered_commit(wave, agent_id))

@@ -1,0 +1,142 @@
+"""Turning a plan into the record of a wave, with a seat for each agent."""
+
+import os
+from collections.abc import Iterator, Mapping
+from tempfile import mkdtemp
+
+from msgspec.structs import replace
+
+from seawall.git.history import merge_base, resolve
+from seawall.git.repository import find_repository
+from seawall.system.locks import locked
+from seawall.system.paths import real
+from seawall.system.trees import remove_tree
+from seawall.waves.briefing import PORTS_EACH, write_brief
+from seawall.waves.gates import GateCache, gates_of
+from seawall.waves.names import WORKTREES, branch_name, post_of
+from seawall.waves.plan.errors import PlanError
+from seawall.waves.plan.freeze import contracts_hash, scaffolds_hash
+from seawall.waves.plan.model import Manifest, Wave
+from seawall.waves.plan.ownership import normalise, owned_files
+from seawall.waves.plan.reader import Plan, load
+from seawall.waves.progress import agent_branches, branch_of
+from seawall.waves.record import Seat, WaveRecord
+from seawall.waves.site import Site
+
+_PORTS = range(20_000, 32_000, PORTS_EACH)  # below those that Linux and macOS hand out
+_TEMP_PREFIX = "seawall-agent-"
+
+
+def refuse_wave_agent(site: Site) -> None:
+    """An agent that could approve a plan could give itself any file."""
+    checkouts = filter(None, map(find_repository, (site.start, real("."))))
+    ours = (c for c in checkouts if c.common_dir == site.repository.common_dir)
+    if site.env.get("POLYWAVE_AGENT_ID") or any(post_of(os.path.basename(c.root)) for c in ours):
+        raise PlanError(
+            "A wave agent cannot change its plan, or land it.",
+            f"Report what you need with `set-completion`. A person can run this in {site.root}.",
+        )
+
+
+def frozen_hash(manifest: Manifest) -> str:
+    return f"{contracts_hash(manifest)} {scaffolds_hash(manifest)}"
+
+
+def draw_up(site: Site, plan: Plan, number: int, target: str, base: str) -> WaveRecord:
+    """The record as the manifest now has it. Seats keep what an earlier record gave them."""
+    manifest, wave = plan.manifest, plan.manifest.wave(number)
+    earlier = site.records.load(plan.slug, number)
+    tips = agent_branches(site)
+    seats = []
+    for agent in wave.agents:
+        name = (plan.slug, number, agent.id)
+        branch = branch_of(tips, *name) or branch_name(*name)
+        fresh = Seat(agent.id, branch, f"{site.root}/{WORKTREES}/{branch}", ())
+        seat = (earlier and earlier.seat(agent.id)) or fresh
+        seats.append(replace(seat, files=_territory(manifest, wave, agent.id)))
+    return WaveRecord(
+        plan.slug,
+        number,
+        plan.path,
+        target,
+        base,
+        tuple(seats),
+        gates_of(manifest, site.settings.commands),
+        frozen_hash(manifest),
+        earlier.uncommitted if earlier else (),
+    )
+
+
+def record_or_stand_in(site: Site, plan: Plan, number: int, target: str) -> WaveRecord:
+    """For a wave that another tool prepared, or whose record is lost, the manifest serves."""
+    if record := site.records.load(plan.slug, number):
+        return record
+    return draw_up(site, plan, number, target, earlier_base(site, plan, number, target))
+
+
+def earlier_base(site: Site, plan: Plan, number: int, target: str) -> str:
+    """The commit from which the wave's branches started. Nothing if it has never begun."""
+    record = site.records.load(plan.slug, number)
+    wave = plan.manifest.wave(number)
+    if base := resolve(site.git, record.base if record else wave.base_commit):
+        return base
+    tips = agent_branches(site)
+    base = ""
+    for agent in wave.agents:
+        if branch := branch_of(tips, plan.slug, number, agent.id):
+            base = merge_base(site.git, base or site.tip_of(target), tips[branch])
+    return base
+
+
+def save_with_allotments(site: Site, record: WaveRecord) -> WaveRecord:
+    """Give each seat ports that no other agent of this user has, and a temporary directory."""
+    with locked(site.records.lock):
+        live = (r for r in site.records.on_machine() if os.path.exists(r.manifest))
+        taken = {seat.first_port for other in (record, *live) for seat in other.seats}
+        free = (port for port in _PORTS if port not in taken)
+        record = replace(record, seats=tuple(_allot(s, free, site.env) for s in record.seats))
+        site.records.save(record)
+    return record
+
+
+def close_record(site: Site, record: WaveRecord) -> None:
+    """Only the target is remembered."""
+    for seat in record.seats:
+        GateCache(site, seat.worktree).clear()
+        if os.path.basename(seat.temp_dir).startswith(_TEMP_PREFIX):
+            remove_tree(seat.temp_dir)
+    remove_tree(f"{site.records.directory(record.slug)}/wave{record.wave}")
+    site.records.save(replace(record, seats=(), gates=(), uncommitted=()))
+
+
+def record_amendment(site: Site, path: str) -> None:
+    """Bring the records and briefs of waves under way into line with the amended manifest."""
+    plan = load(path)
+    numbers = {wave.number for wave in plan.manifest.waves}
+    for old in site.records.of_plan(plan.slug):
+        if old.seats and old.wave in numbers:
+            with site.locked():
+                new = draw_up(site, plan, old.wave, old.target, old.base)
+                site.records.save(replace(new, contracts=old.contracts))
+                for seat in new.seats:
+                    if not seat.worktree or os.path.isdir(seat.worktree):
+                        write_brief(site, plan, new, seat)
+
+
+def _territory(manifest: Manifest, wave: Wave, agent: str) -> tuple[str, ...]:
+    files = owned_files(manifest, agent)
+    if wave.type == "integration":
+        files += (normalise(c.file) for c in manifest.integration_connectors if c.file.strip())
+    return tuple(dict.fromkeys(files))
+
+
+def _allot(seat: Seat, free_ports: Iterator[int], env: Mapping[str, str]) -> Seat:
+    port = seat.first_port or next(free_ports, 0)
+    if not port:
+        raise PlanError(
+            f"{len(_PORTS)} agents have ports already, and that is the limit.",
+            "Land or clean up some waves.",
+        )
+    if not os.path.isdir(seat.temp_dir):
+        seat = replace(seat, temp_dir=mkdtemp(prefix=_TEMP_PREFIX, dir=env.get("TMPDIR") or None))
+    return replace(seat, first_port=port)

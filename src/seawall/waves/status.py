@@ -1,0 +1,205 @@
+"""Where a plan stands: each agent, what blocks it, and what to do next."""
+
+import shlex
+from typing import Any
+
+from msgspec import Struct
+
+from seawall.git.history import count_commits, resolve
+from seawall.git.worktrees import list_worktrees
+from seawall.waves.bookkeeping import save_state
+from seawall.waves.names import branch_name, post_of
+from seawall.waves.plan.brief import summary_of
+from seawall.waves.plan.errors import PlanError
+from seawall.waves.plan.locating import PLANS, plans_in
+from seawall.waves.plan.model import Agent, Wave
+from seawall.waves.plan.reader import Plan, load
+from seawall.waves.plan.states import State
+from seawall.waves.progress import History, agent_branches
+from seawall.waves.recording import record_or_stand_in
+from seawall.waves.site import Site
+from seawall.waves.work import Obstacle, Work, obstacles, survey
+
+_IN_A_WAVE = (State.WAVE_EXECUTING, State.WAVE_MERGING, State.WAVE_VERIFIED)
+_FAILED = ("partial", "blocked")
+
+
+class AgentStatus(Struct, frozen=True):
+    id: str
+    wave: int
+    role: str
+    branch: str
+    commit_count: int
+    has_report: bool
+    status: str  # the report's, or else pending or running
+    landed: bool
+
+
+class Status(Struct, frozen=True):
+    impl_slug: str
+    impl_path: str
+    state: State  # as Git shows it
+    target: str
+    current_wave: int  # 0 when all have landed
+    total_waves: int
+    agents: list[AgentStatus]
+    obstacles: list[Obstacle]
+    next_step: str
+    next_command: str
+
+
+def status_of(site: Site, plan: Plan) -> Status:
+    manifest = plan.manifest
+    history = History(site, manifest)
+    wave = None if plan.state == State.COMPLETE else history.current_wave()
+    works: dict[str, Work] = {}
+    found: list[Obstacle] = []
+    if wave:
+        record = record_or_stand_in(site, plan, wave.number, history.target)
+        surveyed = survey(site, manifest, record, history)
+        if site.records.load(plan.slug, wave.number) or any(work.tip for work in surveyed):
+            works = {work.seat.agent: work for work in surveyed}
+            found = [each for work in surveyed for each in obstacles(site, record, work)]
+    landed = {each.number for each in manifest.waves if history.has_landed(each)}
+    tips = agent_branches(site)
+
+    def describe(each: Wave, agent: Agent) -> AgentStatus:
+        report, work = manifest.completion_reports.get(agent.id), works.get(agent.id)
+        kept = (b for b in tips if (p := post_of(b)) and (p.slug, p.agent) == (plan.slug, agent.id))
+        branch = work.seat.branch if work else next(kept, "")
+        commits = work.commit_count if work else _commits(site, history, each, agent, tips, branch)
+        return AgentStatus(
+            agent.id,
+            each.number,
+            summary_of(agent),
+            branch or branch_name(plan.slug, each.number, agent.id),
+            commits,
+            report is not None,
+            report.status if report else "running" if work else "pending",
+            each.number in landed,
+        )
+
+    state = _state(plan, wave, bool(landed), works, found)
+    return Status(
+        plan.slug,
+        plan.path,
+        state,
+        history.target,
+        wave.number if wave else 0,
+        len(manifest.waves),
+        [describe(each, agent) for each, agent in manifest.agents()],
+        found,
+        *_advice(plan, state, wave, bool(works), found),
+    )
+
+
+def pending_statuses(site: Site) -> list[Status]:
+    """A plan that cannot be read does not hide the rest."""
+    shelf = plans_in(f"{site.root}/{PLANS}")
+    for broken in shelf.broken:
+        site.progress(str(broken))
+    statuses = []
+    for plan in shelf.pending:
+        try:
+            statuses.append(status_of(site, plan))
+        except PlanError as error:
+            site.progress(f"{plan.path}: {error} {error.next_step}")
+    return statuses
+
+
+def reconcile(site: Site, path: str) -> dict[str, Any]:
+    plan = load(path)
+    status = status_of(site, plan)
+    if is_changed := status.state != plan.state:
+        save_state(path, status.state)
+    landed = sorted({agent.wave for agent in status.agents if agent.landed})
+    evidence = [f"Wave {number} is on {status.target}." for number in landed]
+    return {
+        "previous_state": plan.state,
+        "derived_state": status.state,
+        "state_changed": is_changed,
+        "evidence": evidence + [obstacle.problem for obstacle in status.obstacles],
+        "recommended_action": status.next_step,
+        "agent_summary": status.agents,
+    }
+
+
+def interrupted(site: Site) -> list[dict[str, Any]]:
+    """Each plan that has been started and not closed."""
+    worktrees = [(post_of(w.branch), w.path) for w in list_worktrees(site.git)[1:]]
+    sessions = []
+    for status in pending_statuses(site):
+        left = [path for post, path in worktrees if post and post.slug == status.impl_slug]
+        if left or any(agent.status != "pending" for agent in status.agents):
+            sessions.append(_session(status, left))
+    return sessions
+
+
+def _session(status: Status, worktrees: list[str]) -> dict[str, Any]:
+    def having(*statuses: str) -> list[str]:
+        return [agent.id for agent in status.agents if agent.status in statuses]
+
+    steps = dict.fromkeys([status.next_step, *(each.next_step for each in status.obstacles)])
+    return {
+        "impl_slug": status.impl_slug,
+        "impl_path": status.impl_path,
+        "current_wave": status.current_wave or status.total_waves,
+        "total_waves": status.total_waves,
+        "completed_agents": having("complete"),
+        "failed_agents": having(*_FAILED),
+        "pending_agents": having("pending", "running"),
+        "orphaned_worktrees": worktrees,
+        "suggested_action": status.next_step,
+        "progress_pct": round(100 * len(having("complete")) / max(1, len(status.agents)), 1),
+        "can_auto_resume": status.state != State.BLOCKED,
+        "resume_command": status.next_command,
+        "recovery_steps": list(steps),
+    }
+
+
+def _commits(
+    site: Site, history: History, wave: Wave, agent: Agent, tips: dict[str, str], branch: str
+) -> int:
+    """Of an agent outside the current wave: one that has landed, or was deferred."""
+    base, commit = resolve(site.git, wave.base_commit), history.delivered_commit(wave, agent.id)
+    if base and commit:
+        return count_commits(site.git, base, commit)
+    return count_commits(site.git, history.tip, tips[branch]) if branch else int(bool(commit))
+
+
+def _state(
+    plan: Plan, wave: Wave | None, has_landings: bool, works: dict[str, Work], found: list[Obstacle]
+) -> State:
+    stated = plan.state
+    if stated in (State.COMPLETE, State.NOT_SUITABLE) or not plan.manifest.waves:
+        return stated
+    if wave is None:
+        return State.WAVE_VERIFIED
+    if any(obstacle.kind in ("failure", "ownership") for obstacle in found):
+        return State.BLOCKED
+    if found:
+        return State.WAVE_EXECUTING
+    if works:  # only the manifest knows that the last attempt to land them failed
+        return State.BLOCKED if stated == State.BLOCKED else State.WAVE_MERGING
+    if has_landings and stated != State.WAVE_PENDING:
+        return State.WAVE_VERIFIED
+    return State.WAVE_PENDING if stated in _IN_A_WAVE else stated
+
+
+def _advice(
+    plan: Plan, state: State, wave: Wave | None, has_begun: bool, found: list[Obstacle]
+) -> tuple[str, str]:
+    """What to do in words, and the command that takes the plan further."""
+    path = shlex.quote(plan.path)
+    if state in (State.COMPLETE, State.NOT_SUITABLE) or not plan.manifest.waves:
+        return "Nothing is left to run.", ""
+    if wave is None:
+        command = f"polywave-tools close-impl {path}"
+        return f"Every wave has landed. Close the plan: {command}", command
+    if found or not has_begun:
+        command = f"polywave-tools prepare-wave {path} --wave {wave.number}"
+        return found[0].next_step if found else f"Start wave {wave.number}: {command}", command
+    command = f"polywave-tools finalize-wave {path} --wave {wave.number}"
+    if state == State.BLOCKED:
+        return f"The last landing failed. Correct what it named, then: {command}", command
+    return f"Land wave {wave.number}: {command}", command

@@ -1,0 +1,159 @@
+"""What each agent of a wave has really done, and whether that may land."""
+
+import os
+from collections.abc import Iterator
+
+from msgspec import Struct
+
+from seawall.core.text import printable, some_of
+from seawall.git.checkout import uncommitted
+from seawall.git.history import Change, changes, count_commits, is_ancestor, merge_base, resolve
+from seawall.git.trees import Entry, only_adds_lines
+from seawall.system.jobs import in_parallel
+from seawall.waves.checkouts.lockfiles import is_shared, regeneration_of
+from seawall.waves.landing.merging import Branch
+from seawall.waves.names import is_housekeeping
+from seawall.waves.plan.model import Manifest, Report
+from seawall.waves.plan.ownership import Territory
+from seawall.waves.progress import History, agent_branches
+from seawall.waves.record import Seat, WaveRecord
+from seawall.waves.site import Site
+
+_SUBJECT_BYTES = 50
+
+
+class Work(Struct, frozen=True):
+    seat: Seat
+    report: Report | None
+    tip: str = ""  # nothing, if the agent has neither a branch nor a commit on the target
+    since: str = ""
+    commit_count: int = 0
+    changes: tuple[Change, ...] = ()
+    is_on_target: bool = False
+    has_branch: bool = False
+    uncommitted: tuple[str, ...] = ()
+
+    @property
+    def paths(self) -> list[str]:
+        return [change.path for change in self.changes]
+
+    def as_branch(self, manifest: Manifest) -> Branch:
+        task = " ".join(manifest.agent(self.seat.agent)[1].task.split())
+        summary = task.encode()[:_SUBJECT_BYTES].decode(errors="ignore").rstrip()
+        return Branch(
+            self.seat.branch, self.tip, f"Merge {self.seat.branch}: {summary}", self.paths
+        )
+
+
+class Obstacle(Struct, frozen=True):
+    agent: str
+    kind: str  # commits, report, failure, uncommitted or ownership
+    problem: str
+    next_step: str
+
+
+def survey(site: Site, manifest: Manifest, record: WaveRecord, history: History) -> list[Work]:
+    tips = agent_branches(site)
+    wave = manifest.wave(record.wave)
+
+    def work_of(seat: Seat) -> Work:
+        git, report = site.git, manifest.completion_reports.get(seat.agent)
+        has_branch = seat.branch in tips
+        tip = tips[seat.branch] if has_branch else history.delivered_commit(wave, seat.agent)
+        if not tip:
+            return Work(seat, report)
+        # From the fork, so that an agent which has merged the target is not blamed for its commits.
+        since = merge_base(git, history.tip, tip) or record.base
+        is_on_target = since == tip
+        if is_on_target:
+            since = record.base or resolve(git, f"{tip}^") or tip
+        left = uncommitted(git.at(seat.worktree)) if _is_worktree(seat.worktree) else {}
+        return Work(
+            seat,
+            report,
+            tip,
+            since,
+            count_commits(git, since, tip),
+            tuple(changes(git, since, tip)),
+            is_on_target,
+            has_branch,
+            tuple(path for path in left if not is_housekeeping(path)),
+        )
+
+    return in_parallel(work_of, record.seats)
+
+
+def obstacles(site: Site, record: WaveRecord, work: Work) -> Iterator[Obstacle]:
+    agent, report = work.seat.agent, work.report
+    otherwise = f"or let the rest land with `seawall defer {agent}`."
+    territory = Territory(work.seat.files)
+    if report and report.status != "complete":
+        why = f" ({report.failure_type})" if report.failure_type else ""
+        problem = f"Agent {agent} reported {report.status}{why}."
+        yield Obstacle(agent, "failure", problem, f"Run agent {agent} again, {otherwise}")
+    if not work.commit_count or (
+        work.is_on_target and not any(path in territory for path in work.paths)
+    ):
+        problem = f"Agent {agent} has no commits on {work.seat.branch}."
+        yield Obstacle(agent, "commits", problem, f"Have agent {agent} commit, {otherwise}")
+    if report is None:
+        problem = f"Agent {agent} has not reported."
+        next_step = f"Have agent {agent} run `polywave-tools set-completion`, {otherwise}"
+        yield Obstacle(agent, "report", problem, next_step)
+    if owned := [path for path in work.uncommitted if _is_task_file(path, work.seat)]:
+        problem = f"Agent {agent} has not committed {some_of(owned, 10)}."
+        yield Obstacle(
+            agent, "uncommitted", problem, f"Commit or remove it in {work.seat.worktree}."
+        )
+    if foreign := trespasses(site, record, work):
+        next_step = (
+            f"Revert that on {work.seat.branch}. Or give agent {agent} the files under "
+            f"`file_ownership`, and approve that with `polywave-tools prepare-wave "
+            f"{record.manifest} --wave {record.wave}`."
+        )
+        problem = f"Agent {agent} {some_of(foreign, 20)}, which it does not own."
+        yield Obstacle(agent, "ownership", problem, next_step)
+
+
+def trespasses(site: Site, record: WaveRecord, work: Work) -> list[str]:
+    territory, settings = Territory(work.seat.files), site.settings.waves
+    manifest = site.relative(record.manifest)
+
+    def is_allowed(change: Change) -> bool:
+        path = change.path
+        if path == manifest:  # on the target, our commits of it lie among the agent's
+            return work.is_on_target
+        if path in territory or is_housekeeping(path):
+            return True
+        old = None if change.kind == "A" else Entry(change.old_mode, change.old_blob)
+        new = Entry(change.new_mode, change.new_blob)
+        if regeneration_of(path, settings):
+            return new.is_file and (old is None or old.mode == new.mode)
+        return is_shared(path, settings) and only_adds_lines(site.git, old, new)
+
+    return [f"{change.verb} {change.path}" for change in work.changes if not is_allowed(change)]
+
+
+def remarks(site: Site, work: Work) -> Iterator[str]:
+    """What a person should know of work that may land."""
+    agent = work.seat.agent
+    if not work.changes:
+        yield f"Agent {agent}'s commits change nothing."
+    reported = work.report.commit.strip() if work.report else ""
+    if not work.tip.startswith(reported) and (commit := resolve(site.git, reported)) != work.tip:
+        is_earlier = commit and is_ancestor(site.git, commit, work.tip)
+        fault = "has committed since" if is_earlier else "has no such commit"
+        yield f"Agent {agent} reported {printable(reported[:12])} but {fault}. Its tip is taken."
+    if work.report and work.report.out_of_scope_deps:
+        yield f"Agent {agent} needs work elsewhere: {some_of(work.report.out_of_scope_deps, 10)}."
+    for deviation in work.report.interface_deviations if work.report else ():
+        if deviation.downstream_action_required:
+            yield f"Agent {agent} departed from a contract: {printable(deviation.description)}"
+
+
+def _is_worktree(path: str) -> bool:
+    return bool(path) and os.path.lexists(f"{path}/.git")
+
+
+def _is_task_file(path: str, seat: Seat) -> bool:
+    return path in Territory(seat.files) and "__pycache__" not in path.split("/")

@@ -1,0 +1,96 @@
+"""Giving each seat its branch and worktree. What is already there is kept."""
+
+import os
+from collections.abc import Iterator, Sequence
+from threading import Lock
+
+from seawall.git.history import HEADS, create_refs, is_ancestor, make_commit
+from seawall.git.trees import merge_trees
+from seawall.git.worktrees import fill_worktree, forget_worktree, list_worktrees, register_worktree
+from seawall.system.jobs import in_parallel
+from seawall.waves.briefing import variables_of, write_environment
+from seawall.waves.checkouts.furnishing import Furnisher
+from seawall.waves.cleanup import Resolve, remarks_on, retire
+from seawall.waves.names import ENVIRONMENT, post_of
+from seawall.waves.plan.errors import PlanError
+from seawall.waves.progress import agent_branches
+from seawall.waves.record import Seat, WaveRecord
+from seawall.waves.site import Site
+
+# pre-commit refuses to be installed under a core.hooksPath, which our worktrees have.
+_HIDE_HOOKS_PATH = {
+    "GIT_CONFIG_COUNT": "1",
+    "GIT_CONFIG_KEY_0": "core.hooksPath",
+    "GIT_CONFIG_VALUE_0": "",
+}
+
+
+def make_branches(site: Site, record: WaveRecord, seats: Sequence[Seat]) -> Iterator[str]:
+    """An agent that was deferred carries on from its old branch."""
+    tips = agent_branches(site)
+    fresh = {}
+    for seat in seats:
+        if seat.branch in tips:
+            yield f"Agent {seat.agent} carries on with its branch."
+        elif old := _deferred_branch(tips, record, seat):
+            start = _brought_up_to_date(site, record, tips[old])
+            create_refs(site.git, {HEADS + seat.branch: start})
+            yield f"Agent {seat.agent} carries on from {old}."
+            if not is_ancestor(site.git, record.base, start):
+                yield f"Agent {seat.agent} must merge {record.target} and settle the conflicts."
+            yield from remarks_on(retire(site, [old], start, Resolve.RESCUE_FILES))
+        else:
+            fresh[HEADS + seat.branch] = record.base
+    create_refs(site.git, fresh)
+
+
+def make_worktrees(site: Site, seats: Sequence[Seat]) -> None:
+    known = {worktree.path: worktree for worktree in list_worktrees(site.git)}
+    one_at_a_time = Lock()
+
+    def make(seat: Seat) -> None:
+        worktree = known.get(seat.worktree)
+        if not (worktree and worktree.exists):
+            if os.path.isdir(seat.worktree) and os.listdir(seat.worktree):
+                raise PlanError(
+                    f"{seat.worktree} has files in it, and is not a worktree.",
+                    "Move them away, then run this again.",
+                )
+            with one_at_a_time:
+                if worktree:
+                    forget_worktree(site.git, seat.worktree)
+                register_worktree(site.git, seat.worktree, seat.branch)
+        fill_worktree(site.git, seat.worktree)
+
+    in_parallel(make, seats)
+
+
+def furnish(site: Site, record: WaveRecord, seats: Sequence[Seat], *, set_up: bool) -> None:
+    furnisher = Furnisher(site)
+    extra = {} if "GIT_CONFIG_COUNT" in site.env else _HIDE_HOOKS_PATH
+
+    def make_ready(seat: Seat) -> None:
+        # The environment file comes last, so a setup that failed is run again.
+        if set_up and not os.path.exists(f"{seat.worktree}/{ENVIRONMENT}"):
+            furnisher.lend(seat.worktree)
+            furnisher.install(seat.worktree, variables_of(record, seat) | extra)
+        write_environment(site, record, seat)
+
+    in_parallel(make_ready, seats)
+
+
+def _deferred_branch(tips: dict[str, str], record: WaveRecord, seat: Seat) -> str:
+    for branch in tips:
+        post = post_of(branch)
+        if post and (post.slug, post.agent) == (record.slug, seat.agent):
+            return branch
+    return ""
+
+
+def _brought_up_to_date(site: Site, record: WaveRecord, tip: str) -> str:
+    if is_ancestor(site.git, tip, record.base):
+        return record.base
+    merged = merge_trees(site.git, tip, record.base)
+    if merged.conflicts:
+        return tip
+    return make_commit(site.git, merged.tree, [tip, record.base], f"Merge {record.target}")
