@@ -110,6 +110,13 @@ def test_a_packages_public_name_is_connected_but_a_dependencys_use_is_not(tree):
     assert [gap.export_name for gap in unconnected_exports(root, plan(), 1).gaps] == ["b"]
 
 
+def test_build_output_is_not_source_but_a_package_called_build_is(tree):
+    root = tree(
+        dict.fromkeys(("build/a.py", "web/package.json", "web/dist/a.js", "x/build/a.py"), "")
+    )
+    assert Sources(root).code_files == ["x/build/a.py"]
+
+
 @pytest.mark.parametrize(
     ("sections", "severity", "valid"),
     [

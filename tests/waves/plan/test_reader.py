@@ -117,6 +117,8 @@ def _laughs(leaf, levels):
 
 BROKEN = {
     "tab": (SAMPLE.replace("    agent: A", "\tagent: A"), 11, "tab"),
+    "fence": (f"```yaml\n{SAMPLE}```\n", 1, "code fence"),
+    "no-break space": (SAMPLE.replace("verdict: ", "verdict:\xa0"), 4, "U+00A0"),
     "colon": (SAMPLE.replace("Greetings", "Greetings: all"), 2, "mapping values"),
     "open quote": ('title: "a\nb: c\n', 2, "quoted scalar from line 1"),
     "duplicate": (SAMPLE + "state: BLOCKED\n", 62, "already on line 5"),

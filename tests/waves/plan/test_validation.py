@@ -1,4 +1,5 @@
 import json
+import re
 from pathlib import Path
 
 import jsonschema
@@ -173,6 +174,16 @@ def test_fix_does_not_delete_a_misspelt_section(write_plan):
 def test_requiring_a_valid_plan_names_the_first_error(write_plan):
     with pytest.raises(PlanError, match="line 5: V008"):
         require_valid(load(write_plan("REVIEWED", "DONE")))
+
+
+def test_the_manual_has_a_valid_example_and_every_code(write_plan, root):
+    manual = (DOCS / "plans.md").read_text()
+    assert validate_file(write_plan(text=manual.split("```")[1].removeprefix("yaml")), root).valid
+    source = "".join(
+        file.read_text() for file in DOCS.parent.glob("src/seawall/waves/plan/**/*.py")
+    )
+    code = r"\b[VWG]\d{3}_[A-Z_1]+"
+    assert set(re.findall(code, manual)) == set(re.findall(code, source))
 
 
 def test_the_published_schema_is_current():

@@ -2,31 +2,45 @@
 
 import os
 import sys
-from importlib import import_module
 
 import click
 
-from seawall.cli.group import describe, run
+from seawall.cli.group import LazyGroup, describe, run
 from seawall.cli.output import complain, say_json
 from seawall.cli.polywave import commands
-from seawall.core.text import nearest
+
+# Only for the help. A command that is not named here is shown last.
+_SECTIONS = {
+    "Write a plan": """validate finalize-scout pre-wave-validate validate-briefs finalize-impl solve
+        assign-agent-ids extract-commands set-injection-method run-critic set-critic-review
+        set-critic-verdict populate-integration-checklist""",
+    "Start a wave": """prepare-wave prepare-agent create-worktrees pre-wave-gate validate-scaffolds
+        freeze-check""",
+    "For agents": "verify-isolation extract-context set-completion check-completion scan-stubs",
+    "Land a wave": """finalize-wave merge-agents verify-commits check-conflicts predict-conflicts
+        run-gates verify-build validate-integration cleanup cleanup-stale""",
+    "Progress and recovery": """list-impls resolve-impl agent-status resume-detect reconcile-state
+        set-impl-state update-status build-retry-context update-agent-prompt amend-impl""",
+    "Finish a plan": "close-impl mark-complete update-context",
+}
 
 
-class _Commands(click.Group):
+class _Commands(LazyGroup):
+    package = commands.__name__
+
     def list_commands(self, ctx: click.Context) -> list[str]:
         files = (name for name in os.listdir(commands.__path__[0]) if name.endswith(".py"))
         return sorted(name[:-3].replace("_", "-") for name in files if name[0].isalpha())
 
-    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        names = self.list_commands(ctx)
-        if cmd_name in names:
-            name = cmd_name.replace("-", "_")
-            command: click.Command = getattr(import_module(f"{commands.__name__}.{name}"), name)
-            return command
-        if ctx.resilient_parsing:
-            return None
-        meant = nearest(cmd_name, names)
-        raise click.UsageError(f"There is no command {cmd_name!r}. Did you mean {meant!r}?", ctx)
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        sections = {title: names.split() for title, names in _SECTIONS.items()}
+        shown = {name for names in sections.values() for name in names}
+        sections["Other"] = [name for name in self.list_commands(ctx) if name not in shown]
+        for title, names in sections.items():
+            listed = ((name, self.get_command(ctx, name)) for name in names)
+            with formatter.section(title):
+                rows = [(f"{n:20}", c.get_short_help_str(120)) for n, c in listed if c]
+                formatter.write_dl(rows, col_max=20)
 
 
 @click.group(

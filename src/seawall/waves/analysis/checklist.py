@@ -2,7 +2,7 @@
 
 from seawall.waves.plan.editor import Draft
 from seawall.waves.plan.file_kinds import new_entry_points
-from seawall.waves.plan.model import ChecklistGroup, ChecklistItem
+from seawall.waves.plan.remarks import ChecklistGroup, ChecklistItem
 
 _GROUPS = {
     "handler": ("Routes", "Check that a route reaches the handler in {}"),

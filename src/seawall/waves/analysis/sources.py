@@ -10,7 +10,10 @@ from seawall.system.files import read_bytes, read_text
 from seawall.waves.plan.file_kinds import is_code
 from seawall.waves.plan.ownership import Territory
 
-_NOT_THE_PROJECTS = set_of("node_modules vendor target dist build venv site-packages __pycache__")
+_NEVER_SOURCE = set_of("node_modules site-packages __pycache__")
+# Elsewhere than at the top of a package, these are ordinary names.
+_NOT_SOURCE_AT_TOP = _NEVER_SOURCE | set_of("vendor target dist build venv")
+_MARKS_OF_TOP = set_of("package.json pyproject.toml setup.py Cargo.toml go.mod")
 
 
 def text_of(path: str) -> str:
@@ -53,6 +56,8 @@ class Sources:
 
     def _walk(self) -> Iterator[str]:
         for directory, below, names in os.walk(self.root):
-            below[:] = [name for name in below if name[0] != "." and name not in _NOT_THE_PROJECTS]
+            is_top = directory == self.root or not _MARKS_OF_TOP.isdisjoint(names)
+            skipped = _NOT_SOURCE_AT_TOP if is_top else _NEVER_SOURCE
+            below[:] = [name for name in below if name[0] != "." and name not in skipped]
             prefix = os.path.relpath(directory, self.root)
             yield from (name if prefix == "." else f"{prefix}/{name}" for name in names)

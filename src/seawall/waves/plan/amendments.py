@@ -9,7 +9,7 @@ from seawall.waves.plan.errors import PlanError
 from seawall.waves.plan.model import Manifest
 from seawall.waves.plan.reader import Plan
 from seawall.waves.plan.solver import earliest_waves, place_agents
-from seawall.waves.plan.states import State, check_transition
+from seawall.waves.plan.states import State, check_transition, state_named
 
 
 class Move(Struct, frozen=True):
@@ -24,8 +24,8 @@ def require_open(plan: Plan) -> None:
 
 
 def change_state(draft: Draft, wanted: State) -> State:
-    """Returns the state that the plan was in."""
-    previous = draft.plan.state
+    """Returns the state that was written before, which need not be COMPLETE in the archive."""
+    previous = state_named(draft.manifest.state)
     check_transition(previous, wanted)
     draft.set(("state",), wanted)
     return previous

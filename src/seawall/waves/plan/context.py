@@ -108,7 +108,7 @@ def _in_markdown(text: str, feature: _Feature, manifest: Manifest) -> str:
         f" {feature.waves} waves, {feature.agents} agents",
         f"  - IMPL doc: {feature.impl_doc}",
         *(
-            f"  - Interface: {name} in {path}: `{_one_line(signature).replace('`', '')}`"
+            f"  - Interface: {name} in {path}: `{_headline(name, signature)}`"
             for name, path, signature in _interfaces(manifest)
         ),
         *(f"  - Decision: {decision} ({why})" for decision, why in _decisions(manifest)),
@@ -139,6 +139,13 @@ def _decisions(manifest: Manifest) -> Iterator[tuple[str, str]]:
     for agent_id, report in manifest.completion_reports.items():
         for deviation in report.interface_deviations:
             yield _one_line(deviation.description), f"agent {agent_id} departed from a contract"
+
+
+def _headline(name: str, definition: str) -> str:
+    """The line of a definition that declares it, as opposed to a comment or a field."""
+    lines = [line for line in definition.splitlines() if re.match(r"\s*\w", line)]
+    declaring = [line for line in lines if name.rpartition(".")[2] in line] or lines
+    return _one_line(declaring[0] if declaring else definition).replace("`", "'").rstrip(" {")
 
 
 def _one_line(text: str) -> str:

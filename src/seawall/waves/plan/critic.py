@@ -6,8 +6,9 @@ from seawall.core.text import count, shorten
 from seawall.waves.plan.editor import editing
 from seawall.waves.plan.errors import PlanError
 from seawall.waves.plan.freeze import timestamp
-from seawall.waves.plan.model import AgentReview, CriticReport, Manifest
+from seawall.waves.plan.model import Manifest
 from seawall.waves.plan.reader import Plan
+from seawall.waves.plan.remarks import AgentReview, CriticReport
 
 _PROMPT = """\
 Review the plan in {path} against the code in {root}. Change no file.

@@ -9,7 +9,8 @@ from msgspec import Struct
 from seawall.core.text import nearest, quote
 from seawall.waves.plan.errors import Flaw, Place, spell
 from seawall.waves.plan.fields import fields_of
-from seawall.waves.plan.model import Deviation, KnownIssue, Manifest, Report, Scaffold
+from seawall.waves.plan.model import Deviation, Manifest, Report, Scaffold
+from seawall.waves.plan.remarks import KnownIssue
 from seawall.waves.plan.text.nodes import Mapping, Node, Scalar, Sequence
 
 WRONG_TYPE = "V001_MANIFEST_INVALID"

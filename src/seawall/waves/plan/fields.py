@@ -1,9 +1,29 @@
-"""What the model's annotations say about each field."""
+"""How the model declares the rules of a field, and how they are read back."""
 
 from functools import cache
 from typing import Annotated, Any, get_args, get_origin
 
-from msgspec import Struct, structs
+from msgspec import Meta, Struct, structs
+
+
+def required(code: str = "V005_REQUIRED_FIELDS_MISSING") -> Meta:
+    return Meta(extra={"if_missing": code})
+
+
+def one_of(*values: str, code: str = "V036_INVALID_ENUM") -> Meta:
+    return Meta(extra={"if_wrong": code}, extra_json_schema={"enum": list(values)})
+
+
+def like(pattern: str, *, code: str, hint: str) -> Meta:
+    return Meta(extra={"if_wrong": code, "hint": hint}, extra_json_schema={"pattern": pattern})
+
+
+Text = Annotated[str, required()]
+Number = Annotated[int, required()]
+
+
+class Section(Struct, frozen=True, omit_defaults=True):
+    """A mapping in the manifest."""
 
 
 class Field(Struct, frozen=True):

@@ -7,10 +7,10 @@ and then be told all that is wrong with it.
 from collections.abc import Iterator
 from typing import Annotated
 
-from msgspec import Meta, Struct
-
 from seawall.core.text import quote, some_of
 from seawall.waves.plan.errors import PlanError
+from seawall.waves.plan.fields import Number, Section, Text, like, one_of, required
+from seawall.waves.plan.remarks import Checklist, CriticReport, KnownIssue, PreMortem
 from seawall.waves.plan.states import State
 
 AGENT_ID = "^[A-Z][2-9]?$"
@@ -20,28 +20,7 @@ FAILURE_TYPES = ("transient", "fixable", "timeout", "needs_replan", "escalate")
 GATE_TYPES = ("build", "test", "lint", "format", "typecheck", "custom")
 PHASES = ("PRE_VALIDATION", "VALIDATION", "POST_VALIDATION")
 INJECTION_METHODS = ("hook", "manual-fallback", "unknown")
-_LEVELS = ("low", "medium", "high")
 _SEVERITIES = ("error", "warning", "info")
-
-
-def _required(code: str = "V005_REQUIRED_FIELDS_MISSING") -> Meta:
-    return Meta(extra={"if_missing": code})
-
-
-def _one_of(*values: str, code: str = "V036_INVALID_ENUM") -> Meta:
-    return Meta(extra={"if_wrong": code}, extra_json_schema={"enum": list(values)})
-
-
-def _like(pattern: str, *, code: str, hint: str) -> Meta:
-    return Meta(extra={"if_wrong": code, "hint": hint}, extra_json_schema={"pattern": pattern})
-
-
-Text = Annotated[str, _required()]
-Number = Annotated[int, _required()]
-
-
-class Section(Struct, frozen=True, omit_defaults=True):
-    """A mapping in the manifest."""
 
 
 class Ownership(Section, frozen=True):
@@ -50,7 +29,7 @@ class Ownership(Section, frozen=True):
     file: Text = ""
     agent: Text = ""
     wave: Number = 0
-    action: Annotated[str, _one_of("new", "modify", "delete", code="V011_INVALID_ACTION_ENUM")] = ""
+    action: Annotated[str, one_of("new", "modify", "delete", code="V011_INVALID_ACTION_ENUM")] = ""
     depends_on: tuple[str, ...] = ()
     repo: str = ""
     v048_exempt: bool = False
@@ -65,14 +44,14 @@ class Agent(Section, frozen=True):
 
     id: Annotated[
         Text,
-        _like(AGENT_ID, code="V009_INVALID_AGENT_ID", hint="Use A to Z, then A2 to Z9."),
+        like(AGENT_ID, code="V009_INVALID_AGENT_ID", hint="Use A to Z, then A2 to Z9."),
     ] = ""
     task: Text = ""
     files: tuple[str, ...] = ()
     dependencies: tuple[str, ...] = ()
     model: str = ""
     context_source: Annotated[
-        str, _one_of("prepared-brief", "fallback-full-context", "cross-repo-full")
+        str, one_of("prepared-brief", "fallback-full-context", "cross-repo-full")
     ] = ""
 
 
@@ -80,8 +59,8 @@ class Wave(Section, frozen=True):
     """Agents that work at the same time and land together."""
 
     number: Number = 0
-    type: Annotated[str, _one_of("standard", "integration")] = "standard"
-    agents: Annotated[tuple[Agent, ...], _required()] = ()
+    type: Annotated[str, one_of("standard", "integration")] = "standard"
+    agents: Annotated[tuple[Agent, ...], required()] = ()
     agent_launch_order: tuple[str, ...] = ()
     base_commit: str = ""
 
@@ -103,7 +82,7 @@ class Scaffold(Section, frozen=True):
     import_path: str = ""
     status: Annotated[
         str,
-        _like(
+        like(
             "^(pending$|exists$|committed|FAILED)",
             code="V036_INVALID_ENUM",
             hint="Use pending, exists, `committed (SHA)` or `FAILED: reason`.",
@@ -119,16 +98,16 @@ class Scaffold(Section, frozen=True):
 class Gate(Section, frozen=True):
     """A shell command that passes by exiting 0."""
 
-    type: Annotated[Text, _one_of(*GATE_TYPES, code="V010_INVALID_GATE_TYPE")] = ""
+    type: Annotated[Text, one_of(*GATE_TYPES, code="V010_INVALID_GATE_TYPE")] = ""
     command: Text = ""
     required: bool = False
     description: str = ""
     repo: str = ""
     fix: bool = False
-    timing: Annotated[str, _one_of("pre-merge", "post-merge", code="V010_INVALID_GATE_TYPE")] = (
+    timing: Annotated[str, one_of("pre-merge", "post-merge", code="V010_INVALID_GATE_TYPE")] = (
         "pre-merge"
     )
-    phase: Annotated[str, _one_of(*PHASES, code="V010_INVALID_GATE_TYPE")] = ""
+    phase: Annotated[str, one_of(*PHASES, code="V010_INVALID_GATE_TYPE")] = ""
     parallel_group: str = ""
 
     @property
@@ -140,7 +119,7 @@ class Gate(Section, frozen=True):
 class QualityGates(Section, frozen=True):
     """The checks that a wave must pass."""
 
-    level: Annotated[str, _one_of("quick", "standard", "full")] = ""
+    level: Annotated[str, one_of("quick", "standard", "full")] = ""
     gates: tuple[Gate, ...] = ()
 
 
@@ -153,7 +132,7 @@ class Wiring(Section, frozen=True):
     agent: str = ""
     wave: int = 0
     integration_pattern: Annotated[
-        str, _one_of("append", "register", "inject", "call", "prop-pass")
+        str, one_of("append", "register", "inject", "call", "prop-pass")
     ] = ""
 
 
@@ -164,59 +143,14 @@ class Connector(Section, frozen=True):
     reason: str = ""
 
 
-class Risk(Section, frozen=True):
-    """One way for the plan to fail."""
-
-    scenario: Text = ""
-    likelihood: Annotated[str, _one_of(*_LEVELS)] = ""
-    impact: Annotated[str, _one_of(*_LEVELS)] = ""
-    mitigation: Text = ""
-
-
-class PreMortem(Section, frozen=True):
-    """How the plan might fail."""
-
-    overall_risk: Annotated[str, _one_of(*_LEVELS, code="V015_INVALID_PRE_MORTEM_RISK")] = ""
-    rows: tuple[Risk, ...] = ()
-
-
-class KnownIssue(Section, frozen=True):
-    """A fault that was there before the plan."""
-
-    title: Annotated[str, _required("V021_KNOWN_ISSUE_MISSING_TITLE")] = ""
-    description: str = ""
-    status: str = ""
-    workaround: str = ""
-
-
-class ChecklistItem(Section, frozen=True):
-    """One thing to check after the merge."""
-
-    description: str = ""
-    command: str = ""
-
-
-class ChecklistGroup(Section, frozen=True):
-    """Related things to check."""
-
-    title: str = ""
-    items: tuple[ChecklistItem, ...] = ()
-
-
-class Checklist(Section, frozen=True):
-    """What a person checks after the merge."""
-
-    groups: tuple[ChecklistGroup, ...] = ()
-
-
 class Reaction(Section, frozen=True):
     """The response to one type of failure."""
 
-    action: Annotated[Text, _one_of("retry", "send-fix-prompt", "pause", "auto-scout")] = ""
+    action: Annotated[Text, one_of("retry", "send-fix-prompt", "pause", "auto-scout")] = ""
     max_attempts: int | None = None
 
 
-class Deviation(Section, frozen=True):
+class Deviation(Section, frozen=True, forbid_unknown_fields=True):
     """A way in which an agent departed from a contract."""
 
     description: str = ""
@@ -235,8 +169,8 @@ class DedupStats(Section, frozen=True):
 class Report(Section, frozen=True):
     """What an agent says of its own work."""
 
-    status: Annotated[Text, _one_of(*STATUSES)] = ""
-    failure_type: Annotated[str, _one_of(*FAILURE_TYPES, code="V022_INVALID_FAILURE_TYPE")] = ""
+    status: Annotated[Text, one_of(*STATUSES)] = ""
+    failure_type: Annotated[str, one_of(*FAILURE_TYPES, code="V022_INVALID_FAILURE_TYPE")] = ""
     worktree: str = ""
     branch: str = ""
     commit: str = ""
@@ -249,34 +183,6 @@ class Report(Section, frozen=True):
     verification: str = ""
     notes: str = ""
     dedup_stats: DedupStats | None = None
-
-
-class CriticIssue(Section, frozen=True):
-    """Something that the critic found in a brief."""
-
-    check: str = ""
-    severity: Annotated[str, _one_of("error", "warning")] = ""
-    description: str = ""
-    file: str = ""
-    symbol: str = ""
-
-
-class AgentReview(Section, frozen=True):
-    """The critic's view of one brief."""
-
-    agent_id: str = ""
-    verdict: str = ""
-    issues: tuple[CriticIssue, ...] = ()
-
-
-class CriticReport(Section, frozen=True):
-    """The review of the briefs against the code."""
-
-    verdict: Annotated[str, _one_of("PASS", "ISSUES", "SKIPPED")] = ""
-    agent_reviews: dict[str, AgentReview] = {}
-    summary: str = ""
-    reviewed_at: str = ""
-    issue_count: int | None = None
 
 
 class StubHit(Section, frozen=True):
@@ -338,7 +244,7 @@ class Manifest(Section, frozen=True):
     title: Text = ""
     feature_slug: Annotated[
         Text,
-        _like(
+        like(
             SLUG,
             code="V039_INVALID_FIELD_VALUE",
             hint="Use lower-case letters and digits, with single hyphens between words.",
@@ -346,11 +252,11 @@ class Manifest(Section, frozen=True):
     ] = ""
     verdict: Annotated[
         Text,
-        _one_of(
+        one_of(
             "SUITABLE", "SUITABLE_WITH_CAVEATS", "NOT_SUITABLE", code="V039_INVALID_FIELD_VALUE"
         ),
     ] = ""
-    state: Annotated[str, _one_of(*map(str, State), code="V008_INVALID_STATE")] = ""
+    state: Annotated[str, one_of(*map(str, State), code="V008_INVALID_STATE")] = ""
     feature: str = ""
     suitability_assessment: str = ""
     suitability_reasoning: str = ""
@@ -366,7 +272,7 @@ class Manifest(Section, frozen=True):
     quality_gates: QualityGates = QualityGates()
     wiring: tuple[Wiring, ...] = ()
     integration_connectors: tuple[Connector, ...] = ()
-    integration_gap_severity_threshold: Annotated[str, _one_of(*_SEVERITIES)] = "warning"
+    integration_gap_severity_threshold: Annotated[str, one_of(*_SEVERITIES)] = "warning"
     pre_mortem: PreMortem = PreMortem()
     known_issues: tuple[KnownIssue, ...] = ()
     post_merge_checklist: Checklist = Checklist()
@@ -377,13 +283,13 @@ class Manifest(Section, frozen=True):
     integration_reports: dict[str, IntegrationReport] = {}
     wiring_validation_reports: dict[str, WiringReport] = {}
     merge_state: Annotated[
-        str, _one_of("idle", "in_progress", "completed", "failed", code="V023_INVALID_MERGE_STATE")
+        str, one_of("idle", "in_progress", "completed", "failed", code="V023_INVALID_MERGE_STATE")
     ] = ""
     worktrees_created_at: str = ""
     frozen_contracts_hash: str = ""
     frozen_scaffolds_hash: str = ""
     completion_date: str = ""
-    injection_method: Annotated[str, _one_of(*INJECTION_METHODS)] = ""
+    injection_method: Annotated[str, one_of(*INJECTION_METHODS)] = ""
     original_branch: str = ""
 
     def wave(self, number: int) -> Wave:

@@ -39,6 +39,18 @@ class Territory:
         return not self._keys.isdisjoint(enclosing_keys(path))
 
 
+class Owners:
+    """The table, indexed for asking about many paths."""
+
+    def __init__(self, manifest: Manifest) -> None:
+        rows = (row for row in reversed(manifest.file_ownership) if row.file.strip())
+        self._agents = {(row.wave, path_key(row.file)): row.agent for row in rows}
+
+    def of(self, wave_number: int, path: str) -> str:
+        agents = (self._agents.get((wave_number, key), "") for key in enclosing_keys(path))
+        return next(filter(None, agents), "")
+
+
 def rows_of(manifest: Manifest, agent_id: str) -> list[Ownership]:
     return [row for row in manifest.file_ownership if row.agent == agent_id and row.file.strip()]
 
@@ -54,6 +66,4 @@ def owns(manifest: Manifest, agent_id: str, path: str) -> bool:
 
 def owner_of(manifest: Manifest, wave_number: int, path: str) -> str:
     """The agent that owns the path in that wave, or nothing."""
-    keys = set(enclosing_keys(path))
-    rows = (row for row in manifest.file_ownership if row.wave == wave_number and row.file.strip())
-    return next((row.agent for row in rows if path_key(row.file) in keys), "")
+    return Owners(manifest).of(wave_number, path)

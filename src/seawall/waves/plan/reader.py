@@ -10,7 +10,7 @@ from seawall.waves.plan.model import Manifest
 from seawall.waves.plan.states import State, state_named
 from seawall.waves.plan.text.document import Document
 from seawall.waves.plan.text.nodes import Mapping
-from seawall.waves.plan.text.source import decode_source, read_source
+from seawall.waves.plan.text.source import read_source
 
 ARCHIVE = "complete"
 
@@ -44,11 +44,6 @@ class Plan(Struct, frozen=True):
 
 def load(path: str) -> Plan:
     return plan_in(Document(read_source(path).text, path))
-
-
-def load_bytes(data: bytes, path: str) -> Plan:
-    """A manifest from elsewhere than a file, such as a commit. The path names it in messages."""
-    return plan_in(Document(decode_source(path, data).text, path))
 
 
 def plan_in(document: Document) -> Plan:

@@ -4,14 +4,14 @@ from typing import Any
 
 import msgspec
 
-from seawall.waves.plan import model
-from seawall.waves.plan.fields import fields_of
+from seawall.waves.plan.fields import Section, fields_of
+from seawall.waves.plan.model import Manifest
 
 
 def manifest_schema() -> dict[str, Any]:
-    _, sections = msgspec.json.schema_components([model.Manifest])
-    for name, section in sections.items():
-        fields = fields_of(getattr(model, name))
+    _, sections = msgspec.json.schema_components([Manifest])
+    for kind in Section.__subclasses__():
+        section, fields = sections[kind.__name__], fields_of(kind)
         section["required"] = [key for key, field in fields.items() if field.if_missing]
         section["additionalProperties"] = False
         for key, each in section["properties"].items():

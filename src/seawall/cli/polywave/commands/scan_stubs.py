@@ -1,5 +1,8 @@
+import os
+
 import click
 
+from seawall.cli.output import complain
 from seawall.cli.polywave.parts import answer, command, root_for, to_live_path
 from seawall.waves.analysis.stubs import record_stubs, scan_files
 
@@ -18,6 +21,9 @@ def scan_stubs(
     repo_dir: str, files: tuple[str, ...], manifest: str | None, wave: int | None
 ) -> None:
     """List lines that look unfinished. Finding some is not a failure."""
+    for file in files:
+        if not os.path.isfile(os.path.join(repo_dir, file)):
+            complain(f"Warning: there is no file {file}")
     if manifest and wave:
         answer(record_stubs(manifest, wave, repo_dir if files else root_for(manifest), files))
     elif manifest:

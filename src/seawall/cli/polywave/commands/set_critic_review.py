@@ -2,7 +2,7 @@ import click
 
 from seawall.cli.polywave.parts import Json, answer, command, manifest_argument, verdict_option
 from seawall.waves.plan.critic import record_review
-from seawall.waves.plan.model import AgentReview
+from seawall.waves.plan.remarks import AgentReview
 
 
 @command

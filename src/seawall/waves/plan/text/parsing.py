@@ -75,6 +75,11 @@ def _syntax_error(error: yaml.MarkedYAMLError, text: str, path: str) -> BrokenPl
     if conflict := re.search(r"(?m)^<{7} ", text):
         index, cause = conflict.start(), "the file holds an unresolved merge conflict"
         hint = "Keep one side and remove the conflict markers."
+    elif text.startswith("```", index):
+        cause, hint = "there is a Markdown code fence", "Remove the fence: the file is only YAML."
+    elif (space := text.find(":\xa0")) >= 0:
+        index, cause = space, "a no-break space (U+00A0) follows a colon"
+        hint = "Replace it with an ordinary space."
     elif text.startswith("\t", index):
         hint = "Indent with spaces: YAML does not allow tabs."
     else:

@@ -39,10 +39,6 @@ def read_source(path: str) -> Source:
     if data is None:
         hint = "Check the path. `polywave-tools list-impls` shows the plans."
         raise BrokenPlanError(path, 0, "there is no such file", hint)
-    return decode_source(path, data)
-
-
-def decode_source(path: str, data: bytes) -> Source:
     bom = next((bom for bom in _BOMS if data.startswith(bom)), b"")
     encoding = _BOMS.get(bom, "utf-8")
     try:

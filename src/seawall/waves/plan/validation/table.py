@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from seawall.core.text import quote
 from seawall.waves.plan.errors import Flaw, Place
 from seawall.waves.plan.model import Manifest, Ownership
-from seawall.waves.plan.ownership import Territory, enclosing_keys, owned_files, owner_of, path_key
+from seawall.waves.plan.ownership import Owners, Territory, enclosing_keys, owned_files, path_key
 from seawall.waves.plan.validation.structure import CROSS_FIELD
 
 _MOST_FILES = 8
@@ -96,12 +96,13 @@ def _owners(manifest: Manifest) -> Iterator[Flaw]:
 
 def _listed_files(manifest: Manifest) -> Iterator[Flaw]:
     wave_of = {agent.id: wave.number for wave, agent in manifest.agents()}
+    owners = Owners(manifest)
     territories = {agent_id: Territory(owned_files(manifest, agent_id)) for agent_id in wave_of}
     for place, agent_id, path in _files_of_agents(manifest):
         if path in territories[agent_id]:
             continue
         listed = f"Agent {agent_id} lists {quote(path)}"
-        if owner := owner_of(manifest, wave_of[agent_id], path):
+        if owner := owners.of(wave_of[agent_id], path):
             hint = f"Remove it from {agent_id}'s files, or change its row in `file_ownership`."
             yield Flaw(_DISJOINT, place, f"{listed}, which {owner} owns in that wave", hint)
         else:

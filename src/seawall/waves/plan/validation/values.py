@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 from seawall.core.text import quote
 from seawall.waves.plan.errors import Flaw, Place, spell
-from seawall.waves.plan.fields import Field, fields_of
-from seawall.waves.plan.model import Ownership, Section
+from seawall.waves.plan.fields import Field, Section, fields_of
+from seawall.waves.plan.model import Ownership
 from seawall.waves.plan.reader import Plan
 
 
@@ -31,9 +31,10 @@ def _within(value: object, place: Place) -> Iterator[Flaw]:
 def _field(value: object, field: Field, place: Place) -> Iterator[Flaw]:
     if not (value.strip() if isinstance(value, str) else value):
         if field.if_missing:
-            hint = _choices(field) or f"Give `{place[-1]}` a value."
-            absent = "missing or 0" if field.type is int else "missing or empty"
-            hint = "Waves are numbered from 1." if field.type is int else hint
+            if field.type is int:
+                absent, hint = "missing or 0", "Waves are numbered from 1."
+            else:
+                absent, hint = "missing or empty", _choices(field) or f"Give `{place[-1]}` a value."
             yield Flaw(field.if_missing, place, f"`{spell(place)}` is {absent}", hint)
     elif not isinstance(value, str):
         yield from _within(value, place)
