@@ -118,6 +118,9 @@ class _Finalization:
         site, record, manifest = self._site, self._record, self._plan.manifest
         preflight.earlier_waves(self._history, self._plan, record.wave)
         self._check_record()
+        if self._history.was_undone_since_start(self._wave):
+            again = f"`polywave-tools prepare-wave {self._plan.path} --wave {record.wave}`"
+            raise PlanError(f"Wave {record.wave} has been undone.", f"Start afresh with {again}.")
         self._works = survey(site, manifest, record, self._history)
         self._result.verify_commits[HERE] = commit_summary(record, self._works)
         found = []

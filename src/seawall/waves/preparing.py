@@ -30,7 +30,7 @@ from seawall.waves.progress import History, agent_branches, branch_of
 from seawall.waves.record import Seat, WaveRecord
 from seawall.waves.recording import draw_up, earlier_base, refuse_wave_agent, save_with_allotments
 from seawall.waves.site import Site
-from seawall.waves.undoing import finish_undoing
+from seawall.waves.undoing import start_over
 from seawall.waves.worktrees import furnish, make_branches, make_worktrees
 
 
@@ -158,8 +158,10 @@ class _Preparation:
         target = self._options.target or (earlier.target if earlier else site.checked_out_branch())
         self._history = History(site, plan.manifest, target)
         preflight.earlier_waves(self._history, plan, number)
-        if finish_undoing(site, plan, number, self._history):
+        if self._history.was_undone_since_start(plan.manifest.wave(number)):
+            start_over(site, plan, number, target)
             plan = self._plan = load(plan.path)
+            self._history = History(site, plan.manifest, target)
         wave = plan.manifest.wave(number)
         if self._history.has_landed(wave):
             raise PlanError(f"Wave {number} has landed on {target}.", "See `seawall status`.")

@@ -4,6 +4,7 @@ from seawall.git.history import (
     HEADS,
     Commit,
     branch_tips,
+    changes,
     commits_that_mention,
     count_commits,
     is_ancestor,
@@ -12,6 +13,7 @@ from seawall.git.history import (
 from seawall.waves.landing.transaction import LANDED, UNDONE
 from seawall.waves.names import BRANCH_PATTERNS, branch_names
 from seawall.waves.plan.model import Manifest, Wave
+from seawall.waves.plan.ownership import Territory, normalise, owned_files
 from seawall.waves.site import Site
 
 
@@ -39,6 +41,13 @@ class History:
         verdict = self._verdicts.get(label(self._manifest.feature_slug, number))
         return None if self.landing(number) else verdict
 
+    def was_undone_since_start(self, wave: Wave) -> bool:
+        """Whether the manifest still describes a run of the wave that has been taken back."""
+        if not (undoing := self.undoing(wave.number)):
+            return False
+        base = resolve(self._git, wave.base_commit)
+        return bool(base) and not is_ancestor(self._git, undoing.id, base)
+
     def has_landed(self, wave: Wave) -> bool:
         if self.landing(wave.number):
             return True
@@ -50,14 +59,27 @@ class History:
         return next((wave for wave in self._manifest.waves if not self.has_landed(wave)), None)
 
     def delivered_commit(self, wave: Wave, agent: str) -> str:
-        """The commit of a complete report, if it is on the target and is newer than the wave."""
+        """The commit of a complete report, if it is on the target and holds the wave's work."""
         if not self._manifest.is_reported_complete(agent):
             return ""
         commit = resolve(self._git, self._manifest.completion_reports[agent].commit.strip())
         if not commit or not is_ancestor(self._git, commit, self.tip):
             return ""
-        base = resolve(self._git, wave.base_commit)
-        return "" if base and is_ancestor(self._git, commit, base) else commit
+        base = resolve(self._git, wave.base_commit) or resolve(self._git, f"{commit}^")
+        if not base or is_ancestor(self._git, commit, base):
+            return ""
+        files = Territory(
+            f for each in wave.agents for f in files_of(self._manifest, wave, each.id)
+        )
+        return commit if any(c.path in files for c in changes(self._git, base, commit)) else ""
+
+
+def files_of(manifest: Manifest, wave: Wave, agent: str) -> tuple[str, ...]:
+    """All that an agent may change."""
+    files = owned_files(manifest, agent)
+    if wave.type == "integration":
+        files += (normalise(c.file) for c in manifest.integration_connectors if c.file.strip())
+    return tuple(dict.fromkeys(files))
 
 
 def label(slug: str, wave: int) -> str:

@@ -16,10 +16,9 @@ from seawall.waves.gates import GateCache, gates_of
 from seawall.waves.names import WORKTREES, branch_name, post_of
 from seawall.waves.plan.errors import PlanError
 from seawall.waves.plan.freeze import contracts_hash, scaffolds_hash
-from seawall.waves.plan.model import Manifest, Wave
-from seawall.waves.plan.ownership import normalise, owned_files
+from seawall.waves.plan.model import Manifest
 from seawall.waves.plan.reader import Plan, load
-from seawall.waves.progress import agent_branches, branch_of
+from seawall.waves.progress import agent_branches, branch_of, files_of
 from seawall.waves.record import Seat, WaveRecord
 from seawall.waves.site import Site
 
@@ -53,7 +52,7 @@ def draw_up(site: Site, plan: Plan, number: int, target: str, base: str) -> Wave
         branch = branch_of(tips, *name) or branch_name(*name)
         fresh = Seat(agent.id, branch, f"{site.root}/{WORKTREES}/{branch}", ())
         seat = (earlier and earlier.seat(agent.id)) or fresh
-        seats.append(replace(seat, files=_territory(manifest, wave, agent.id)))
+        seats.append(replace(seat, files=files_of(manifest, wave, agent.id)))
     return WaveRecord(
         plan.slug,
         number,
@@ -121,13 +120,6 @@ def record_amendment(site: Site, path: str) -> None:
                 for seat in new.seats:
                     if not seat.worktree or os.path.isdir(seat.worktree):
                         write_brief(site, plan, new, seat)
-
-
-def _territory(manifest: Manifest, wave: Wave, agent: str) -> tuple[str, ...]:
-    files = owned_files(manifest, agent)
-    if wave.type == "integration":
-        files += (normalise(c.file) for c in manifest.integration_connectors if c.file.strip())
-    return tuple(dict.fromkeys(files))
 
 
 def _allot(seat: Seat, free_ports: Iterator[int], env: Mapping[str, str]) -> Seat:

@@ -27,7 +27,7 @@ from seawall.waves.plan.freeze import thaw
 from seawall.waves.plan.locating import PLANS, live_path, plans_in
 from seawall.waves.plan.reader import Plan, load
 from seawall.waves.plan.states import State
-from seawall.waves.progress import History, agent_branches, label
+from seawall.waves.progress import agent_branches, label
 from seawall.waves.recording import close_record, refuse_wave_agent
 from seawall.waves.site import Site
 
@@ -76,17 +76,7 @@ def undo(site: Site, reversal: Reversal) -> None:
     with site.locked():
         advance(site.git, reversal.move, site.intent_file)
         if plan := _plan_named(site, reversal.slug):
-            _start_over(site, plan, reversal.wave, reversal.move.branch)
-
-
-def finish_undoing(site: Site, plan: Plan, number: int, history: History) -> bool:
-    """Whether the manifest still described a wave that had been undone. If so it no longer does."""
-    undoing = history.undoing(number)
-    base = resolve(site.git, plan.manifest.wave(number).base_commit)
-    if not undoing or not base or is_ancestor(site.git, undoing.id, base):
-        return False
-    _start_over(site, plan, number, history.target)
-    return True
+            start_over(site, plan, reversal.wave, reversal.move.branch)
 
 
 def _last_landing(site: Site, target: str, tip: str) -> Commit:
@@ -117,7 +107,7 @@ def _plan_named(site: Site, slug: str) -> Plan | None:
     return next((plan for plan in shelf.plans if plan.slug == slug), None)
 
 
-def _start_over(site: Site, plan: Plan, number: int, target: str) -> None:
+def start_over(site: Site, plan: Plan, number: int, target: str) -> None:
     """The manifest is changed last, so that an interrupted run is noticed and done again."""
     wave = plan.manifest.wave(number)
     posts = {(plan.slug, number, agent.id) for agent in wave.agents}

@@ -38,7 +38,7 @@ class Work(Struct, frozen=True):
         return [change.path for change in self.changes]
 
     def as_branch(self, manifest: Manifest) -> Branch:
-        task = " ".join(manifest.agent(self.seat.agent)[1].task.split())
+        task = printable(" ".join(manifest.agent(self.seat.agent)[1].task.split()))
         summary = task.encode()[:_SUBJECT_BYTES].decode(errors="ignore").rstrip()
         return Branch(
             self.seat.branch, self.tip, f"Merge {self.seat.branch}: {summary}", self.paths
