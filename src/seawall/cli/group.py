@@ -2,6 +2,7 @@
 
 import os
 import sys
+from collections.abc import Callable
 from importlib import import_module
 
 import click
@@ -13,24 +14,32 @@ from seawall.core.text import nearest
 _SECTIONS = {
     "Set up": ("init", "doctor", "trust", "uninstall", "stop"),
     "Rules": ("rules", "check", "allow-once", "allow", "pause", "hook"),
+    "Waves": ("status", "defer", "undo"),
     "Reports": ("log",),
 }
 _NAMES = [name for names in _SECTIONS.values() for name in names]
 
 
-class _Commands(click.Group):
-    def list_commands(self, ctx: click.Context) -> list[str]:
-        return _NAMES
+class LazyGroup(click.Group):
+    package: str  # holds a module for each command, and in it a function of the same name
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if cmd_name in _NAMES:
+        names = self.list_commands(ctx)
+        if cmd_name in names:
             name = cmd_name.replace("-", "_")
-            command: click.Command = getattr(import_module(f"seawall.cli.commands.{name}"), name)
+            command: click.Command = getattr(import_module(f"{self.package}.{name}"), name)
             return command
         if ctx.resilient_parsing:
             return None
-        meant = nearest(cmd_name, _NAMES)
+        meant = nearest(cmd_name, names)
         raise click.UsageError(f"There is no command {cmd_name!r}. Did you mean {meant!r}?", ctx)
+
+
+class _Commands(LazyGroup):
+    package = "seawall.cli.commands"
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return _NAMES
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         for title, names in _SECTIONS.items():
@@ -47,18 +56,31 @@ def seawall() -> None:
     """Keeps coding agents from destroying your work. Start with `seawall init`."""
 
 
-def run(arguments: list[str]) -> int:
+def run(
+    arguments: list[str],
+    group: click.Group = seawall,
+    on_failure: Callable[[Exception], None] = lambda error: None,
+) -> int:
     """Exit 0 or 1, and no traceback for a mistake that is the user's or the machine's."""
     try:
-        return seawall.main(arguments or ["--help"], "seawall", standalone_mode=False) or 0
+        return group.main(arguments or ["--help"], group.name, standalone_mode=False) or 0
     except click.ClickException as error:
         error.show()
-    except click.Abort:
-        complain("Stopped.")
+        on_failure(error)
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-    except SeawallError as error:
-        complain(f"Error: {error}")
-    except OSError as error:
-        complain(f"Error: {': '.join(filter(None, (error.filename, error.strerror))) or error}")
+    except click.Abort as error:
+        complain(describe(error))
+        on_failure(error)
+    except (SeawallError, OSError) as error:
+        complain(f"Error: {describe(error)}")
+        on_failure(error)
     return 1
+
+
+def describe(error: Exception) -> str:
+    if isinstance(error, click.ClickException):
+        return error.format_message()
+    if isinstance(error, OSError):
+        return ": ".join(filter(None, (error.filename, error.strerror))) or str(error)
+    return "Stopped." if isinstance(error, click.Abort) else str(error)
