@@ -3,7 +3,7 @@ import tomllib
 
 import pytest
 
-from seawall.install.detection import detect_commands
+from seawall.waves.analysis.commands import detect_commands
 
 NEIGHBOUR = {"matcher": "Bash", "hooks": [{"type": "command", "command": "other-tool"}]}
 EXISTING = [
