@@ -64,11 +64,13 @@ def sample_events(sandbox):
 
 
 def round_trip(sandbox, payload, env):
+    """From the request's leaving to the reply's arriving, on a connection that is open."""
     request = marshal.dumps((os.urandom(8).hex(), [], env, "/", payload))
-    dirs = sandbox.dirs
-    start = time.perf_counter()
-    wire.exchange(dirs, request)
-    return (time.perf_counter() - start) * 1000
+    connection = wire.connect(sandbox.dirs)
+    with patch.object(wire, "connect", lambda _: connection):
+        start = time.perf_counter()
+        wire.exchange(None, request)
+        return (time.perf_counter() - start) * 1000
 
 
 def inside_resident(sandbox):

@@ -62,7 +62,7 @@ def redact(text: str, limit: int) -> str:
     text = well_formed(text[: limit + _LOOKAHEAD])
     lowered = text.lower()
     for cues, pattern in _PATTERNS:
-        if any(cue in lowered for cue in cues):
+        if any(map(lowered.__contains__, cues)):
             text = re.sub(pattern, _masked, text)
     if is_cut and len(text) <= limit:  # masking has brought the cut into view
         text = re.sub(r"[\w+/=.-]*$", "…", text, count=1)
