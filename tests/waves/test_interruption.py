@@ -11,11 +11,14 @@ import pytest
 
 from tools.waves import PLAN, after_merge, gate
 
-# Calls come from several threads, and mkdir is a way to count that cannot race.
+# Calls come from several threads, so they are counted in a way that cannot race.
 KILL_AT_CALL = """
-n=1; until mkdir {counter}/$n 2>/dev/null; do n=$((n + 1)); done
-if [ $n = $KILL_AT ]; then {first}kill -9 $PPID; exit 1; fi"""
+case " $* " in {which})
+    set -C; n=1; until true > {counter}/$n; do n=$((n + 1)); done 2>/dev/null; set +C
+    if [ $n = $KILL_AT ]; then {first}kill -9 $PPID; exit 1; fi
+esac"""
 KILL_AT_COMMAND = 'case " $* " in *" {command} "*) {first}kill -9 $PPID; exit 1;; esac'
+WRITERS = "add clean commit config merge read-tree remove update-index update-ref"
 LET_IT_RUN = '$GIT "$@" >/dev/null 2>&1; '
 
 
@@ -61,11 +64,13 @@ def kills(crew, command, first):
     """Kill the command at its first call, then from the same start at its second, and so on."""
     home, saved, counter = crew.sandbox.home, crew.sandbox.root / "saved", crew.sandbox.root / "n"
     shutil.copytree(home, saved, symlinks=True)
-    env = crew.git_shim(KILL_AT_CALL.format(counter=counter, first=first))
+    # To die after a call that only reads is to die before it.
+    which = "|".join(f'*" {name} "*' for name in WRITERS.split()) if first else "*"
+    env = crew.git_shim(KILL_AT_CALL.format(which=which, counter=counter, first=first))
     for call in itertools.count(1):
         counter.mkdir()
         if not killed(crew, command, env | {"KILL_AT": str(call)}):
-            assert call > 20
+            assert call > 10
             return
         time.sleep(0.05)  # for calls that other threads had begun
         yield

@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from enum import Enum, auto
+from glob import escape, glob
 from typing import Any
 
 from msgspec import Struct
@@ -14,7 +15,6 @@ from seawall.git.history import HEADS, delete_refs, is_ancestor
 from seawall.git.rescue import keep_commit, keep_uncommitted
 from seawall.git.worktrees import Worktree, forget_worktree, list_worktrees
 from seawall.system.jobs import in_parallel
-from seawall.system.paths import ancestry, is_within
 from seawall.system.trees import remove_tree
 from seawall.waves.names import WORKTREES, checked_slug, is_housekeeping, post_of
 from seawall.waves.plan.reader import load
@@ -185,8 +185,7 @@ def _remove_worktrees(site: Site, worktrees: Sequence[Worktree]) -> None:
         forget_worktree(site.git, worktree.path)
     if os.path.isdir(trash):
         in_parallel(remove_tree, [entry.path for entry in os.scandir(trash)])
-    for start in {trash, *(os.path.dirname(worktree.path) for worktree in worktrees)}:
-        with suppress(OSError):  # the first that is not empty
-            for directory in ancestry(start):
-                if is_within(directory, home):
-                    os.rmdir(directory)
+    for pattern in ("polywave/*", "polywave", "saw/*", "saw", ".removed", ""):
+        for directory in glob(f"{escape(home)}/{pattern}"):
+            with suppress(OSError):  # unless it is empty
+                os.rmdir(directory)
