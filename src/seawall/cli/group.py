@@ -74,6 +74,8 @@ def run(
         on_failure(error)
     except (SeawallError, OSError) as error:
         complain(f"Error: {describe(error)}")
+        if next_step := getattr(error, "next_step", ""):
+            complain(f"Next: {next_step}")
         on_failure(error)
     return 1
 

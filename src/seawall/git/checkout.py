@@ -2,7 +2,7 @@
 
 import os
 import shutil
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from tempfile import TemporaryDirectory
 
@@ -11,6 +11,7 @@ from seawall.git.repository import find_repository
 from seawall.git.runner import GitError, GitRunner, join_fields
 
 UNTRACKED = "??"
+IGNORED = "!!"
 _FROM_STDIN = ("--pathspec-from-file=-", "--pathspec-file-nul")
 
 
@@ -27,6 +28,13 @@ def staged(git: GitRunner) -> list[str]:
 def ignored_among(git: GitRunner, paths: Sequence[str]) -> list[str]:
     listing = git.lookup("check-ignore", "-z", "--stdin", stdin=join_fields(paths)) if paths else ""
     return (listing or "").split("\0")[:-1]
+
+
+def ignored_files(git: GitRunner, paths: Iterable[str]) -> list[str]:
+    """Those of the paths that are files which Git ignores, and so `git add -A` passes over."""
+    literal = [f":(literal){path}" for path in paths if os.path.isfile(f"{git.root}/{path}")]
+    options = ("-z", "--others", "--ignored", "--exclude-standard")
+    return git.fields("ls-files", *options, "--", *literal) if literal else []
 
 
 def ignored_matching(git: GitRunner, patterns_file: str) -> list[str]:
@@ -51,10 +59,12 @@ def spare_index(git: GitRunner) -> Iterator[GitRunner]:
         yield git.at(git.root, index=f"{scratch}/index")
 
 
-def working_tree(git: GitRunner) -> str:
+def working_tree(git: GitRunner, even_if_ignored: Sequence[str] = ()) -> str:
     """The id of a tree of the files as they are, untracked ones too unless they are ignored."""
     with spare_index(git) as aside:
         aside.run("add", "--all")
+        if even_if_ignored:
+            stage(aside, even_if_ignored)
         return aside.run("write-tree")
 
 

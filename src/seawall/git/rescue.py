@@ -6,7 +6,7 @@ from contextlib import suppress
 
 from seawall.core.errors import SeawallError
 from seawall.core.text import printable
-from seawall.git.checkout import UNTRACKED, spare_index, working_tree
+from seawall.git.checkout import IGNORED, UNTRACKED, spare_index, working_tree
 from seawall.git.history import make_commit
 from seawall.git.runner import GitError, GitRunner
 
@@ -30,11 +30,14 @@ def keep_uncommitted(git: GitRunner, name: str, head: str, status: Mapping[str, 
     for path in status:
         _check_fits(git.root, path)
     parents = [head]
-    if any(letters != UNTRACKED and " " not in letters for letters in status.values()):
+    if any(
+        letters not in (UNTRACKED, IGNORED) and " " not in letters for letters in status.values()
+    ):
         with suppress(GitError), spare_index(git) as aside:  # an index in conflict has no tree
             index = aside.run("write-tree")
             parents.append(make_commit(git, index, [head], f"Staged in {name}", sign=False))
-    commit = make_commit(git, working_tree(git), parents, f"Uncommitted in {name}", sign=False)
+    tree = working_tree(git, [path for path in status if status[path] == IGNORED])
+    commit = make_commit(git, tree, parents, f"Uncommitted in {name}", sign=False)
     return keep_commit(git, name, commit)
 
 

@@ -33,7 +33,7 @@ class Amender:
 
     def accept_edits(self) -> None:
         """Take the plan as a person or a scout has rewritten it."""
-        with self._amending() as draft:
+        with self._amending(approves=True) as draft:
             amendments.require_open(draft.plan)
             records = self._site.records.of_plan(draft.plan.slug) if self._site else ()
             if any(record.seats for record in records):  # agents are about to be held to it
@@ -70,8 +70,8 @@ class Amender:
         return previous, commit_paths(self._site, [self._path], message)
 
     @contextmanager
-    def _amending(self) -> Iterator[Draft]:
+    def _amending(self, *, approves: bool = False) -> Iterator[Draft]:
         with editing(self._path) as draft:
             yield draft
         if self._site:
-            record_amendment(self._site, self._path)
+            record_amendment(self._site, self._path, approves=approves)

@@ -10,7 +10,7 @@ from typing import Any
 from msgspec import Struct
 
 from seawall.core.errors import SeawallError
-from seawall.git.checkout import uncommitted
+from seawall.git.checkout import IGNORED, ignored_files, uncommitted
 from seawall.git.history import HEADS, delete_refs, is_ancestor
 from seawall.git.rescue import keep_commit, keep_uncommitted
 from seawall.git.worktrees import Worktree, forget_worktree, list_worktrees
@@ -160,10 +160,18 @@ def _secure(site: Site, leftover: _Leftover, landed: str, resolve: Resolve) -> N
 def _uncommitted_work(site: Site, worktree: Worktree) -> dict[str, str]:
     if not os.path.lexists(worktree.path):
         return {}
-    status = uncommitted(site.git.at(worktree.path))
+    git = site.git.at(worktree.path)
+    status = uncommitted(git) | dict.fromkeys(ignored_files(git, _owned(site, worktree)), IGNORED)
     # A submodule's own commits live in the worktree's Git directory, and would go with it.
     status |= dict.fromkeys(_submodules_in_use(site, worktree), "  ")
     return {path: letters for path, letters in status.items() if not is_housekeeping(path)}
+
+
+def _owned(site: Site, worktree: Worktree) -> tuple[str, ...]:
+    post = post_of(worktree.branch)
+    record = site.records.load(post.slug, post.wave) if post and post.slug else None
+    seat = record.seat(post.agent) if post and record else None
+    return seat.files if seat else ()
 
 
 def _submodules_in_use(site: Site, worktree: Worktree) -> list[str]:

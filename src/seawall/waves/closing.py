@@ -7,7 +7,7 @@ from seawall.system.files import peek_text
 from seawall.system.trees import remove_tree
 from seawall.waves.bookkeeping import commit_paths
 from seawall.waves.cleanup import clean_stale
-from seawall.waves.names import STATE
+from seawall.waves.names import STATE, closing_subject
 from seawall.waves.plan.completion import Archived, archive
 from seawall.waves.plan.context import update_context
 from seawall.waves.plan.reader import load
@@ -37,7 +37,7 @@ def close_plan(site: Site, path: str, date: str = "") -> dict[str, Any]:
         former = os.path.join(os.path.dirname(directory), name)
         was_active = peek_text(f"{site.root}/{STATE}/active-impl") in (former, archived.path)
         state_cleaned = _clear_state(site) if was_active else 0
-        message = f"chore: close-impl {plan.slug} [polywave:complete]"
+        message = closing_subject(plan.slug)
         commit = commit_paths(site, [former, archived.path, context.context_path], message)
     return {
         "marked": True,

@@ -19,7 +19,7 @@ from seawall.waves.commit_check import skipped_checks
 from seawall.waves.errors import WaveError, reporting
 from seawall.waves.gates import GateResult
 from seawall.waves.landing.candidate import Candidate
-from seawall.waves.landing.transaction import Landing
+from seawall.waves.landing.transaction import RECORDED, Landing
 from seawall.waves.names import is_housekeeping
 from seawall.waves.plan.editor import editing
 from seawall.waves.plan.errors import PlanError
@@ -179,7 +179,8 @@ class _Finalization:
         site, record, result = self._site, self._record, self._result
         branches = [w.as_branch(self._plan.manifest) for w in self._works if not w.is_on_target]
         protected = [site.relative(self._plan.path)]
-        landing = Landing(site, self._target, branches, record.gates, protected)
+        by_hand = [path for work in self._works if work.is_on_target for path in work.paths]
+        landing = Landing(site, self._target, branches, record.gates, protected, by_hand)
         self._enter(State.WAVE_MERGING)
         try:
             if self._options.dry_run:
@@ -231,7 +232,8 @@ class _Finalization:
             for section, report in reports.items():
                 if report:
                     draft.set((section, f"wave{result.wave}"), report)
-        message = f"chore: record wave {result.wave} of {plan.slug}"
+        trailer = f"{RECORDED}: {label(plan.slug, result.wave)}"
+        message = f"chore: record wave {result.wave} of {plan.slug}\n\n{trailer}"
         self._warn(*commit_on_target(self._site, self._target, [plan.path], message))
 
     def _clean_up(self) -> None:

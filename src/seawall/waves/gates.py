@@ -49,7 +49,7 @@ class GateResult(Struct, frozen=True, omit_defaults=True):
 
 
 def gates_of(manifest: Manifest, fallback: Commands) -> tuple[Gate, ...]:
-    """The plan's gates, then its lint and test commands unless a gate stands in for them."""
+    """The plan's gates, then its lint and test commands unless a required gate stands in."""
     gates = manifest.quality_gates.gates
     commands = {"lint": manifest.lint_command, "test": manifest.test_command}
     if not gates and not any(commands.values()):
@@ -57,8 +57,7 @@ def gates_of(manifest: Manifest, fallback: Commands) -> tuple[Gate, ...]:
     return gates + tuple(
         Gate(kind, command, required=True, timing=POST_MERGE)
         for kind, command in commands.items()
-        if command.strip()
-        and not any(g.type == kind and (g.required or g.command == command) for g in gates)
+        if command.strip() and not any(gate.type == kind and gate.required for gate in gates)
     )
 
 

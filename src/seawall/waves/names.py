@@ -39,6 +39,10 @@ def branch_names(slug: str, wave: int, agent: str) -> tuple[str, ...]:
     return name, name.replace("polywave", "saw", 1), name.rpartition("/")[2]
 
 
+def closing_subject(slug: str) -> str:
+    return f"chore: close-impl {slug} [polywave:complete]"
+
+
 def post_of(branch: str) -> Post | None:
     found = re.fullmatch(r"(?:(?:polywave|saw)/([a-z0-9-]+)/)?wave(\d+)-agent-([A-Z]\d?)", branch)
     return Post(found[1] or "", int(found[2]), found[3]) if found else None

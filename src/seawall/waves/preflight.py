@@ -70,6 +70,17 @@ def repository(site: Site, plan: Plan) -> Warnings:
         yield f"The plan was written for {stated_path}."
 
 
+def target(site: Site) -> str:
+    """The main checkout's branch, unless the person may well mean their own worktree's."""
+    branch, here = site.checked_out_branch(), find_repository(site.start)
+    if here and here.common_dir == site.repository.common_dir and here.root != site.root:
+        raise PlanError(
+            f"This is a worktree, and waves use the plan and the branch of {site.root}.",
+            f"Run this there to land on {branch}, or name a branch with --merge-target.",
+        )
+    return branch
+
+
 def earlier_waves(history: History, plan: Plan, number: int) -> None:
     for wave in plan.manifest.waves:
         if wave.number < number and not history.has_landed(wave):

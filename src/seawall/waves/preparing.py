@@ -28,7 +28,14 @@ from seawall.waves.plan.states import State
 from seawall.waves.preflight import Warnings
 from seawall.waves.progress import History, agent_branches, branch_of
 from seawall.waves.record import Seat, WaveRecord
-from seawall.waves.recording import draw_up, earlier_base, refuse_wave_agent, save_with_allotments
+from seawall.waves.recording import (
+    as_approved,
+    differences,
+    draw_up,
+    earlier_base,
+    refuse_wave_agent,
+    save_with_allotments,
+)
 from seawall.waves.site import Site
 from seawall.waves.undoing import start_over
 from seawall.waves.worktrees import furnish, make_branches, make_worktrees
@@ -155,7 +162,7 @@ class _Preparation:
     def _find_start(self) -> None:
         site, plan, number = self._site, self._plan, self._number
         earlier = site.records.load(plan.slug, number)
-        target = self._options.target or (earlier.target if earlier else site.checked_out_branch())
+        target = self._options.target or (earlier.target if earlier else preflight.target(site))
         self._history = History(site, plan.manifest, target)
         preflight.earlier_waves(self._history, plan, number)
         if self._history.was_undone_since_start(plan.manifest.wave(number)):
@@ -209,6 +216,10 @@ class _Preparation:
         """The record comes before the branches, so that a later run knows their base."""
         site, plan, number, target = self._site, self._plan, self._number, self._history.target
         record = draw_up(site, plan, number, target, self._base or site.tip_of(target))
+        if approved := site.records.load(plan.slug, number):
+            is_relaunch = bool(self._options.only_agent)
+            record = as_approved(record, approved) if is_relaunch else record
+            yield from differences(record, approved)
         if not self._base:
             record = replace(record, uncommitted=tuple(preflight.uncommitted_work(site, plan)))
         elif changed := changed_since_freeze(plan.manifest):
@@ -220,6 +231,9 @@ class _Preparation:
         with editing(plan.path) as draft:
             draft.set((*draft.manifest.place_of_wave(number), "base_commit"), record.base)
             set_state(draft, State.WAVE_EXECUTING)
+            for seat in () if self._base else seats:  # these are of an attempt that has gone
+                if draft.manifest.is_reported_complete(seat.agent):
+                    draft.remove(("completion_reports", seat.agent))
             if changed_since_freeze(draft.manifest) or not draft.manifest.worktrees_created_at:
                 freeze(draft)
 

@@ -10,10 +10,11 @@ from seawall.git.history import (
     is_ancestor,
     resolve,
 )
-from seawall.waves.landing.transaction import LANDED, UNDONE
-from seawall.waves.names import BRANCH_PATTERNS, branch_names
+from seawall.waves.landing.transaction import LANDED, RECORDED, UNDONE, VERDICTS
+from seawall.waves.names import BRANCH_PATTERNS, branch_names, closing_subject
 from seawall.waves.plan.model import Manifest, Wave
 from seawall.waves.plan.ownership import Territory, normalise, owned_files
+from seawall.waves.plan.states import State
 from seawall.waves.site import Site
 
 
@@ -25,17 +26,26 @@ class History:
         self.tip = site.tip_of(self.target)
         self._git = site.git
         self._manifest = manifest
+        self._records = site.records
         self._verdicts: dict[str, Commit] = {}
-        # The plan's first base bounds the search, and hides any older plan of the same name.
+        # An older plan may have had the same name. This one's first base hides its landings, or
+        # before there is a base, the commit that closed it does.
+        slug = manifest.feature_slug
         start = resolve(site.git, manifest.waves[0].base_commit) if manifest.waves else ""
-        texts = [f"{key}: {manifest.feature_slug}/" for key in (LANDED, UNDONE)]
+        has_begun = bool(start) or manifest.state == State.COMPLETE
+        texts = [*(f"{key}: {slug}/" for key in VERDICTS), closing_subject(slug)]
         for commit in commits_that_mention(site.git, texts, self.tip, start):
-            self._verdicts.setdefault(commit.trailer(LANDED) or commit.trailer(UNDONE), commit)
+            if commit.message.startswith(closing_subject(slug)) and not has_begun:
+                break
+            name = next(filter(None, map(commit.trailer, VERDICTS)), "")
+            newer = self._verdicts.get(name)
+            if newer is None or (newer.trailer(RECORDED) and commit.trailer(LANDED)):
+                self._verdicts[name] = commit
 
     def landing(self, number: int) -> Commit | None:
         """The commit with which Seawall landed the wave, unless it has been undone since."""
         verdict = self._verdicts.get(label(self._manifest.feature_slug, number))
-        return verdict if verdict and verdict.trailer(LANDED) else None
+        return None if verdict is None or verdict.trailer(UNDONE) else verdict
 
     def undoing(self, number: int) -> Commit | None:
         verdict = self._verdicts.get(label(self._manifest.feature_slug, number))
@@ -52,6 +62,9 @@ class History:
         if self.landing(wave.number):
             return True
         if self.undoing(wave.number) or not wave.agents:
+            return False
+        is_open = self._records.load(self._manifest.feature_slug, wave.number)
+        if is_open and self._manifest.state == State.BLOCKED:  # merged by hand, and then refused
             return False
         return all(self.delivered_commit(wave, agent.id) for agent in wave.agents)
 

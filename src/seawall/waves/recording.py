@@ -1,11 +1,12 @@
 """Turning a plan into the record of a wave, with a seat for each agent."""
 
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from tempfile import mkdtemp
 
 from msgspec.structs import replace
 
+from seawall.core.text import quote, some_of
 from seawall.git.history import merge_base, resolve
 from seawall.git.repository import find_repository
 from seawall.system.locks import locked
@@ -26,14 +27,27 @@ _PORTS = range(20_000, 32_000, PORTS_EACH)  # below those that Linux and macOS h
 _TEMP_PREFIX = "seawall-agent-"
 
 
+def acting_agent(env: Mapping[str, str], directories: Iterable[str], common_dir: str = "") -> str:
+    """The wave agent that is running this command, by its variable or its worktree."""
+    checkouts = filter(None, map(find_repository, map(real, directories)))
+    names = (os.path.basename(c.root) for c in checkouts if common_dir in ("", c.common_dir))
+    posts = filter(None, map(post_of, names))
+    return env.get("POLYWAVE_AGENT_ID") or next((post.agent for post in posts), "")
+
+
 def refuse_wave_agent(site: Site) -> None:
     """An agent that could approve a plan could give itself any file."""
-    checkouts = filter(None, map(find_repository, (site.start, real("."))))
-    ours = (c for c in checkouts if c.common_dir == site.repository.common_dir)
-    if site.env.get("POLYWAVE_AGENT_ID") or any(post_of(os.path.basename(c.root)) for c in ours):
+    if acting_agent(site.env, (site.start, "."), site.repository.common_dir):
         raise PlanError(
             "A wave agent cannot change its plan, or land it.",
             f"Report what you need with `set-completion`. A person can run this in {site.root}.",
+        )
+
+
+def refuse_report_for_another(env: Mapping[str, str], agent: str) -> None:
+    if (reporter := acting_agent(env, ["."])) not in ("", agent):
+        raise PlanError(
+            f"Agent {reporter} cannot report for agent {agent}.", f"Use `--agent {reporter}`."
         )
 
 
@@ -64,6 +78,22 @@ def draw_up(site: Site, plan: Plan, number: int, target: str, base: str) -> Wave
         frozen_hash(manifest),
         earlier.uncommitted if earlier else (),
     )
+
+
+def as_approved(new: WaveRecord, approved: WaveRecord) -> WaveRecord:
+    """The new record with the approved owners and gates, whatever the manifest now says."""
+    seats = tuple(approved.seat(seat.agent) or seat for seat in new.seats)
+    return replace(new, seats=seats, gates=approved.gates, contracts=approved.contracts)
+
+
+def differences(new: WaveRecord, approved: WaveRecord) -> Iterator[str]:
+    """What approving the new record would approve."""
+    for seat in new.seats:
+        before = approved.seat(seat.agent) or replace(seat, files=())
+        if gained := [path for path in seat.files if path not in before.files]:
+            yield f"Agent {seat.agent} now owns {some_of(gained, 10)}."
+    if new.gates != approved.gates:
+        yield f"The gates are now: {some_of([quote(g.command) for g in new.gates], 10) or 'none'}."
 
 
 def record_or_stand_in(site: Site, plan: Plan, number: int, target: str) -> WaveRecord:
@@ -108,15 +138,21 @@ def close_record(site: Site, record: WaveRecord) -> None:
     site.records.save(replace(record, seats=(), gates=(), uncommitted=()))
 
 
-def record_amendment(site: Site, path: str) -> None:
-    """Bring the records and briefs of waves under way into line with the amended manifest."""
+def record_amendment(site: Site, path: str, *, approves: bool = False) -> None:
+    """Bring the seats and briefs of waves under way into line with the amended manifest.
+
+    Owners and gates follow it only if the amendment `approves` the manifest as it stands.
+    """
     plan = load(path)
     numbers = {wave.number for wave in plan.manifest.waves}
     for old in site.records.of_plan(plan.slug):
         if old.seats and old.wave in numbers:
             with site.locked():
                 new = draw_up(site, plan, old.wave, old.target, old.base)
-                site.records.save(replace(new, contracts=old.contracts))
+                new = replace(new, contracts=old.contracts) if approves else as_approved(new, old)
+                for difference in differences(new, old):
+                    site.progress(difference)
+                site.records.save(new)
                 for seat in new.seats:
                     if not seat.worktree or os.path.isdir(seat.worktree):
                         write_brief(site, plan, new, seat)

@@ -27,7 +27,7 @@ from seawall.waves.plan.freeze import thaw
 from seawall.waves.plan.locating import PLANS, live_path, plans_in
 from seawall.waves.plan.reader import Plan, load
 from seawall.waves.plan.states import State
-from seawall.waves.progress import agent_branches, label
+from seawall.waves.progress import History, agent_branches, label
 from seawall.waves.recording import close_record, refuse_wave_agent
 from seawall.waves.site import Site
 
@@ -55,7 +55,7 @@ def plan_undo(site: Site, target: str = "") -> Reversal:
             f"Wave {number} of {slug} was merged by hand, or has been rebased since.",
             "Take its commits back with `git revert`.",
         )
-    _refuse_later_wave(site, slug, int(number))
+    _refuse_later_wave(site, slug, int(number), target)
     # Merging a child of the landing that has the old files reverts just what the landing did.
     inverse = make_commit(git, tree_of(git, onto), [landing.id], name, sign=False)
     merged = merge_trees(git, tip, inverse)
@@ -86,10 +86,18 @@ def _last_landing(site: Site, target: str, tip: str) -> Commit:
         if name.rpartition("/")[2].isdecimal() and name not in undone:
             return commit
         undone.add(commit.trailer(UNDONE))
-    raise PlanError(f"No wave that Seawall landed is on {target}.", "See `seawall status`.")
+    raise PlanError(f"No wave that Seawall landed is on {target}.", "Name another with --target.")
 
 
-def _refuse_later_wave(site: Site, slug: str, number: int) -> None:
+def _refuse_later_wave(site: Site, slug: str, number: int, target: str) -> None:
+    if plan := _plan_named(site, slug):
+        history = History(site, plan.manifest, target)
+        for wave in plan.manifest.waves:
+            if wave.number > number and history.has_landed(wave):
+                raise PlanError(
+                    f"Wave {wave.number} of {slug} was merged by hand on top of wave {number}.",
+                    "Take the commits of both back with `git revert`.",
+                )
     for record in site.records.of_plan(slug):
         if record.seats and record.wave > number:
             raise PlanError(

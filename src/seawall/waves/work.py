@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from msgspec import Struct
 
 from seawall.core.text import printable, some_of
-from seawall.git.checkout import uncommitted
+from seawall.git.checkout import ignored_files, uncommitted
 from seawall.git.history import Change, changes, count_commits, is_ancestor, merge_base, resolve
 from seawall.git.trees import Entry, only_adds_lines
 from seawall.system.jobs import in_parallel
@@ -67,14 +67,19 @@ def survey(site: Site, manifest: Manifest, record: WaveRecord, history: History)
         is_on_target = since == tip
         if is_on_target:
             since = record.base or resolve(git, f"{tip}^") or tip
-        left = uncommitted(git.at(seat.worktree)) if _is_worktree(seat.worktree) else {}
+        made = tuple(changes(git, since, tip))
+        left: list[str] = []
+        if _is_worktree(seat.worktree):
+            untouched = set(seat.files).difference(change.path for change in made)
+            checkout = git.at(seat.worktree)
+            left = [*uncommitted(checkout), *ignored_files(checkout, sorted(untouched))]
         return Work(
             seat,
             report,
             tip,
             since,
             count_commits(git, since, tip),
-            tuple(changes(git, since, tip)),
+            made,
             is_on_target,
             has_branch,
             tuple(path for path in left if not is_housekeeping(path)),
@@ -103,7 +108,10 @@ def obstacles(site: Site, record: WaveRecord, work: Work) -> Iterator[Obstacle]:
     if owned := [path for path in work.uncommitted if _is_task_file(path, work.seat)]:
         problem = f"Agent {agent} has not committed {some_of(owned, 10)}."
         yield Obstacle(
-            agent, "uncommitted", problem, f"Commit or remove it in {work.seat.worktree}."
+            agent,
+            "uncommitted",
+            problem,
+            f"In {work.seat.worktree}, commit it (`git add -f` if it is ignored) or remove it.",
         )
     if foreign := trespasses(site, record, work):
         next_step = (

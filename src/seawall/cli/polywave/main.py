@@ -6,7 +6,7 @@ import sys
 import click
 
 from seawall.cli.group import LazyGroup, describe, run
-from seawall.cli.output import complain, say_json
+from seawall.cli.output import say_json
 from seawall.cli.polywave import commands
 
 # Only for the help. A command that is not named here is shown last.
@@ -61,7 +61,6 @@ def _report(error: Exception) -> None:
         next_step = f"See `{command} --help`."
     else:
         next_step = getattr(error, "next_step", "") or "Correct this, then run the command again."
-        complain(f"Next: {next_step}")
     details = getattr(error, "details", {})
     say_json({**details, "success": False, "error": describe(error), "next_step": next_step})
 

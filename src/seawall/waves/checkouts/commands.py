@@ -1,6 +1,8 @@
 """Running the project's commands in a checkout, so that they find its code and no other's."""
 
 import os
+import re
+import shlex
 from collections.abc import Mapping
 
 from msgspec import Struct
@@ -20,9 +22,24 @@ class Shell(Struct, frozen=True):
     root: str
     env: dict[str, str]
     seconds: int
+    main: str  # the main checkout
+    checkout: str  # the one that `root` is in
 
     def run(self, command: str) -> Completed:
-        return run_shell(command, cwd=self.root, env=self.env, seconds=self.seconds)
+        return run_shell(self._here(command), cwd=self.root, env=self.env, seconds=self.seconds)
+
+    def _here(self, command: str) -> str:
+        """`cd /the/project && make test` would test the main checkout, not this one."""
+        before = r"(?<![\w./-])(?<!git -C )(?<!git -C ['\"])"  # that names a repository, not code
+        mention = rf"{before}{re.escape(self.main)}(?![\w.-]|/{re.escape(WORKTREES)})"
+        if self.checkout == self.main or not re.search(mention, command):
+            return command
+        if shlex.quote(self.checkout) != self.checkout:  # how to quote it there cannot be told
+            raise PlanError(
+                f"{quote(command)} names {self.main}, so it would not see the code under test.",
+                "Write its paths relative to the project's root.",
+            )
+        return re.sub(mention, lambda _: self.checkout, command)
 
     def require(self, command: str, purpose: str, next_step: str) -> None:
         done = self.run(command)
@@ -45,7 +62,7 @@ def shell_in(site: Site, root: str, extra: Mapping[str, str] | None = None) -> S
             env["VIRTUAL_ENV"] = venv
             env["PATH"] = os.pathsep.join([f"{venv}/bin", env.get("PATH", os.defpath)])
             break
-    return Shell(root, env, site.settings.waves.timeout)
+    return Shell(root, env, site.settings.waves.timeout, site.root, root)
 
 
 def _moved(entry: str, main: str, root: str) -> str:

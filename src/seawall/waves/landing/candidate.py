@@ -26,6 +26,7 @@ class Candidate:
     def __init__(self, site: Site, commit: str, protected: Collection[str] = ()) -> None:
         self.commit = commit
         self.regenerated: list[str] = []
+        self.fixed: list[str] = []
         self.warnings: list[str] = []
         self._site = site
         self.protected = protected
@@ -70,8 +71,9 @@ class Candidate:
 
         def settle() -> str:
             if has_fixes:
-                fixed = [p for p in uncommitted(git) if p not in before and "__pycache__" not in p]
-                self._add_commit(fixed, "chore: apply the fixes of the gates")
+                after = (path for path in uncommitted(git) if "__pycache__" not in path)
+                self.fixed = [path for path in after if path not in before]
+                self._add_commit(self.fixed, "chore: apply the fixes of the gates")
             return tree_of(git, self.commit)
 
         run = GateRun(self._site, shell_in(self._site, self.path), use_cache=use_cache)

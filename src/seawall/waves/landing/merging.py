@@ -1,5 +1,6 @@
 """Building the merge commits off to the side."""
 
+import posixpath
 from collections.abc import Sequence
 
 from msgspec import Struct
@@ -7,7 +8,7 @@ from msgspec import Struct
 from seawall.core.text import some_of
 from seawall.git.history import make_commit
 from seawall.git.trees import Entry, Merged, entry_at, merge_trees, union, with_entries
-from seawall.waves.checkouts.lockfiles import is_shared, regeneration_of
+from seawall.waves.checkouts.lockfiles import KNOWN, is_made_from, is_shared, regeneration_of
 from seawall.waves.names import is_housekeeping
 from seawall.waves.plan.errors import PlanError
 from seawall.waves.site import Site
@@ -37,7 +38,7 @@ def merge_aside(site: Site, target: str, onto: str, branches: Sequence[Branch]) 
     tip = onto
     for branch in branches:
         merged = merge_trees(site.git, tip, branch.tip)
-        settled = _settle(site, merged)
+        settled = _settle(site, merged, branch)
         # Our own files, which an agent's `git add -A` can sweep up, are never delivered.
         settled |= {p: entry_at(site.git, tip, p) for p in branch.changed if is_housekeeping(p)}
         if unsettled := sorted(merged.conflicts.keys() - settled.keys()):
@@ -47,11 +48,13 @@ def merge_aside(site: Site, target: str, onto: str, branches: Sequence[Branch]) 
     return tip
 
 
-def _settle(site: Site, merged: Merged) -> dict[str, Entry | None]:
+def _settle(site: Site, merged: Merged, branch: Branch) -> dict[str, Entry | None]:
     settings = site.settings.waves
     settled: dict[str, Entry | None] = {}
     for path, conflict in merged.conflicts.items():
-        if regeneration_of(path, settings) and conflict.ours and conflict.theirs:
+        # What `npm update` did is in the lockfile alone, and writing it anew would lose that.
+        is_derived = posixpath.basename(path) not in KNOWN or is_made_from(path, branch.changed)
+        if regeneration_of(path, settings) and is_derived and conflict.ours and conflict.theirs:
             settled[path] = conflict.ours  # until it is regenerated
         elif is_shared(path, settings) and (both := union(site.git, conflict)):
             settled[path] = both

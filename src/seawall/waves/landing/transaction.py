@@ -1,9 +1,11 @@
 """Merge aside, verify, then move the target once. Until that last step nothing has changed."""
 
+import os
 from collections.abc import Callable, Collection, Sequence
 
+from seawall.core.text import some_of
 from seawall.git.advance import Advance, BranchMovedError, advance, check_way_is_clear
-from seawall.git.history import append_to_message, make_commit, tree_of
+from seawall.git.history import append_to_message, commits_that_mention, make_commit, tree_of
 from seawall.waves.gates import GateResult, failures, needless_for, skipped
 from seawall.waves.landing.candidate import Candidate
 from seawall.waves.landing.merging import Branch, merge_aside
@@ -13,6 +15,8 @@ from seawall.waves.site import Site
 
 LANDED = "Seawall-Landed"
 UNDONE = "Seawall-Undone"
+RECORDED = "Seawall-Recorded"  # on a plain commit: a rebase drops the merge that has LANDED
+VERDICTS = (LANDED, UNDONE, RECORDED)
 ONTO = "Seawall-Onto"  # where the target was, so that the landing can be reverted exactly
 
 _ATTEMPTS = 3
@@ -34,6 +38,7 @@ class Landing:
         branches: Sequence[Branch],
         gates: Sequence[Gate],
         protected: Collection[str] = (),
+        merged_by_hand: Sequence[str] = (),  # paths that are on the target, but not verified
     ) -> None:
         self.results: list[GateResult] = []
         self.warnings: list[str] = []
@@ -43,6 +48,7 @@ class Landing:
         self._gates = gates
         self._protected = protected
         self._changed = [path for branch in branches for path in branch.changed]
+        self._unverified = [*self._changed, *merged_by_hand]
 
     def rehearse(self, *, use_cache: bool = True) -> list[GateResult]:
         """What the gates say of the merged code."""
@@ -58,6 +64,8 @@ class Landing:
         check_way_is_clear(self._site.git, Advance(self._target, onto, candidate.commit))
         self._run_gates(candidate, use_cache=True)
         if failed := failures(self.results):
+            if os.path.exists(f"{candidate.path}/.gitmodules"):
+                failed += " Its submodules are checked out only if [commands] setup does that."
             raise GatesFailedError(
                 f"The merged code fails. {failed}",
                 f"Look at it in {candidate.path}, commit a correction on the owner's branch, "
@@ -82,17 +90,25 @@ class Landing:
 
     def _build(self, onto: str) -> Candidate:
         merged = merge_aside(self._site, self._target, onto, self._branches)
+        for forged in commits_that_mention(self._site.git, VERDICTS, merged, onto):
+            if any(map(forged.trailer, VERDICTS)):
+                raise PlanError(
+                    f"Commit {forged.id[:10]} has a Seawall trailer, which would be believed.",
+                    "Reword that commit on its branch.",
+                )
         candidate = Candidate(self._site, merged, self._protected)
         self.warnings = candidate.warnings
         candidate.regenerate_lockfiles(self._changed)
         return candidate
 
     def _run_gates(self, candidate: Candidate, use_cache: bool) -> None:
-        needless = needless_for(self._changed, self._gates)
+        needless = needless_for(self._unverified, self._gates)
         needed = [gate for gate in self._gates if gate not in needless]
         self.results = candidate.run_gates(needed, use_cache=use_cache)
         self.results += (skipped(gate, "only documentation changed") for gate in needless)
         self.warnings += (r.headline for r in self.results if not r.passed and not r.required)
+        if others := [path for path in candidate.fixed if path not in self._unverified]:
+            self.warnings.append(f"A `fix` gate also changed {some_of(others, 10)}.")
 
     def _sealed(self, move: Advance, label: str, is_whole: bool) -> Advance:
         """The same tree, under a message which says for good that it has landed."""

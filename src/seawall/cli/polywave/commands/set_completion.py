@@ -1,3 +1,4 @@
+import os
 from collections.abc import Callable
 from typing import Any
 
@@ -15,6 +16,7 @@ from seawall.cli.polywave.parts import (
 )
 from seawall.waves.plan.model import Deviation, Report
 from seawall.waves.plan.reports import record_report
+from seawall.waves.recording import refuse_report_for_another
 
 
 def _list_option(name: str, what: str) -> Callable[[Callable[..., None]], Callable[..., None]]:
@@ -45,6 +47,7 @@ def _list_option(name: str, what: str) -> Callable[[Callable[..., None]], Callab
 @click.option("--notes", default="", help="Anything else that the next reader needs.")
 def set_completion(repo_dir: str, manifest: str, agent: str, **fields: Any) -> None:
     """Record an agent's report. From a worktree, it goes to the main checkout's plan."""
+    refuse_report_for_another(os.environ, agent)
     report = Report(**fields)
     record_report(manifest, agent, report)
     answer({"agent": agent, "status": report.status, "saved": True})
