@@ -30,9 +30,10 @@ class Shell(Struct, frozen=True):
 
     def _here(self, command: str) -> str:
         """`cd /the/project && make test` would test the main checkout, not this one."""
-        before = r"(?<![\w./-])(?<!git -C )(?<!git -C ['\"])"  # that names a repository, not code
-        mention = rf"{before}{re.escape(self.main)}(?![\w.-]|/{re.escape(WORKTREES)})"
-        if self.checkout == self.main or not re.search(mention, command):
+        elsewhere = rf"/{re.escape(WORKTREES)}|/\.git\b"
+        mention = rf"(?<![\w./-]){re.escape(self.main)}(?![\w.-]|{elsewhere})"
+        means_repository = re.search(r"\bgit\b.*\bcommit\b", command)  # and not the code in it
+        if self.checkout == self.main or means_repository or not re.search(mention, command):
             return command
         if shlex.quote(self.checkout) != self.checkout:  # how to quote it there cannot be told
             raise PlanError(
