@@ -291,10 +291,12 @@ def test_stubs_exports_and_wiring_are_those_of_the_candidate(crew):
     crew.commit({"a.py": "# TODO: an old one\n"})
     wiring = {"symbol": "lonely", "defined_in": "a.py", "must_be_called_from": "b.py"}
     crew.plan(wiring=[wiring | {"agent": "A", "wave": 1}]).start()
-    crew.work("A", {"a.py": "# TODO: an old one\ndef lonely():\n    pass  # FIXME\n"})
+    code = "# TODO: an old one\ndef lonely():\n    pass  # FIXME\ndef used(): ...\n"
+    crew.work("A", {"a.py": code})
+    crew.work("B", {"b.py": "import a\na.used()\n"})
     result = crew.finalize()
     assert [(hit["file"], hit["line"]) for hit in result["stub_report"]["hits"]] == [("a.py", 3)]
-    assert "lonely" in [gap["export_name"] for gap in result["integration_report"]["gaps"]]
+    assert [gap["export_name"] for gap in result["integration_report"]["gaps"]] == ["lonely"]
     assert result["integration_action_required"]
     assert len(result["wiring_gaps"]) == 1
     assert crew.manifest.stub_reports["wave1"].hits[0].pattern == "FIXME"

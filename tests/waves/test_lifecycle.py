@@ -74,7 +74,7 @@ def test_a_deferred_agent_lets_the_rest_land_and_carries_on_later(crew):
     crew.work("B", wave=2)
     crew.finalize(wave=2)
     assert crew.show("b.py") == "B = 1\n"
-    assert crew.branches() == []
+    assert crew.branches() == list((crew.sandbox.root / "tmp").iterdir()) == []
 
 
 def test_undo_shows_then_reverts_and_the_wave_starts_afresh(crew):
@@ -200,6 +200,17 @@ def test_what_a_commit_cannot_hold_keeps_its_worktree(crew):
     assert "repository of its own" in kept[0]
     assert "100 MiB" in kept[1]
     assert all(crew.worktree(agent).exists() for agent in "ABC")
+
+
+def test_a_repository_that_an_agent_committed_as_a_link_is_not_deleted(crew):
+    crew.plan({"A": ["a.py", "nested"], "B": ["b.py"]}).start()
+    nested = crew.worktree("A") / "nested"
+    crew.git("init", "--quiet", nested)
+    crew.commit({"only-here.py": "1"}, nested)
+    crew.git("add", "nested", cwd=crew.worktree("A"))
+    crew.work("A")
+    assert "repository of its own" in crew.finalize()["warnings"][-1]
+    assert (nested / "only-here.py").exists()
 
 
 def test_the_readiness_checks_agree_with_git(crew):

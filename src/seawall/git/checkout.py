@@ -1,8 +1,9 @@
 """The files of one checkout: what is uncommitted, and keeping it without disturbing anyone."""
 
 import os
+import re
 import shutil
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from tempfile import TemporaryDirectory
 
@@ -14,10 +15,25 @@ UNTRACKED = "??"
 _FROM_STDIN = ("--pathspec-from-file=-", "--pathspec-file-nul")
 
 
-def uncommitted(git: GitRunner) -> dict[str, str]:
+def uncommitted(git: GitRunner, within: Sequence[str] = ()) -> dict[str, str]:
     """Each path that differs from HEAD, with Git's two letters. A nested repository ends in /."""
     options = ("--porcelain", "-z", "--no-renames", "--untracked-files=all")
-    return {entry[3:]: entry[:2] for entry in git.fields("status", *options)}
+    only = (f":(literal,icase){path}" for path in within)
+    return {entry[3:]: entry[:2] for entry in git.fields("status", *options, "--", *only)}
+
+
+def submodules_with_own_commits(git: GitRunner) -> list[str]:
+    """Those with a commit that none of their remotes has. It exists only in this checkout."""
+    listing = git.read("ls-files", "-z", "--stage")
+    paths = map(os.fsdecode, re.findall(rb"\x00160000 \w+ \d\t([^\0]+)", b"\0" + listing))
+    present = (path for path in paths if os.path.lexists(f"{git.root}/{path}/.git"))
+    unpushed = ("rev-list", "-1", "HEAD", "--branches", "--not", "--remotes", "--")
+    return [path for path in present if git.at(f"{git.root}/{path}").run(*unpushed)]
+
+
+def files_containing(git: GitRunner, words: Collection[str]) -> list[str]:
+    search = ("grep", "-lzI", "--no-color", "--no-recurse-submodules", "--fixed-strings", "-f", "-")
+    return (git.lookup(*search, stdin="\n".join(words).encode()) or "").split("\0")[:-1]
 
 
 def staged(git: GitRunner) -> list[str]:

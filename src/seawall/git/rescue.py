@@ -29,11 +29,12 @@ def keep_uncommitted(git: GitRunner, name: str, head: str, status: Mapping[str, 
     """Keep a checkout's files as a commit on its HEAD, with what was staged as a second parent."""
     for path in status:
         _check_fits(git.root, path)
-    parents = [head]
+    on_head = [head] if head else []
+    parents = list(on_head)
     if any(letters != UNTRACKED and " " not in letters for letters in status.values()):
         with suppress(GitError), spare_index(git) as aside:  # an index in conflict has no tree
             index = aside.run("write-tree")
-            parents.append(make_commit(git, index, [head], f"Staged in {name}", sign=False))
+            parents.append(make_commit(git, index, on_head, f"Staged in {name}", sign=False))
     commit = make_commit(git, working_tree(git), parents, f"Uncommitted in {name}", sign=False)
     return keep_commit(git, name, commit)
 

@@ -7,14 +7,14 @@ from msgspec import Struct
 
 from seawall.git.history import HEADS
 from seawall.git.repository import find_repository
-from seawall.git.runner import GitError, GitRunner
+from seawall.git.runner import GitError, GitRunner, checked
 from seawall.system.files import make_private_dir, peek_text
 from seawall.system.trees import remove_tree
 
 
 class Worktree(Struct, frozen=True):
     path: str
-    head: str
+    head: str  # empty if its branch has no commit
     branch: str  # empty on a detached head
     is_locked: bool
 
@@ -29,7 +29,8 @@ def list_worktrees(git: GitRunner) -> list[Worktree]:
     for block in git.run("worktree", "list", "--porcelain", "-z").split("\0\0")[:-1]:
         facts = dict(line.partition(" ")[::2] for line in block.split("\0"))
         branch = facts.get("branch", "").removeprefix(HEADS)
-        found.append(Worktree(facts["worktree"], facts.get("HEAD", ""), branch, "locked" in facts))
+        head = facts["HEAD"] if facts.get("HEAD", "").strip("0") else ""
+        found.append(Worktree(facts["worktree"], head, branch, "locked" in facts))
     return found
 
 
@@ -92,4 +93,5 @@ class PrivateCheckout:
         for path, line in links.items():
             with open(path, "wb") as file:
                 file.write(os.fsencode(f"{line}\n"))
-        self.git.run("read-tree", "--reset", "-u", "--no-sparse-checkout", commit)
+        update = ("read-tree", "--reset", "-u", "--no-sparse-checkout", commit)
+        checked("read-tree", self.git.attempt("-c", "checkout.workers=0", *update))  # every core

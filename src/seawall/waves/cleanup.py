@@ -10,7 +10,7 @@ from typing import Any
 from msgspec import Struct
 
 from seawall.core.errors import SeawallError
-from seawall.git.checkout import uncommitted
+from seawall.git.checkout import submodules_with_own_commits, uncommitted
 from seawall.git.history import HEADS, delete_refs, is_ancestor
 from seawall.git.rescue import keep_commit, keep_uncommitted
 from seawall.git.worktrees import Worktree, forget_worktree, list_worktrees
@@ -23,7 +23,7 @@ from seawall.waves.recording import close_record, refuse_wave_agent
 from seawall.waves.site import Site
 
 
-class Resolve(Enum):
+class Unlanded(Enum):
     """What to do on finding work that the target lacks."""
 
     KEEP = auto()
@@ -46,7 +46,7 @@ class _Leftover(Struct):
     worktree: Worktree | None
 
 
-def retire(site: Site, branches: Sequence[str], landed: str, resolve: Resolve) -> list[Retired]:
+def retire(site: Site, branches: Sequence[str], landed: str, policy: Unlanded) -> list[Retired]:
     """`landed` is a commit whose history is safe. Call this with the repository locked."""
     tips, worktrees = agent_branches(site), list_worktrees(site.git)
     leftovers = []
@@ -59,7 +59,7 @@ def retire(site: Site, branches: Sequence[str], landed: str, resolve: Resolve) -
             if other.branch == branch and other != leftover.worktree:
                 result.kept = f"it is checked out in {other.path}"
         leftovers.append(leftover)
-    in_parallel(lambda leftover: _secure(site, leftover, landed, resolve), leftovers)
+    in_parallel(lambda leftover: _secure(site, leftover, landed, policy), leftovers)
     going = [leftover for leftover in leftovers if not leftover.result.kept]
     _remove_worktrees(site, [leftover.worktree for leftover in going if leftover.worktree])
     delete_refs(site.git, {HEADS + each.result.branch: each.tip for each in going if each.tip})
@@ -123,7 +123,7 @@ def clean_stale(
 
 def _clean(site: Site, slug: str, branches: Sequence[str], force: bool) -> list[Retired]:
     landed = site.tip_of(target_of(site, slug))
-    retired = retire(site, branches, landed, Resolve.RESCUE_ALL if force else Resolve.KEEP)
+    retired = retire(site, branches, landed, Unlanded.RESCUE_ALL if force else Unlanded.KEEP)
     for remark in remarks_on(retired):
         site.progress(remark)
     remaining = agent_branches(site)
@@ -133,20 +133,20 @@ def _clean(site: Site, slug: str, branches: Sequence[str], force: bool) -> list[
     return retired
 
 
-def _secure(site: Site, leftover: _Leftover, landed: str, resolve: Resolve) -> None:
+def _secure(site: Site, leftover: _Leftover, landed: str, policy: Unlanded) -> None:
     """Save what would be lost, or say why it must stay."""
     result, worktree = leftover.result, leftover.worktree
     if result.kept:
         return
     try:
-        heads = {leftover.tip, worktree.head.strip("0") and worktree.head if worktree else ""}
-        unlanded = [head for head in heads if head and not is_ancestor(site.git, head, landed)]
+        heads = {leftover.tip, worktree.head if worktree else ""} - {""}
+        unlanded = [head for head in heads if not is_ancestor(site.git, head, landed)]
         status = _uncommitted_work(site, worktree) if worktree else {}
-        if resolve is not Resolve.RESCUE_ALL and leftover.tip in unlanded:
+        if policy is not Unlanded.RESCUE_ALL and leftover.tip in unlanded:
             result.kept = "it has commits that have not landed; --force saves and removes them"
-        elif resolve is Resolve.KEEP and (status or unlanded):
+        elif policy is Unlanded.KEEP and (status or unlanded):
             result.kept = "its worktree has work that is on no branch; --force saves it first"
-        elif worktree and worktree.is_locked and resolve is not Resolve.RESCUE_ALL:
+        elif worktree and worktree.is_locked and policy is not Unlanded.RESCUE_ALL:
             result.kept = "its worktree is locked"
         else:
             result.rescued += (keep_commit(site.git, result.branch, head) for head in unlanded)
@@ -160,18 +160,9 @@ def _secure(site: Site, leftover: _Leftover, landed: str, resolve: Resolve) -> N
 def _uncommitted_work(site: Site, worktree: Worktree) -> dict[str, str]:
     if not os.path.lexists(worktree.path):
         return {}
-    status = uncommitted(site.git.at(worktree.path))
-    # A submodule's own commits live in the worktree's Git directory, and would go with it.
-    status |= dict.fromkeys(_submodules_in_use(site, worktree), "  ")
-    return {path: letters for path, letters in status.items() if not is_housekeeping(path)}
-
-
-def _submodules_in_use(site: Site, worktree: Worktree) -> list[str]:
-    if not os.path.exists(f"{worktree.path}/.gitmodules"):
-        return []
-    unpushed = 'test -z "$(git rev-list -1 --all --not --remotes --tags)" || echo "$displaypath"'
     git = site.git.at(worktree.path)
-    return git.run("submodule", "--quiet", "foreach", "--recursive", unpushed).splitlines()
+    status = uncommitted(git) | dict.fromkeys(submodules_with_own_commits(git), " M")
+    return {path: letters for path, letters in status.items() if not is_housekeeping(path)}
 
 
 def _remove_worktrees(site: Site, worktrees: Sequence[Worktree]) -> None:

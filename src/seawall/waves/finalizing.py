@@ -7,14 +7,14 @@ from msgspec import Struct
 
 from seawall.core.errors import SeawallError
 from seawall.core.text import printable, some_of
-from seawall.git.history import added_lines, changes, tracked_files
+from seawall.git.history import added_lines, changes
 from seawall.waves import preflight
 from seawall.waves.analysis.checklist import populate_checklist
 from seawall.waves.analysis.exports import unconnected_exports
 from seawall.waves.analysis.stubs import scan_lines
 from seawall.waves.analysis.wiring import check_wiring
 from seawall.waves.bookkeeping import commit_on_target, save_state, set_state
-from seawall.waves.cleanup import Resolve, remarks_on, retire
+from seawall.waves.cleanup import Unlanded, remarks_on, retire
 from seawall.waves.commit_check import skipped_checks
 from seawall.waves.errors import WaveError, reporting
 from seawall.waves.gates import GateResult
@@ -205,8 +205,8 @@ class _Finalization:
         added = {p: n for p, n in added_lines(git, since, candidate.commit).items() if p in ours}
         hits = (hit for path, lines in added.items() for hit in scan_lines(path, lines.items()))
         result.stub_report = StubReport(tuple(hits))
-        files = tracked_files(git, candidate.commit)
-        exports = unconnected_exports(candidate.path, manifest, result.wave, added, files)
+        search = candidate.files_containing
+        exports = unconnected_exports(candidate.path, manifest, result.wave, added, search)
         wiring = check_wiring(candidate.path, manifest, result.wave)
         result.integration_report, result.wiring_report = exports, wiring
         result.wiring_gaps = wiring.gaps
@@ -238,7 +238,7 @@ class _Finalization:
         site, record = self._site, self._record
         branches = [seat.branch for seat in record.seats if seat.worktree]
         try:
-            retired = retire(site, branches, site.tip_of(self._target), Resolve.RESCUE_FILES)
+            retired = retire(site, branches, site.tip_of(self._target), Unlanded.RESCUE_FILES)
         except SeawallError as error:
             self._warn(f"The wave has landed, but is not cleaned up. {error}")
             return

@@ -1,7 +1,7 @@
 """Turning a plan into the record of a wave, with a seat for each agent."""
 
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from tempfile import mkdtemp
 
 from msgspec.structs import replace
@@ -89,6 +89,8 @@ def earlier_base(site: Site, plan: Plan, number: int, target: str) -> str:
 
 def save_with_allotments(site: Site, record: WaveRecord) -> WaveRecord:
     """Give each seat ports that no other agent of this user has, and a temporary directory."""
+    if earlier := site.records.load(record.slug, record.wave):
+        _vacate(site, [seat for seat in earlier.seats if not record.seat(seat.agent)])
     with locked(site.records.lock):
         live = (r for r in site.records.on_machine() if os.path.exists(r.manifest))
         taken = {seat.first_port for other in (record, *live) for seat in other.seats}
@@ -100,10 +102,7 @@ def save_with_allotments(site: Site, record: WaveRecord) -> WaveRecord:
 
 def close_record(site: Site, record: WaveRecord) -> None:
     """Only the target is remembered."""
-    for seat in record.seats:
-        GateCache(site, seat.worktree).clear()
-        if os.path.basename(seat.temp_dir).startswith(_TEMP_PREFIX):
-            remove_tree(seat.temp_dir)
+    _vacate(site, record.seats)
     remove_tree(f"{site.records.directory(record.slug)}/wave{record.wave}")
     site.records.save(replace(record, seats=(), gates=(), uncommitted=()))
 
@@ -116,10 +115,17 @@ def record_amendment(site: Site, path: str) -> None:
         if old.seats and old.wave in numbers:
             with site.locked():
                 new = draw_up(site, plan, old.wave, old.target, old.base)
-                site.records.save(replace(new, contracts=old.contracts))
+                new = save_with_allotments(site, replace(new, contracts=old.contracts))
                 for seat in new.seats:
                     if not seat.worktree or os.path.isdir(seat.worktree):
                         write_brief(site, plan, new, seat)
+
+
+def _vacate(site: Site, seats: Iterable[Seat]) -> None:
+    for seat in seats:
+        GateCache(site, seat.worktree).clear()
+        if os.path.basename(seat.temp_dir).startswith(_TEMP_PREFIX):
+            remove_tree(seat.temp_dir)
 
 
 def _allot(seat: Seat, free_ports: Iterator[int], env: Mapping[str, str]) -> Seat:

@@ -17,7 +17,7 @@ from seawall.git.history import (
 )
 from seawall.git.trees import merge_trees
 from seawall.waves.bookkeeping import commit_on_target, set_state
-from seawall.waves.cleanup import Resolve, remarks_on, retire
+from seawall.waves.cleanup import Unlanded, remarks_on, retire
 from seawall.waves.landing.transaction import LANDED, ONTO, UNDONE
 from seawall.waves.names import post_of
 from seawall.waves.plan.completion import reopen
@@ -112,7 +112,7 @@ def start_over(site: Site, plan: Plan, number: int, target: str) -> None:
     wave = plan.manifest.wave(number)
     posts = {(plan.slug, number, agent.id) for agent in wave.agents}
     branches = [branch for branch in agent_branches(site) if post_of(branch) in posts]
-    remarks = remarks_on(retire(site, branches, site.tip_of(target), Resolve.RESCUE_ALL))
+    remarks = remarks_on(retire(site, branches, site.tip_of(target), Unlanded.RESCUE_ALL))
     if record := site.records.load(plan.slug, number):
         close_record(site, record)
     path = reopen(plan.path)

@@ -31,7 +31,7 @@ class Work(Struct, frozen=True):
     changes: tuple[Change, ...] = ()
     is_on_target: bool = False
     has_branch: bool = False
-    uncommitted: tuple[str, ...] = ()
+    uncommitted: tuple[str, ...] = ()  # of its own files
 
     @property
     def paths(self) -> list[str]:
@@ -67,7 +67,7 @@ def survey(site: Site, manifest: Manifest, record: WaveRecord, history: History)
         is_on_target = since == tip
         if is_on_target:
             since = record.base or resolve(git, f"{tip}^") or tip
-        left = uncommitted(git.at(seat.worktree)) if _is_worktree(seat.worktree) else {}
+        left = uncommitted(git.at(seat.worktree), seat.files) if _is_worktree(seat.worktree) else {}
         return Work(
             seat,
             report,
@@ -77,7 +77,7 @@ def survey(site: Site, manifest: Manifest, record: WaveRecord, history: History)
             tuple(changes(git, since, tip)),
             is_on_target,
             has_branch,
-            tuple(path for path in left if not is_housekeeping(path)),
+            tuple(path for path in left if _is_task_file(path, seat)),
         )
 
     return in_parallel(work_of, record.seats)
@@ -100,8 +100,8 @@ def obstacles(site: Site, record: WaveRecord, work: Work) -> Iterator[Obstacle]:
         problem = f"Agent {agent} has not reported."
         next_step = f"Have agent {agent} run `polywave-tools set-completion`, {otherwise}"
         yield Obstacle(agent, "report", problem, next_step)
-    if owned := [path for path in work.uncommitted if _is_task_file(path, work.seat)]:
-        problem = f"Agent {agent} has not committed {some_of(owned, 10)}."
+    if work.uncommitted:
+        problem = f"Agent {agent} has not committed {some_of(work.uncommitted, 10)}."
         yield Obstacle(
             agent, "uncommitted", problem, f"Commit or remove it in {work.seat.worktree}."
         )
@@ -156,4 +156,5 @@ def _is_worktree(path: str) -> bool:
 
 
 def _is_task_file(path: str, seat: Seat) -> bool:
-    return path in Territory(seat.files) and "__pycache__" not in path.split("/")
+    is_litter = is_housekeeping(path) or "__pycache__" in path.split("/")
+    return path in Territory(seat.files) and not is_litter

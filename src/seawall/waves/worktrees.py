@@ -10,7 +10,7 @@ from seawall.git.worktrees import fill_worktree, forget_worktree, list_worktrees
 from seawall.system.jobs import in_parallel
 from seawall.waves.briefing import variables_of, write_environment
 from seawall.waves.checkouts.furnishing import Furnisher
-from seawall.waves.cleanup import Resolve, remarks_on, retire
+from seawall.waves.cleanup import Unlanded, remarks_on, retire
 from seawall.waves.names import ENVIRONMENT, post_of
 from seawall.waves.plan.errors import PlanError
 from seawall.waves.progress import agent_branches
@@ -38,7 +38,7 @@ def make_branches(site: Site, record: WaveRecord, seats: Sequence[Seat]) -> Iter
             yield f"Agent {seat.agent} carries on from {old}."
             if not is_ancestor(site.git, record.base, start):
                 yield f"Agent {seat.agent} must merge {record.target} and settle the conflicts."
-            yield from remarks_on(retire(site, [old], start, Resolve.RESCUE_FILES))
+            yield from remarks_on(retire(site, [old], start, Unlanded.RESCUE_FILES))
         else:
             fresh[HEADS + seat.branch] = record.base
     create_refs(site.git, fresh)

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping
 
 from seawall.core.text import count, some_of
 from seawall.waves.analysis.languages import Code, Export, bare_name, words_in
-from seawall.waves.analysis.sources import Sources
+from seawall.waves.analysis.sources import Search, Sources
 from seawall.waves.plan.file_kinds import is_code, is_test
 from seawall.waves.plan.model import IntegrationGap, IntegrationReport, Manifest
 from seawall.waves.plan.ownership import owner_of
@@ -17,10 +17,10 @@ def unconnected_exports(
     manifest: Manifest,
     wave: int,
     added: Mapping[str, Iterable[int]] | None = None,
-    files: Iterable[str] | None = None,
+    search: Search | None = None,
 ) -> IntegrationReport:
     """`added` gives each changed file's new lines; without it, all that the wave owns is new."""
-    sources = Sources(root, files)
+    sources = Sources(root, search)
     exports = list(_new_exports(sources, manifest, wave, added))
     unused = {export.name for _, export in exports}
     tested_in: dict[str, list[str]] = {}

@@ -1,7 +1,7 @@
 """A project's files, read on demand."""
 
 import os
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from functools import cached_property
 
 from seawall.core.errors import SeawallError
@@ -9,6 +9,9 @@ from seawall.core.text import set_of
 from seawall.system.files import read_bytes, read_text
 from seawall.waves.plan.file_kinds import is_code
 from seawall.waves.plan.ownership import Territory
+
+# A quicker way than reading them all to find the files that hold any of some names.
+Search = Callable[[Collection[str]], Iterable[str]]
 
 _NEVER_SOURCE = set_of("node_modules site-packages __pycache__")
 # Elsewhere than at the top of a package, these are ordinary names.
@@ -29,9 +32,9 @@ def text_of(path: str) -> str:
 
 
 class Sources:
-    def __init__(self, root: str, files: Iterable[str] | None = None) -> None:
+    def __init__(self, root: str, search: Search | None = None) -> None:
         self.root = root
-        self._files = files
+        self._search = search
 
     def text(self, path: str) -> str:
         return text_of(os.path.join(self.root, path))
@@ -41,7 +44,7 @@ class Sources:
 
     @cached_property
     def code_files(self) -> list[str]:
-        return sorted(filter(is_code, self._walk() if self._files is None else self._files))
+        return sorted(filter(is_code, self._walk()))
 
     def code_within(self, entries: Iterable[str]) -> list[str]:
         territory = Territory(entries)
@@ -49,7 +52,9 @@ class Sources:
 
     def mentioning(self, names: Collection[str]) -> Iterator[tuple[str, str]]:
         """Each code file whose text holds one of the names, with that text."""
-        for path in self.code_files if names else ():
+        if not names:
+            return
+        for path in filter(is_code, self._search(names)) if self._search else self.code_files:
             text = self.text(path)
             if any(name in text for name in names):
                 yield path, text

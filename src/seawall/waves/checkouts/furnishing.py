@@ -20,7 +20,7 @@ from seawall.waves.site import Site
 
 _INCLUDE = ".worktreeinclude"
 _COPIED_FROM = ".seawall-copy"
-_MAKES_VIRTUALENV = r"(\buv|-m)\s+venv\b|\bvirtualenv\b"
+_MAKES_VIRTUALENV = r"\buv\s+(venv|sync)\b|-m\s+venv\b|\bvirtualenv\b"
 
 
 class Furnisher:
@@ -70,7 +70,9 @@ class Furnisher:
         found = {name: f"{main}/{name}" for name in ignored if is_virtualenv(f"{main}/{name}")}
         python = shutil.which("python", path=self._site.env.get("PATH")) or ""
         active = self._site.env.get("VIRTUAL_ENV") or os.path.dirname(os.path.dirname(python))
-        if active and not found and is_virtualenv(active) and points_into(active, main):
+        is_outside = active and not found and is_virtualenv(active)
+        # A setup command would otherwise install each checkout in turn into the person's own.
+        if is_outside and (self._setup or points_into(active, main)):
             found[".venv"] = active
         return found
 

@@ -8,7 +8,7 @@ from collections.abc import Collection, Sequence
 from msgspec.structs import replace
 
 from seawall.core.text import some_of
-from seawall.git.checkout import UNTRACKED, stage, uncommitted
+from seawall.git.checkout import UNTRACKED, files_containing, stage, uncommitted
 from seawall.git.history import make_commit, tracked_files, tree_of
 from seawall.git.worktrees import PrivateCheckout
 from seawall.system.paths import real
@@ -75,13 +75,14 @@ class Candidate:
             return tree_of(git, self.commit)
 
         run = GateRun(self._site, shell_in(self._site, self.path), use_cache=use_cache)
-        results = run.run(gates, settle)
-        if altered := git.fields("diff", "--name-only", "-z", self.commit, "--"):
-            self.warnings.append(
-                f"A gate or the setup changed {some_of(altered)}, and that was left out. "
-                "To keep such changes, give the gate `fix: true`."
-            )
-        return results
+        return run.run(gates, settle)
+
+    def altered(self) -> list[str]:
+        """The tracked files that something has changed since the commit was checked out."""
+        return self._checkout.git.fields("diff", "--name-only", "-z", self.commit, "--")
+
+    def files_containing(self, words: Collection[str]) -> list[str]:
+        return files_containing(self._checkout.git, words)
 
     def _lockfiles_due(self, changed: Collection[str]) -> dict[str, str]:
         settings = self._site.settings.waves

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection, Sequence
 
+from seawall.core.text import some_of
 from seawall.git.advance import Advance, BranchMovedError, advance, check_way_is_clear
 from seawall.git.history import append_to_message, make_commit, tree_of
 from seawall.waves.gates import GateResult, failures, needless_for, skipped
@@ -91,6 +92,11 @@ class Landing:
         needless = needless_for(self._changed, self._gates)
         needed = [gate for gate in self._gates if gate not in needless]
         self.results = candidate.run_gates(needed, use_cache=use_cache)
+        if needed and (altered := candidate.altered()):
+            self.warnings.append(
+                f"A gate or the setup changed {some_of(altered)}, and that was left out. "
+                "To keep such changes, give the gate `fix: true`."
+            )
         self.results += (skipped(gate, "only documentation changed") for gate in needless)
         self.warnings += (r.headline for r in self.results if not r.passed and not r.required)
 
