@@ -23,7 +23,7 @@ def in_worktree(crew, agent, command, wave=1):
     return done.stdout
 
 
-@pytest.mark.parametrize("place", ["project/.venv", "elsewhere"])
+@pytest.mark.parametrize("place", ["project/.venv", "project/.venv/nested", "elsewhere"])
 def test_an_editable_install_leads_to_the_checkout_at_hand(crew, place):
     crew.commit({".gitignore": ".venv\n__pycache__\n", "src/core.py": "WORD = 'old'\n"})
     venv = crew.sandbox.home / place
@@ -57,6 +57,17 @@ def test_node_modules_are_copied_with_their_links_leading_home(crew):
     assert in_worktree(crew, "A", show) == "library newnew"
     crew.sandbox.write(crew.worktree("A") / "node_modules/library/index.js", "patched")
     assert crew.finalize()["gate_results"]["."][0]["stdout"] == "library newnew"
+
+
+def test_programs_are_the_checkouts_own_or_else_the_ignored_ones_of_the_project(crew):
+    crew.script("bin/say", "echo old")
+    crew.script("build/downloaded", "echo tool")
+    crew.sandbox.env["PATH"] += f":{crew.root}/bin:{crew.root}/build"
+    crew.plan({"A": ["bin/say"], "B": ["b.py"]}, gates=[gate("say && downloaded")])
+    crew.prepare("--commit-baseline")
+    crew.work("A", {"bin/say": "#!/bin/sh\necho new\n"})
+    crew.work("B")
+    assert crew.finalize()["gate_results"]["."][0]["stdout"] == "new\ntool\n"
 
 
 def tarball(name):

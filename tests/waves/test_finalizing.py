@@ -148,6 +148,11 @@ def test_a_conflict_with_a_persons_commit_stops_it_until_the_agent_settles_it(cr
     crew.plan().start()
     crew.commit({"b.py": "the person's\n", "other.py": ""})
     assert "b.py" in refused(crew)["error"]
+    merges = crew.on_wave("merge-agents", status=1)["merges"]
+    assert [(merge["success"], "error" in merge) for merge in merges] == [
+        (False, False),
+        (False, True),
+    ]
     conflicts = crew.on_wave("predict-conflicts", status=1)["conflicts"]
     assert conflicts == [{"file": "b.py", "agents": ["B"]}]
 

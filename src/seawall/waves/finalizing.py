@@ -19,8 +19,9 @@ from seawall.waves.commit_check import skipped_checks
 from seawall.waves.errors import WaveError, reporting
 from seawall.waves.gates import GateResult
 from seawall.waves.landing.candidate import Candidate
+from seawall.waves.landing.merging import ConflictError
 from seawall.waves.landing.transaction import Landing
-from seawall.waves.names import is_housekeeping
+from seawall.waves.names import command_for, is_housekeeping
 from seawall.waves.plan.editor import editing
 from seawall.waves.plan.errors import PlanError
 from seawall.waves.plan.freeze import changed_since_freeze, thaw
@@ -44,10 +45,11 @@ class Options(Struct, frozen=True):
     clean_up: bool = True
 
 
-class Merge(Struct, frozen=True):
+class Merge(Struct, frozen=True, omit_defaults=True):
     agent: str
     branch: str
     success: bool
+    error: str = ""
 
 
 class Finalized(Struct):
@@ -80,6 +82,16 @@ def finalize_wave(site: Site, path: str, number: int, options: Options) -> Final
     return result
 
 
+def merge_wave(site: Site, path: str, number: int, target: str = "") -> Any:
+    """The same landing with no cleanup, told as a list of merges."""
+    try:
+        result = finalize_wave(site, path, number, Options(target, clean_up=False))
+    except WaveError as error:
+        error.details |= error.details["merge_result"].get(HERE, {"merges": []})
+        raise
+    return result.merge_result[HERE]
+
+
 class _Finalization:
     def __init__(self, site: Site, path: str, options: Options, result: Finalized) -> None:
         self._site = site
@@ -105,9 +117,7 @@ class _Finalization:
             self._check_work()
             self._land()
         result.build_passed = True
-        merges = [Merge(s.agent, s.branch, not options.dry_run) for s in self._record.seats]
-        state = self._plan.state if options.dry_run else State.WAVE_VERIFIED
-        result.merge_result[HERE] = {"wave": result.wave, "merges": merges, "next_state": state}
+        self._note_merges(State.WAVE_VERIFIED)
         if not options.dry_run:
             self._write_up()
         if options.clean_up and not options.dry_run:
@@ -118,9 +128,6 @@ class _Finalization:
         site, record, manifest = self._site, self._record, self._plan.manifest
         preflight.earlier_waves(self._history, self._plan, record.wave)
         self._check_record()
-        if self._history.was_undone_since_start(self._wave):
-            again = f"`polywave-tools prepare-wave {self._plan.path} --wave {record.wave}`"
-            raise PlanError(f"Wave {record.wave} has been undone.", f"Start afresh with {again}.")
         self._works = survey(site, manifest, record, self._history)
         self._result.verify_commits[HERE] = commit_summary(record, self._works)
         found = []
@@ -143,7 +150,9 @@ class _Finalization:
 
     def _check_record(self) -> None:
         record, manifest = self._record, self._plan.manifest
-        again = f"`polywave-tools prepare-wave {self._plan.path} --wave {record.wave}`"
+        again = f"`{command_for('prepare-wave', self._plan.path, record.wave)}`"
+        if self._history.was_undone_since_start(self._wave):
+            raise PlanError(f"Wave {record.wave} has been undone.", f"Start afresh with {again}.")
         if not record.seats:
             raise PlanError(f"Wave {record.wave} has no agents.", "Give it some, or remove it.")
         if {seat.agent for seat in record.seats} != {agent.id for agent in self._wave.agents}:
@@ -179,16 +188,17 @@ class _Finalization:
         site, record, result = self._site, self._record, self._result
         branches = [w.as_branch(self._plan.manifest) for w in self._works if not w.is_on_target]
         protected = [site.relative(self._plan.path)]
-        landing = Landing(site, self._target, branches, record.gates, protected)
+        is_whole = len(branches) == len(self._works)
+        landing = Landing(site, self._target, branches, record.gates, protected, is_whole=is_whole)
         self._enter(State.WAVE_MERGING)
         try:
             if self._options.dry_run:
                 landing.verify(self._inspect)
             else:
-                name, is_whole = label(record.slug, record.wave), len(branches) == len(self._works)
-                result.commit = landing.land(name, self._inspect, is_whole=is_whole)
-        except SeawallError:
+                result.commit = landing.land(label(record.slug, record.wave), self._inspect)
+        except SeawallError as error:
             self._enter(State.BLOCKED)
+            self._note_merges(State.BLOCKED, error if isinstance(error, ConflictError) else None)
             raise
         finally:
             result.gate_results[HERE] = landing.results
@@ -245,6 +255,15 @@ class _Finalization:
         self._result.cleanup_result[HERE] = {"wave": record.wave, "agents": retired}
         self._warn(*remarks_on(retired))
         close_record(site, record)
+
+    def _note_merges(self, state: State, conflict: ConflictError | None = None) -> None:
+        errors = {conflict.branch: str(conflict)} if conflict else {}
+        merges = [
+            Merge(seat.agent, seat.branch, state != State.BLOCKED, errors.get(seat.branch, ""))
+            for seat in self._record.seats
+        ]
+        summary = {"wave": self._record.wave, "merges": merges, "next_state": state}
+        self._result.merge_result[HERE] = summary
 
     def _enter(self, state: State) -> None:
         if not self._options.dry_run and not self._plan.is_archived:

@@ -1,6 +1,7 @@
 """What Polywave calls branches, worktrees and the files that it leaves around."""
 
 import re
+import shlex
 from typing import NamedTuple
 
 from seawall.core.text import quote
@@ -49,6 +50,11 @@ def checked_slug(slug: str) -> str:
     if not re.fullmatch(SLUG, slug):
         raise PlanError(f"{quote(slug)} is not a slug.", "Run `polywave-tools validate`.")
     return slug
+
+
+def command_for(name: str, manifest: str, wave: int = 0) -> str:
+    """A command line to suggest, fit to be pasted."""
+    return f"polywave-tools {name} {shlex.quote(manifest)}" + (f" --wave {wave}" if wave else "")
 
 
 def is_housekeeping(path: str) -> bool:

@@ -10,7 +10,7 @@ from seawall.git.repository import find_repository
 from seawall.git.trees import entry_at
 from seawall.git.worktrees import list_worktrees
 from seawall.system.paths import real
-from seawall.waves.names import is_housekeeping, post_of
+from seawall.waves.names import command_for, is_housekeeping, post_of
 from seawall.waves.plan.amendments import require_open
 from seawall.waves.plan.critic import critic_objection
 from seawall.waves.plan.errors import PlanError
@@ -75,7 +75,7 @@ def earlier_waves(history: History, plan: Plan, number: int) -> None:
         if wave.number < number and not history.has_landed(wave):
             raise PlanError(
                 f"Wave {wave.number} has not landed on {history.target}.",
-                f"Land it first: `polywave-tools finalize-wave {plan.path} --wave {wave.number}`.",
+                f"Land it first: `{command_for('finalize-wave', plan.path, wave.number)}`.",
             )
 
 

@@ -1,6 +1,5 @@
 """Where a plan stands: each agent, what blocks it, and what to do next."""
 
-import shlex
 from typing import Any
 
 from msgspec import Struct
@@ -8,7 +7,7 @@ from msgspec import Struct
 from seawall.git.history import count_commits, resolve
 from seawall.git.worktrees import list_worktrees
 from seawall.waves.bookkeeping import save_state
-from seawall.waves.names import branch_name, post_of
+from seawall.waves.names import branch_name, command_for, post_of
 from seawall.waves.plan.brief import summary_of
 from seawall.waves.plan.errors import PlanError
 from seawall.waves.plan.locating import PLANS, plans_in
@@ -190,16 +189,15 @@ def _advice(
     plan: Plan, state: State, wave: Wave | None, has_begun: bool, found: list[Obstacle]
 ) -> tuple[str, str]:
     """What to do in words, and the command that takes the plan further."""
-    path = shlex.quote(plan.path)
     if state in (State.COMPLETE, State.NOT_SUITABLE) or not plan.manifest.waves:
         return "Nothing is left to run.", ""
     if wave is None:
-        command = f"polywave-tools close-impl {path}"
+        command = command_for("close-impl", plan.path)
         return f"Every wave has landed. Close the plan: {command}", command
     if found or not has_begun:
-        command = f"polywave-tools prepare-wave {path} --wave {wave.number}"
+        command = command_for("prepare-wave", plan.path, wave.number)
         return found[0].next_step if found else f"Start wave {wave.number}: {command}", command
-    command = f"polywave-tools finalize-wave {path} --wave {wave.number}"
+    command = command_for("finalize-wave", plan.path, wave.number)
     if state == State.BLOCKED:
         return f"The last landing failed. Correct what it named, then: {command}", command
     return f"Land wave {wave.number}: {command}", command

@@ -19,7 +19,7 @@ from seawall.git.trees import merge_trees
 from seawall.waves.bookkeeping import commit_on_target, set_state
 from seawall.waves.cleanup import Unlanded, remarks_on, retire
 from seawall.waves.landing.transaction import LANDED, ONTO, UNDONE
-from seawall.waves.names import post_of
+from seawall.waves.names import command_for, post_of
 from seawall.waves.plan.completion import reopen
 from seawall.waves.plan.editor import editing
 from seawall.waves.plan.errors import PlanError
@@ -94,8 +94,8 @@ def _refuse_later_wave(site: Site, slug: str, number: int) -> None:
         if record.seats and record.wave > number:
             raise PlanError(
                 f"Wave {record.wave} of {slug} is under way, and builds on wave {number}.",
-                f"Land it, or set it aside with `polywave-tools cleanup {record.manifest} "
-                f"--wave {record.wave} --force`.",
+                "Land it, or set it aside with "
+                f"`{command_for('cleanup', record.manifest, record.wave)} --force`.",
             )
 
 

@@ -12,7 +12,7 @@ from seawall.git.trees import Entry, only_adds_lines
 from seawall.system.jobs import in_parallel
 from seawall.waves.checkouts.lockfiles import is_shared, regeneration_of
 from seawall.waves.landing.merging import Branch
-from seawall.waves.names import is_housekeeping
+from seawall.waves.names import command_for, is_housekeeping
 from seawall.waves.plan.model import Manifest, Report
 from seawall.waves.plan.ownership import Territory
 from seawall.waves.progress import History, agent_branches
@@ -108,8 +108,8 @@ def obstacles(site: Site, record: WaveRecord, work: Work) -> Iterator[Obstacle]:
     if foreign := trespasses(site, record, work):
         next_step = (
             f"Revert that on {work.seat.branch}. Or give agent {agent} the files under "
-            f"`file_ownership`, and approve that with `polywave-tools prepare-wave "
-            f"{record.manifest} --wave {record.wave}`."
+            "`file_ownership`, and approve that with "
+            f"`{command_for('prepare-wave', record.manifest, record.wave)}`."
         )
         problem = f"Agent {agent} {some_of(foreign, 20)}, which it does not own."
         yield Obstacle(agent, "ownership", problem, next_step)

@@ -25,7 +25,7 @@ def status(plan: str, as_json: bool) -> None:
             say()
         say_status(each)
     if not statuses:
-        complain("No plan is pending.")
+        complain("No pending plan to show.")
 
 
 def say_status(status: Status) -> None:

@@ -9,6 +9,7 @@ from seawall.core.text import quote, shorten
 from seawall.system.jobs import run_shell
 from seawall.system.paths import is_within, real
 from seawall.system.process import Completed
+from seawall.waves.checkouts.virtualenv import is_virtualenv
 from seawall.waves.names import WORKTREES
 from seawall.waves.plan.errors import PlanError
 from seawall.waves.site import Site
@@ -38,14 +39,21 @@ def shell_in(site: Site, root: str, extra: Mapping[str, str] | None = None) -> S
     env = site.env | dict(extra or {})
     for name in _SEARCH_PATHS:
         if env.get(name):
-            entries = (_moved(entry, site.root, root) for entry in env[name].split(os.pathsep))
-            env[name] = os.pathsep.join(entries)
+            entries = env[name].split(os.pathsep)
+            moved = [_moved(entry, site.root, root) for entry in entries]
+            spare = filter(_holds_only_tools, entries) if name == "PATH" else ()
+            env[name] = os.pathsep.join(dict.fromkeys([*moved, *spare]))
     for venv in (f"{root}/.venv", f"{root}/venv"):
-        if os.path.exists(f"{venv}/pyvenv.cfg"):
+        if is_virtualenv(venv):
             env["VIRTUAL_ENV"] = venv
             env["PATH"] = os.pathsep.join([f"{venv}/bin", env.get("PATH", os.defpath)])
             break
     return Shell(root, env, site.settings.waves.timeout)
+
+
+def _holds_only_tools(directory: str) -> bool:
+    """A project may keep ignored programs of its own, which no other checkout has."""
+    return "node_modules" not in directory and not is_virtualenv(os.path.dirname(directory))
 
 
 def _moved(entry: str, main: str, root: str) -> str:

@@ -70,9 +70,10 @@ class Furnisher:
         found = {name: f"{main}/{name}" for name in ignored if is_virtualenv(f"{main}/{name}")}
         python = shutil.which("python", path=self._site.env.get("PATH")) or ""
         active = self._site.env.get("VIRTUAL_ENV") or os.path.dirname(os.path.dirname(python))
-        is_outside = active and not found and is_virtualenv(active)
+        if found or not active or not is_virtualenv(active):
+            return found
         # A setup command would otherwise install each checkout in turn into the person's own.
-        if is_outside and (self._setup or points_into(active, main)):
+        if self._setup or is_within(real(active), main) or points_into(active, main):
             found[".venv"] = active
         return found
 

@@ -22,7 +22,7 @@ Inspection = Callable[[Candidate, str], None]  # also given the commit that it i
 
 
 class GatesFailedError(PlanError):
-    pass
+    """The branches merge, and the result is wrong."""
 
 
 class Landing:
@@ -35,7 +35,10 @@ class Landing:
         branches: Sequence[Branch],
         gates: Sequence[Gate],
         protected: Collection[str] = (),
+        *,
+        is_whole: bool = True,
     ) -> None:
+        """Unless `is_whole`, part of the work is on the target already."""
         self.results: list[GateResult] = []
         self.warnings: list[str] = []
         self._site = site
@@ -43,6 +46,7 @@ class Landing:
         self._branches = branches
         self._gates = gates
         self._protected = protected
+        self._is_whole = is_whole
         self._changed = [path for branch in branches for path in branch.changed]
 
     def rehearse(self, *, use_cache: bool = True) -> list[GateResult]:
@@ -66,10 +70,10 @@ class Landing:
             )
         return Advance(self._target, onto, candidate.commit)
 
-    def land(self, label: str, inspect: Inspection, *, is_whole: bool = True) -> str:
-        """The target's new tip. Unless `is_whole`, part of the work was there already."""
+    def land(self, label: str, inspect: Inspection) -> str:
+        """The target's new tip."""
         for _ in range(_ATTEMPTS):
-            move = self._sealed(self.verify(inspect), label, is_whole)
+            move = self._sealed(self.verify(inspect), label)
             try:
                 advance(self._site.git, move, self._site.intent_file)
             except BranchMovedError as moved:
@@ -89,7 +93,7 @@ class Landing:
         return candidate
 
     def _run_gates(self, candidate: Candidate, use_cache: bool) -> None:
-        needless = needless_for(self._changed, self._gates)
+        needless = needless_for(self._changed, self._gates) if self._is_whole else []
         needed = [gate for gate in self._gates if gate not in needless]
         self.results = candidate.run_gates(needed, use_cache=use_cache)
         if needed and (altered := candidate.altered()):
@@ -100,10 +104,10 @@ class Landing:
         self.results += (skipped(gate, "only documentation changed") for gate in needless)
         self.warnings += (r.headline for r in self.results if not r.passed and not r.required)
 
-    def _sealed(self, move: Advance, label: str, is_whole: bool) -> Advance:
+    def _sealed(self, move: Advance, label: str) -> Advance:
         """The same tree, under a message which says for good that it has landed."""
         git = self._site.git
-        trailers = f"{LANDED}: {label}" + (f"\n{ONTO}: {move.old}" if is_whole else "")
+        trailers = f"{LANDED}: {label}" + (f"\n{ONTO}: {move.old}" if self._is_whole else "")
         if move.new == move.old:
             message = f"chore: verify {label}\n\n{trailers}"
             sealed = make_commit(git, tree_of(git, move.old), [move.old], message)

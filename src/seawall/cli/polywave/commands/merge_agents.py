@@ -2,7 +2,7 @@ import click
 
 from seawall.cli.polywave.parts import answer, command, manifest_argument, wave_option
 from seawall.cli.sites import site_for
-from seawall.waves.finalizing import HERE, Options, finalize_wave
+from seawall.waves.finalizing import merge_wave
 
 
 @command
@@ -11,5 +11,4 @@ from seawall.waves.finalizing import HERE, Options, finalize_wave
 @click.option("--merge-target", default="", metavar="BRANCH", help="The branch to land on.")
 def merge_agents(repo_dir: str, manifest: str, wave: int, merge_target: str) -> None:
     """Land a wave as finalize-wave does, but leave its worktrees and branches."""
-    options = Options(target=merge_target, clean_up=False)
-    answer(finalize_wave(site_for(repo_dir, manifest), manifest, wave, options).merge_result[HERE])
+    answer(merge_wave(site_for(repo_dir, manifest), manifest, wave, merge_target))
