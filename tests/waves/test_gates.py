@@ -77,7 +77,9 @@ def test_a_dry_run_spares_the_real_one_its_gates(crew, log):
 
 def test_fixes_land_but_never_in_the_manifest(crew):
     fix = gate(
-        f"for f in ?.py {PLAN}; do [ ! -f $f ] || echo '# fixed' >> $f; done", "format", fix=True
+        f"for f in ?.py {PLAN}; do [ ! -f $f ] || echo '# fixed' >> $f; done; git add -u",
+        "format",
+        fix=True,
     )
     crew.plan(gates=[fix], test_command=f"grep fixed a.py && ! grep '^# fixed' {PLAN}").start()
     crew.finalize()

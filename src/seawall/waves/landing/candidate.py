@@ -101,6 +101,7 @@ class Candidate:
     def _add_commit(self, paths: Sequence[str], message: str) -> None:
         git = self._checkout.git
         if wanted := [path for path in paths if path not in self.protected]:
+            git.run("read-tree", "--reset", self.commit)  # the tool may have staged others
             stage(git, wanted)
             self.commit = make_commit(git, git.run("write-tree"), [self.commit], message)
         if paths:
