@@ -119,6 +119,8 @@ def earlier_base(site: Site, plan: Plan, number: int, target: str) -> str:
 
 def save_with_allotments(site: Site, record: WaveRecord) -> WaveRecord:
     """Give each seat ports that no other agent of this user has, and a temporary directory."""
+    if earlier := site.records.load(record.slug, record.wave):
+        _vacate(site, [seat for seat in earlier.seats if not record.seat(seat.agent)])
     with locked(site.records.lock):
         live = (r for r in site.records.on_machine() if os.path.exists(r.manifest))
         taken = {seat.first_port for other in (record, *live) for seat in other.seats}
@@ -130,10 +132,7 @@ def save_with_allotments(site: Site, record: WaveRecord) -> WaveRecord:
 
 def close_record(site: Site, record: WaveRecord) -> None:
     """Only the target is remembered."""
-    for seat in record.seats:
-        GateCache(site, seat.worktree).clear()
-        if os.path.basename(seat.temp_dir).startswith(_TEMP_PREFIX):
-            remove_tree(seat.temp_dir)
+    _vacate(site, record.seats)
     remove_tree(f"{site.records.directory(record.slug)}/wave{record.wave}")
     site.records.save(replace(record, seats=(), gates=(), uncommitted=()))
 
@@ -152,10 +151,17 @@ def record_amendment(site: Site, path: str, *, approves: bool = False) -> None:
                 new = replace(new, contracts=old.contracts) if approves else as_approved(new, old)
                 for difference in differences(new, old):
                     site.progress(difference)
-                site.records.save(new)
+                new = save_with_allotments(site, new)
                 for seat in new.seats:
                     if not seat.worktree or os.path.isdir(seat.worktree):
                         write_brief(site, plan, new, seat)
+
+
+def _vacate(site: Site, seats: Iterable[Seat]) -> None:
+    for seat in seats:
+        GateCache(site, seat.worktree).clear()
+        if os.path.basename(seat.temp_dir).startswith(_TEMP_PREFIX):
+            remove_tree(seat.temp_dir)
 
 
 def _allot(seat: Seat, free_ports: Iterator[int], env: Mapping[str, str]) -> Seat:

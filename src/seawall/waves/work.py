@@ -12,7 +12,7 @@ from seawall.git.trees import Entry, only_adds_lines
 from seawall.system.jobs import in_parallel
 from seawall.waves.checkouts.lockfiles import is_shared, regeneration_of
 from seawall.waves.landing.merging import Branch
-from seawall.waves.names import is_housekeeping
+from seawall.waves.names import command_for, is_housekeeping
 from seawall.waves.plan.model import Manifest, Report
 from seawall.waves.plan.ownership import Territory
 from seawall.waves.progress import History, agent_branches
@@ -31,7 +31,7 @@ class Work(Struct, frozen=True):
     changes: tuple[Change, ...] = ()
     is_on_target: bool = False
     has_branch: bool = False
-    uncommitted: tuple[str, ...] = ()
+    uncommitted: tuple[str, ...] = ()  # of its own files
 
     @property
     def paths(self) -> list[str]:
@@ -72,7 +72,7 @@ def survey(site: Site, manifest: Manifest, record: WaveRecord, history: History)
         if _is_worktree(seat.worktree):
             untouched = set(seat.files).difference(change.path for change in made)
             checkout = git.at(seat.worktree)
-            left = [*uncommitted(checkout), *ignored_files(checkout, sorted(untouched))]
+            left = [*uncommitted(checkout, seat.files), *ignored_files(checkout, sorted(untouched))]
         return Work(
             seat,
             report,
@@ -82,7 +82,7 @@ def survey(site: Site, manifest: Manifest, record: WaveRecord, history: History)
             made,
             is_on_target,
             has_branch,
-            tuple(path for path in left if not is_housekeeping(path)),
+            tuple(path for path in left if _is_task_file(path, seat)),
         )
 
     return in_parallel(work_of, record.seats)
@@ -105,8 +105,8 @@ def obstacles(site: Site, record: WaveRecord, work: Work) -> Iterator[Obstacle]:
         problem = f"Agent {agent} has not reported."
         next_step = f"Have agent {agent} run `polywave-tools set-completion`, {otherwise}"
         yield Obstacle(agent, "report", problem, next_step)
-    if owned := [path for path in work.uncommitted if _is_task_file(path, work.seat)]:
-        problem = f"Agent {agent} has not committed {some_of(owned, 10)}."
+    if work.uncommitted:
+        problem = f"Agent {agent} has not committed {some_of(work.uncommitted, 10)}."
         yield Obstacle(
             agent,
             "uncommitted",
@@ -116,8 +116,8 @@ def obstacles(site: Site, record: WaveRecord, work: Work) -> Iterator[Obstacle]:
     if foreign := trespasses(site, record, work):
         next_step = (
             f"Revert that on {work.seat.branch}. Or give agent {agent} the files under "
-            f"`file_ownership`, and approve that with `polywave-tools prepare-wave "
-            f"{record.manifest} --wave {record.wave}`."
+            "`file_ownership`, and approve that with "
+            f"`{command_for('prepare-wave', record.manifest, record.wave)}`."
         )
         problem = f"Agent {agent} {some_of(foreign, 20)}, which it does not own."
         yield Obstacle(agent, "ownership", problem, next_step)
@@ -164,4 +164,5 @@ def _is_worktree(path: str) -> bool:
 
 
 def _is_task_file(path: str, seat: Seat) -> bool:
-    return path in Territory(seat.files) and "__pycache__" not in path.split("/")
+    is_litter = is_housekeeping(path) or "__pycache__" in path.split("/")
+    return path in Territory(seat.files) and not is_litter

@@ -25,7 +25,7 @@ Inspection = Callable[[Candidate, str], None]  # also given the commit that it i
 
 
 class GatesFailedError(PlanError):
-    pass
+    """The branches merge, and the result is wrong."""
 
 
 class Landing:
@@ -38,8 +38,10 @@ class Landing:
         branches: Sequence[Branch],
         gates: Sequence[Gate],
         protected: Collection[str] = (),
-        merged_by_hand: Sequence[str] = (),  # paths that are on the target, but not verified
+        *,
+        is_whole: bool = True,
     ) -> None:
+        """Unless `is_whole`, part of the work is on the target already."""
         self.results: list[GateResult] = []
         self.warnings: list[str] = []
         self._site = site
@@ -47,8 +49,8 @@ class Landing:
         self._branches = branches
         self._gates = gates
         self._protected = protected
+        self._is_whole = is_whole
         self._changed = [path for branch in branches for path in branch.changed]
-        self._unverified = [*self._changed, *merged_by_hand]
 
     def rehearse(self, *, use_cache: bool = True) -> list[GateResult]:
         """What the gates say of the merged code."""
@@ -73,10 +75,10 @@ class Landing:
             )
         return Advance(self._target, onto, candidate.commit)
 
-    def land(self, label: str, inspect: Inspection, *, is_whole: bool = True) -> str:
-        """The target's new tip. Unless `is_whole`, part of the work was there already."""
+    def land(self, label: str, inspect: Inspection) -> str:
+        """The target's new tip."""
         for _ in range(_ATTEMPTS):
-            move = self._sealed(self.verify(inspect), label, is_whole)
+            move = self._sealed(self.verify(inspect), label)
             try:
                 advance(self._site.git, move, self._site.intent_file)
             except BranchMovedError as moved:
@@ -102,18 +104,23 @@ class Landing:
         return candidate
 
     def _run_gates(self, candidate: Candidate, use_cache: bool) -> None:
-        needless = needless_for(self._unverified, self._gates)
+        needless = needless_for(self._changed, self._gates) if self._is_whole else []
         needed = [gate for gate in self._gates if gate not in needless]
         self.results = candidate.run_gates(needed, use_cache=use_cache)
+        if needed and (altered := candidate.altered()):
+            self.warnings.append(
+                f"A gate or the setup changed {some_of(altered)}, and that was left out. "
+                "To keep such changes, give the gate `fix: true`."
+            )
         self.results += (skipped(gate, "only documentation changed") for gate in needless)
         self.warnings += (r.headline for r in self.results if not r.passed and not r.required)
-        if others := [path for path in candidate.fixed if path not in self._unverified]:
+        if others := [path for path in candidate.fixed if path not in self._changed]:
             self.warnings.append(f"A `fix` gate also changed {some_of(others, 10)}.")
 
-    def _sealed(self, move: Advance, label: str, is_whole: bool) -> Advance:
+    def _sealed(self, move: Advance, label: str) -> Advance:
         """The same tree, under a message which says for good that it has landed."""
         git = self._site.git
-        trailers = f"{LANDED}: {label}" + (f"\n{ONTO}: {move.old}" if is_whole else "")
+        trailers = f"{LANDED}: {label}" + (f"\n{ONTO}: {move.old}" if self._is_whole else "")
         if move.new == move.old:
             message = f"chore: verify {label}\n\n{trailers}"
             sealed = make_commit(git, tree_of(git, move.old), [move.old], message)
