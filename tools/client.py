@@ -3,6 +3,7 @@
 import json
 from dataclasses import dataclass
 from importlib.metadata import distribution
+from pathlib import Path
 
 from seawall.system import process
 from tools.scripted_api import MAIN, ScriptedApi
@@ -37,18 +38,30 @@ class Session:
         return "\n".join(line.get("content") or line.get("output") or "" for line in lines)
 
 
-def run_session(sandbox, turns, *, subagents=None, prompt="go", cwd=None):
+def client_env(sandbox, api):
+    """An environment in which `claude` is the pinned client, and talks only to this API."""
+    programs = sandbox.root / "bin"
+    programs.mkdir(exist_ok=True)
+    ours = {name: Path(sandbox.python).with_name(name) for name in ("seawall", "polywave-tools")}
+    for name, target in {"claude": client_path(), **ours}.items():
+        if not (programs / name).is_symlink():
+            (programs / name).symlink_to(target)
+    return sandbox.env | {
+        "PATH": f"{programs}:{sandbox.env['PATH']}",
+        "ANTHROPIC_API_KEY": "made-up-key",
+        "ANTHROPIC_BASE_URL": api.url,
+        "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
+        "CLAUDE_CODE_MAX_RETRIES": "0",
+        "DISABLE_AUTOUPDATER": "1",
+        # Where there is no network namespace, any other request goes to a closed port.
+        "HTTPS_PROXY": _NOWHERE,
+        "NO_PROXY": "127.0.0.1",
+    }
+
+
+def run_session(sandbox, turns, *, subagents=None, prompt="go", cwd=None, env=None):
     with ScriptedApi({MAIN: turns, **(subagents or {})}) as api:
-        env = sandbox.env | {
-            "ANTHROPIC_API_KEY": "made-up-key",
-            "ANTHROPIC_BASE_URL": api.url,
-            "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
-            "CLAUDE_CODE_MAX_RETRIES": "0",
-            "DISABLE_AUTOUPDATER": "1",
-            # Where there is no network namespace, any other request goes to a closed port.
-            "HTTPS_PROXY": _NOWHERE,
-            "NO_PROXY": "127.0.0.1",
-        }
+        env = client_env(sandbox, api) | (env or {})
         argv = [client_path(), "-p", "--output-format", "stream-json", "--verbose", *_PERMISSIONS]
         directory = str(cwd or sandbox.project)
         done = process.run(argv, cwd=directory, env=env, seconds=120, stdin=prompt.encode())

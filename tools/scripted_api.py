@@ -1,9 +1,13 @@
 """A Messages API on loopback that plays back a script in place of a model."""
 
+import inspect
 import itertools
 import json
+import sys
 import threading
+import time
 import uuid
+from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 MAIN = "main"
@@ -13,25 +17,62 @@ def tool(name, /, **tool_input):
     return {"type": "tool_use", "name": name, "input": tool_input}
 
 
-class ScriptedApi(ThreadingHTTPServer):
-    """`scripts` holds the turns of the main agent, and of each subagent by a word in its prompt.
+@dataclass
+class _Reply:
+    content: object
+    usage: dict = field(default_factory=dict)
+    status: int = 200
 
-    A turn is a final text, a `tool(...)`, a list of them, or a function that returns one.
+
+def failure(status=500, message="scripted error"):
+    """An API error. The client tries a 400 again, and each try takes a turn."""
+    return _Reply(message, status=status)
+
+
+def costing(turn, **usage):
+    """A turn that reports these `input_tokens` and `output_tokens`."""
+    return _Reply(turn, usage)
+
+
+def delayed(seconds, turn):
+    def wait():
+        time.sleep(seconds)
+        return turn
+
+    return wait
+
+
+class ScriptedApi(ThreadingHTTPServer):
+    """`scripts` holds the turns of each conversation by a word in its prompt; MAIN has the rest.
+
+    A turn is a final text, a `tool(...)`, a list of them, a `failure(...)`, or a function that
+    returns one and may take the request. Any number of clients can share one server.
     """
+
+    request_queue_size = 64
 
     def __init__(self, scripts):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.url = f"http://127.0.0.1:{self.server_address[1]}"
-        self.requests = {who: [] for who in scripts}
+        self.requests = {}
         self.errors = []
-        self._turns = {
-            who: itertools.chain(s, itertools.repeat("done")) for who, s in scripts.items()
-        }
+        self._turns = {}
+        for who, turns in {MAIN: [], **scripts}.items():
+            self.replay(who, turns)
         threading.Thread(target=self.serve_forever, args=(0.02,), daemon=True).start()
 
     def __exit__(self, *_):
         self.shutdown()
         self.server_close()
+
+    def replay(self, who, turns):
+        """Give a conversation a new script."""
+        self.requests.setdefault(who, [])
+        self._turns[who] = itertools.chain(turns, itertools.repeat("done"))
+
+    def handle_error(self, request, client_address):
+        if not isinstance(sys.exception(), ConnectionError):  # a client may be killed mid-request
+            super().handle_error(request, client_address)
 
     def next_turn(self, request):
         if not request.get("tools"):  # a title or another call on the side
@@ -41,7 +82,9 @@ class ScriptedApi(ThreadingHTTPServer):
         self.requests[who].append(request)
         turn = next(self._turns[who])
         try:
-            return turn() if callable(turn) else turn
+            while callable(turn):
+                turn = turn(request) if inspect.signature(turn).parameters else turn()
+            return turn
         except Exception as error:
             self.errors.append(error)
             return "done"
@@ -55,7 +98,12 @@ class _Handler(BaseHTTPRequestHandler):
         request = json.loads(self.rfile.read(int(self.headers.get("Content-Length", 0))) or "{}")
         if self.path.partition("?")[0] != "/v1/messages":
             return self._send("application/json", '{"input_tokens": 100}')
-        message = _message(self.server.next_turn(request), request["model"])
+        turn = self.server.next_turn(request)
+        reply = turn if isinstance(turn, _Reply) else _Reply(turn)
+        if reply.status != 200:
+            error = {"type": "error", "error": {"type": "api_error", "message": reply.content}}
+            return self._send("application/json", json.dumps(error), reply.status)
+        message = _message(reply.content, reply.usage, request["model"])
         if not request.get("stream"):
             return self._send("application/json", json.dumps(message))
         events = (f"event: {e['type']}\ndata: {json.dumps(e)}\n\n" for e in _events(message))
@@ -67,9 +115,9 @@ class _Handler(BaseHTTPRequestHandler):
     def do_HEAD(self):
         self.do_GET()
 
-    def _send(self, content_type, text):
+    def _send(self, content_type, text, status=200):
         body = text.encode()
-        self.send_response(200)
+        self.send_response(status)
         self.send_header("Content-Type", content_type)
         self.send_header("Content-Length", str(len(body)))
         self.end_headers()
@@ -79,7 +127,7 @@ class _Handler(BaseHTTPRequestHandler):
         pass
 
 
-def _message(turn, model):
+def _message(turn, usage, model):
     blocks = [
         {"type": "text", "text": block} if isinstance(block, str) else {"id": _id("toolu"), **block}
         for block in (turn if isinstance(turn, list) else [turn])
@@ -92,7 +140,7 @@ def _message(turn, model):
         "content": blocks,
         "stop_reason": "tool_use" if any("input" in block for block in blocks) else "end_turn",
         "stop_sequence": None,
-        "usage": {"input_tokens": 100, "output_tokens": 10},
+        "usage": {"input_tokens": 100, "output_tokens": 10} | usage,
     }
 
 
