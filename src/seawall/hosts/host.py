@@ -1,6 +1,6 @@
 """What the rest of Seawall needs from a host."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from enum import StrEnum
 from typing import Protocol
 
@@ -64,6 +64,12 @@ class Host(Protocol):
         """A settings file with our entries. Raises SeawallError if it cannot be parsed."""
 
     def without_hooks(self, text: str) -> str: ...
+
+    def without_scripts(self, text: str, scripts: Collection[str]) -> str:
+        """A settings file without the entries that run a script of one of these names."""
+
+    def with_scripts(self, text: str, scripts: Collection[str], source: str) -> str:
+        """The same file with those entries as another has them."""
 
     def same_settings(self, first: str, second: str) -> bool: ...
 

@@ -1,8 +1,10 @@
 """Changes to files, worked out in full before any is made, so that they can be shown."""
 
 import os
+from collections.abc import Sequence
 from contextlib import suppress
 from difflib import unified_diff
+from pathlib import Path
 
 from msgspec import Struct
 
@@ -14,6 +16,7 @@ class Change(Struct, frozen=True):
     path: str
     before: bytes | None  # None: there is no such file
     after: bytes | None
+    depth: int = 1  # how many directories above a removed file may go with it
 
     @property
     def is_needed(self) -> bool:
@@ -30,8 +33,19 @@ class Change(Struct, frozen=True):
             write_atomically(self.path, self.after)
             return
         os.unlink(os.path.realpath(self.path))
-        with suppress(OSError):  # only if that leaves it empty
-            os.rmdir(os.path.dirname(self.path))
+        with suppress(OSError):  # only if that leaves them empty
+            for directory in Path(self.path).parents[: self.depth]:
+                directory.rmdir()
+
+
+def needed(*changes: Change) -> list[Change]:
+    return [change for change in changes if change.is_needed]
+
+
+def content_after(changes: Sequence[Change], path: str) -> bytes | None:
+    """What a file will hold once these are made, for a further change to start from."""
+    planned = [change.after for change in changes if change.path == path]
+    return planned[-1] if planned else read_bytes(path)
 
 
 def _lines(content: bytes | None) -> list[str]:

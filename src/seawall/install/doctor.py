@@ -10,9 +10,11 @@ from msgspec import Struct
 
 from seawall.core.errors import SeawallError
 from seawall.core.modes import Mode
-from seawall.core.text import count, shorten
+from seawall.core.text import count, shorten, some_of
 from seawall.hosts.host import Installed, SettingsScope
 from seawall.install.hook_command import hook_command
+from seawall.install.polywave import find_polywave
+from seawall.install.skill import Skill
 from seawall.install.surroundings import Surroundings
 from seawall.runtime.engine import CANARY_COMMAND, CANARY_SESSION
 from seawall.runtime.residents import running_residents
@@ -32,7 +34,8 @@ class Check(Struct, frozen=True):
 
 def diagnose(here: Surroundings) -> list[Check]:
     store = Store(here.dirs, strict=True)
-    return [*_hooks(here), *_policy(here), *_state(here, store), _last_call(here, store)]
+    checks = (*_hooks(here), *_policy(here), *_waves(here), *_state(here, store))
+    return [*checks, _last_call(here, store)]
 
 
 def are_guards_live(checks: list[Check]) -> bool:
@@ -121,6 +124,22 @@ def _policy(here: Surroundings) -> Iterator[Check]:
         yield Check("rules", "warning", f"{summary} No rule can stop a call.")
     else:
         yield Check("rules", "ok", summary)
+
+
+def _waves(here: Surroundings) -> Iterator[Check]:
+    for scope, flag in ((SettingsScope.LOCAL, ""), (SettingsScope.USER, " --user")):
+        skill = Skill(here, scope)
+        if not skill.is_installed():
+            continue
+        if stale := skill.stale_files():
+            detail = f"{count(len(stale), 'file')} of /polywave in {skill.root} missing or stale."
+            yield Check("skill", "warning", f"{detail} Run `seawall init{flag}`.")
+        else:
+            yield Check("skill", "ok", f"/polywave is installed in {skill.root}.")
+        if own := skill.own_files():
+            detail = f"Left alone in {skill.root}, and used in place of ours: {some_of(own, 10)}."
+            yield Check("skill", "warning", f"{detail} Move away any that should not be.")
+    yield from (Check("polywave", "warning", each) for each in find_polywave(here).warnings())
 
 
 def _state(here: Surroundings, store: Store) -> Iterator[Check]:

@@ -1,14 +1,15 @@
 """Putting our entries into a host's settings, and taking them out to the byte."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 
 from seawall.core.errors import SeawallError
 from seawall.git.exclude import with_exclusions, without_exclusions
 from seawall.git.project import LOCAL_CONFIG
 from seawall.hosts.host import HOOK_MARK, SettingsScope
-from seawall.install.changes import Change
+from seawall.install.changes import Change, content_after, needed
+from seawall.install.exclusions import plan_exclusions
 from seawall.install.hook_command import hook_command
 from seawall.install.surroundings import Surroundings
 from seawall.system.files import name_for, peek_text, read_bytes, write_atomically
@@ -23,14 +24,14 @@ class Hooks:
         self.path = here.host.settings_files(here.project, here.env)[scope]
         self._backup = f"{here.dirs.backups}/{name_for(self.path)}"
 
-    def plan_install(self) -> list[Change]:
+    def plan_install(self, earlier: Sequence[Change] = ()) -> list[Change]:
         host = self._here.host
-        before = read_bytes(self.path)
+        before = content_after(earlier, self.path)
         after = self._edited(before, lambda text: host.with_hooks(text, hook_command(host)))
         exclusions = self._exclusions(with_exclusions, list(self._personal_files()))
-        return _needed(*exclusions, Change(self.path, before, after))
+        return needed(*exclusions, Change(self.path, before, after))
 
-    def plan_removal(self) -> list[Change]:
+    def plan_removal(self, earlier: Sequence[Change] = ()) -> list[Change]:
         host = self._here.host
         before = read_bytes(self.path)
         after: bytes | None = self._edited(before, host.without_hooks)
@@ -46,8 +47,8 @@ class Hooks:
             for pattern, path in self._personal_files().items()
             if (after == original if path == self.path else not os.path.exists(path))
         ]
-        exclusions = self._exclusions(without_exclusions, unused)
-        return _needed(Change(self.path, before, after), *exclusions)
+        exclusions = self._exclusions(without_exclusions, unused, earlier)
+        return needed(Change(self.path, before, after), *exclusions)
 
     def are_installed(self) -> bool:
         return HOOK_MARK in peek_text(self.path)
@@ -79,15 +80,10 @@ class Hooks:
         return {f"/{os.path.relpath(path, root)}": path for path in paths}
 
     def _exclusions(
-        self, edit: Callable[[bytes, list[str]], bytes], patterns: list[str]
+        self,
+        edit: Callable[[bytes, list[str]], bytes],
+        patterns: list[str],
+        earlier: Sequence[Change] = (),
     ) -> list[Change]:
-        repository = self._here.project.repository
-        if repository is None or self._scope is not SettingsScope.LOCAL:
-            return []
-        before = read_bytes(repository.exclude_file)
-        after = edit(before or b"", patterns)
-        return [Change(repository.exclude_file, before, after)] if before or after else []
-
-
-def _needed(*changes: Change) -> list[Change]:
-    return [change for change in changes if change.is_needed]
+        is_personal = self._scope is SettingsScope.LOCAL
+        return plan_exclusions(self._here.project, edit, patterns, earlier) if is_personal else []

@@ -10,6 +10,9 @@ from seawall.git.project import PROJECT_CONFIG
 from seawall.hosts.host import SettingsScope
 from seawall.install.doctor import are_guards_live, diagnose
 from seawall.install.hooks import Hooks
+from seawall.install.migration import set_aside
+from seawall.install.polywave import Polywave, find_polywave
+from seawall.install.skill import Skill
 from seawall.install.starter import plan_config, write_config
 from seawall.install.surroundings import Surroundings
 from seawall.waves.analysis.commands import detect_commands
@@ -18,18 +21,26 @@ from seawall.waves.analysis.commands import detect_commands
 @click.command()
 @click.option("--preset", type=click.Choice([p.value for p in Preset]), help="The rules' modes.")
 @click.option("--user", is_flag=True, help="Guard all your projects, not just this one.")
+@click.option("--waves", is_flag=True, help="Also install the /polywave skill and its agents.")
+@click.option("--migrate", is_flag=True, help="As --waves, with Polywave's own set aside first.")
 @host_option
 @dry_run_option
 @yes_option
-def init(preset: str | None, user: bool, host: str, dry_run: bool, yes: bool) -> None:
+def init(
+    preset: str | None, user: bool, waves: bool, migrate: bool, host: str, dry_run: bool, yes: bool
+) -> None:
     """Install the hook and write a starting config.
 
     The hook goes into this project's personal settings, which are kept out of Git. A seawall.toml
     that is already there is neither replaced nor trusted.
     """
     here = Surroundings.here(host)
-    hooks = Hooks(here, SettingsScope.USER if user else SettingsScope.LOCAL)
-    changes = hooks.plan_install()
+    scope = SettingsScope.USER if user else SettingsScope.LOCAL
+    old = find_polywave(here) if migrate else Polywave()
+    hooks, skill = Hooks(here, scope), Skill(here, scope, vacated=old.files)
+    changes = hooks.plan_install(old.hooks)
+    if waves or migrate or skill.is_installed():
+        changes += skill.plan_install(changes)
     path = here.dirs.user_config if user else config_path(here.project, PROJECT_CONFIG)
     commands = {} if user or os.path.lexists(path) else detect_commands(here.project.root)
     if commands and not dry_run:
@@ -40,22 +51,40 @@ def init(preset: str | None, user: bool, host: str, dry_run: bool, yes: bool) ->
         path, Preset(preset) if preset else None, commands, use_commands=use_commands
     )
     if dry_run:
-        say_diff(line for change in (config, *changes) for line in change.diff())
+        for file in old.files:
+            say(f"Would set aside {file}")
+        say_diff(line for change in (*old.hooks, config, *changes) for line in change.diff())
         return
 
+    if migrate:
+        _migrate(here, old)
     hooks.back_up()
     if config.is_needed:
         write_config(here, config)
         say(f"Wrote {config.path}")
     for change in changes:
         change.apply()
-        say(f"Wrote {change.path}")
+    for file, content in {change.path: change.after for change in changes}.items():
+        say(f"{'Removed' if content is None else 'Wrote'} {file}")
+    _say_result(here, "all your projects" if user else here.project.root)
+
+
+def _migrate(here: Surroundings, old: Polywave) -> None:
+    if not old.parts:
+        say("There is nothing of Polywave's to set aside.")
+        return
+    backup = set_aside(here, old)
+    for part in old.parts:
+        say(f"Set aside {part}")
+    say(f"The backup is {backup}. To go back: seawall uninstall --restore")
+
+
+def _say_result(here: Surroundings, where: str) -> None:
     checks = diagnose(here)
     for check in checks:
         if check.status != "ok" and check.name != "last call":
             complain(f"Warning: {check.detail}")
     if are_guards_live(checks):
-        where = "all your projects" if user else here.project.root
         say(f"Seawall guards {here.host.title} in {where}.")
     else:
         complain("The guards are not live yet. Mend this, then run `seawall doctor`.")

@@ -6,35 +6,49 @@ from seawall.cli.options import dry_run_option, host_option, yes_option
 from seawall.cli.output import confirm, say, say_diff
 from seawall.hosts.host import SettingsScope
 from seawall.install.hooks import Hooks
+from seawall.install.migration import Backup
+from seawall.install.skill import Skill
 from seawall.install.surroundings import Surroundings
 from seawall.runtime.residents import stop_residents
 
 
 @click.command()
 @click.option("--user", is_flag=True, help="Undo `init --user`.")
+@click.option("--restore", is_flag=True, help="Also put back what `init --migrate` set aside.")
 @host_option
 @dry_run_option
 @yes_option
-def uninstall(user: bool, host: str, dry_run: bool, yes: bool) -> None:
-    """Take the hook out again.
+def uninstall(user: bool, restore: bool, host: str, dry_run: bool, yes: bool) -> None:
+    """Take the hook, the skill and its agents out again.
 
-    Settings that have not changed since `init` get their old bytes back. Your config files and
-    the journal stay.
+    Settings that have not changed since `init` get their old bytes back. Your config files, the
+    journal and any prompt that you have edited stay.
     """
     here = Surroundings.here(host)
-    personal, everywhere = Hooks(here, SettingsScope.LOCAL), Hooks(here, SettingsScope.USER)
-    hooks = everywhere if user else personal
-    changes = hooks.plan_removal()
+    scope = SettingsScope.USER if user else SettingsScope.LOCAL
+    backup = Backup(here) if restore else None
+    hooks, skill = Hooks(here, scope), Skill(here, scope)
+    changes = skill.plan_removal()
+    what = "the hook and the skill" if changes else "the hook"
+    changes += hooks.plan_removal(changes)
     if dry_run:
         say_diff(line for change in changes for line in change.diff())
+        for path in backup.paths if backup else ():
+            say(f"Would restore {path}")
         return
     if not changes:
         say(f"There is no Seawall hook in {hooks.path}.")
-    elif yes or not sys.stdin.isatty() or confirm(f"Remove the hook from {hooks.path}?"):
+    elif yes or not sys.stdin.isatty() or confirm(f"Remove {what} from {skill.root}?"):
         for change in changes:
             change.apply()
         hooks.drop_backup()
         stop_residents(here.dirs)
-        say(f"Removed the hook from {hooks.path}.")
-    if not user and everywhere.are_installed():
+        say(f"Removed {what} from {skill.root}.")
+    else:
+        return
+    if backup:
+        backup.put_back()
+        for path in backup.paths:
+            say(f"Restored {path}")
+    if not user and Hooks(here, SettingsScope.USER).are_installed():
         say("It is still on for all your projects. To undo that: seawall uninstall --user")

@@ -13,7 +13,8 @@ from seawall.cli.polywave import commands
 _SECTIONS = {
     "Write a plan": """validate finalize-scout pre-wave-validate validate-briefs finalize-impl solve
         assign-agent-ids extract-commands set-injection-method run-critic set-critic-review
-        set-critic-verdict populate-integration-checklist""",
+        set-critic-verdict populate-integration-checklist check-callers check-test-cascade
+        detect-shared-types""",
     "Start a wave": """prepare-wave prepare-agent create-worktrees pre-wave-gate validate-scaffolds
         freeze-check""",
     "For agents": "verify-isolation extract-context set-completion check-completion scan-stubs",

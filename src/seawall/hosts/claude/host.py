@@ -7,7 +7,7 @@ import msgspec
 
 from seawall.core.errors import SeawallError
 from seawall.git.project import Project
-from seawall.hosts.claude import faults, locations, payloads, replies, settings, skills
+from seawall.hosts.claude import faults, locations, neighbours, payloads, replies, settings, skills
 from seawall.hosts.host import Env, HookCommand, Installed, SettingsScope
 from seawall.hosts.payload import decode_object, object_at
 from seawall.system.dirs import LOCATING_VARIABLES
@@ -26,6 +26,8 @@ class ClaudeCode:
     settings_paths = staticmethod(locations.settings_paths)
     with_hooks = staticmethod(settings.with_hooks)
     without_hooks = staticmethod(settings.without_hooks)
+    with_scripts = staticmethod(neighbours.with_scripts)
+    without_scripts = staticmethod(neighbours.without_scripts)
     same_settings = staticmethod(settings.same_settings)
     weakening = staticmethod(faults.weakening)
     has_skill = staticmethod(skills.has_skill)

@@ -1,7 +1,7 @@
 """Our entries in a settings file: adding them, finding them and taking them out."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from seawall.core.errors import SeawallError
@@ -34,6 +34,7 @@ EVENTS = (
 )
 
 Settings = dict[str, Any]
+Test = Callable[[Any], bool]  # of a handler
 
 
 def parse(text: str) -> Settings:
@@ -54,7 +55,7 @@ def with_hooks(text: str, hook: HookCommand) -> str:
     settings = parse(text)
     if is_current(settings, hook):
         return text
-    _remove_ours(settings)
+    remove_handlers(settings, _is_ours)
     hooks = settings.setdefault("hooks", {})
     if not isinstance(hooks, dict):
         raise SeawallError('its "hooks" is not an object')
@@ -63,15 +64,15 @@ def with_hooks(text: str, hook: HookCommand) -> str:
         if not isinstance(groups, list):
             raise SeawallError(f'its "hooks.{event}" is not a list')
         groups.append(_group(event, hook))
-    return _written_like(text, settings)
+    return written_like(text, settings)
 
 
 def without_hooks(text: str) -> str:
     settings = parse(text)
     if not any(our_groups(settings)):
         return text
-    _remove_ours(settings)
-    return _written_like(text, settings)
+    remove_handlers(settings, _is_ours)
+    return written_like(text, settings)
 
 
 def same_settings(first: str, second: str) -> bool:
@@ -91,12 +92,16 @@ def is_current(settings: Settings, hook: HookCommand) -> bool:
 
 
 def our_groups(settings: Settings) -> Iterator[tuple[str, dict[str, Any]]]:
-    """Each event's groups that hold a handler of ours, with other handlers left out."""
+    return groups_with(settings, _is_ours)
+
+
+def groups_with(settings: Settings, is_meant: Test) -> Iterator[tuple[str, dict[str, Any]]]:
+    """Each event's groups that hold such a handler, with other handlers left out."""
     hooks = object_at(settings, "hooks")
     for event in hooks:
         for group in list_at(hooks, event):
-            if ours := [handler for handler in list_at(group, "hooks") if _is_ours(handler)]:
-                yield event, group | {"hooks": ours}
+            if meant := list(filter(is_meant, list_at(group, "hooks"))):
+                yield event, group | {"hooks": meant}
 
 
 def is_unconditional(group: dict[str, Any]) -> bool:
@@ -114,14 +119,14 @@ def _is_ours(handler: Any) -> bool:
     return any(isinstance(word, str) and HOOK_MARK in word for word in list_at(handler, "args"))
 
 
-def _remove_ours(settings: Settings) -> None:
-    """Take out our handlers, and whatever held nothing else."""
+def remove_handlers(settings: Settings, is_meant: Test) -> None:
+    """Take them out, and whatever held nothing else."""
     hooks = object_at(settings, "hooks")
-    for event in {event for event, _ in our_groups(settings)}:
+    for event in {event for event, _ in groups_with(settings, is_meant)}:
         for group in list(hooks[event]):
             handlers = list_at(group, "hooks")
-            if any(map(_is_ours, handlers)):
-                handlers[:] = [handler for handler in handlers if not _is_ours(handler)]
+            if any(map(is_meant, handlers)):
+                handlers[:] = [handler for handler in handlers if not is_meant(handler)]
                 if not handlers:
                     hooks[event] = [other for other in hooks[event] if other is not group]
         if not hooks[event]:
@@ -130,7 +135,7 @@ def _remove_ours(settings: Settings) -> None:
             del settings["hooks"]
 
 
-def _written_like(original: str, settings: Settings) -> str:
+def written_like(original: str, settings: Settings) -> str:
     import json
 
     indent = re.search(r'\n([ \t]+)"', original)

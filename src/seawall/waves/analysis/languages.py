@@ -97,6 +97,18 @@ class Code:
         renamed = _ALIAS.findall("\n".join(imports.findall(self._text)))
         return used | {name for name, alias in renamed if alias in used}
 
+    def lines_naming(self, name: str) -> dict[int, str]:
+        """For each line whose code holds the name: `definition`, `import` or `use`."""
+        language, text = self._language, self._text
+        definitions = {found.start(1) for found in re.finditer(language.definitions, text, re.M)}
+        imports = [range(*found.span()) for found in re.finditer(language.imports, text, re.M)]
+        kinds: dict[int, str] = {}
+        for start in (word.start() for word in _WORD.finditer(text) if word[0] == name):
+            kind = "definition" if start in definitions else "use"
+            is_import = any(start in span for span in imports)
+            kinds.setdefault(text.count("\n", 0, start) + 1, "import" if is_import else kind)
+        return kinds
+
     def parameters_of(self, name: str) -> str | None:
         """A function's parameter list without its spacing, or None if it is not defined here."""
         for found in re.finditer(self._language.definitions, self._text, re.MULTILINE):

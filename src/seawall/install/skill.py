@@ -1,0 +1,125 @@
+"""The /polywave skill and its agents, as files beside a host's settings.
+
+Each file ends in a seal: a digest of the rest. A file without one, or that has been edited since,
+is a person's own, and is neither replaced nor removed.
+"""
+
+import os
+import re
+import shlex
+from collections.abc import Callable, Collection, Sequence
+from glob import glob
+from hashlib import blake2b
+
+from seawall.git.exclude import with_exclusions, without_exclusions
+from seawall.hosts.host import SettingsScope
+from seawall.install.changes import Change, needed
+from seawall.install.exclusions import plan_exclusions
+from seawall.install.surroundings import Surroundings
+from seawall.system.files import peek_text, read_bytes
+from seawall.waves import prompts
+
+SKILL_DIRECTORY = f"skills/{prompts.SKILL}"
+SKILL_FILE = f"{SKILL_DIRECTORY}/SKILL.md"
+
+_SEAL = "<!-- Installed by Seawall, which leaves it alone once you edit it. {} -->\n"
+_ANY_SEAL = re.compile(_SEAL.format("([0-9a-f]+)"))
+_WHERE = "\n`polywave-tools` means `{}`. If the bare name is not found, run it by that path.\n"
+
+
+class Skill:
+    """Paths are relative to `root`. `vacated` are absolute ones that are about to be moved away."""
+
+    def __init__(
+        self, here: Surroundings, scope: SettingsScope, vacated: Collection[str] = ()
+    ) -> None:
+        self._here = here
+        self._scope = scope
+        self._vacated = vacated
+        self.root = os.path.dirname(here.host.settings_files(here.project, here.env)[scope])
+
+    def is_installed(self) -> bool:
+        return any(is_sealed(f"{self.root}/{path}") for path in self._candidates())
+
+    def own_files(self) -> list[str]:
+        """Those of a person's that stand where ours would."""
+        return [path for path in prompts.files() if self._is_taken(path)]
+
+    def stale_files(self) -> list[Change]:
+        """What `init` would write, and what an older version left."""
+        wanted = self._wanted()
+        writes = (Change(f"{self.root}/{p}", self._content(p), text) for p, text in wanted.items())
+        leftovers = (self._removal(path) for path in self._ours() if path not in wanted)
+        return needed(*writes, *leftovers)
+
+    def plan_install(self, earlier: Sequence[Change]) -> list[Change]:
+        exclusions = self._exclusions(with_exclusions, self._wanted(), earlier)
+        return needed(*exclusions, *self.stale_files())
+
+    def plan_removal(self) -> list[Change]:
+        """A file that has been edited stays, and stays out of Git."""
+        ours = self._ours()
+        gone = [*ours, *(p for p in prompts.files() if not os.path.lexists(f"{self.root}/{p}"))]
+        return needed(*map(self._removal, ours), *self._exclusions(without_exclusions, gone))
+
+    def _wanted(self) -> dict[str, bytes]:
+        taken = self.own_files()
+        is_others_skill = SKILL_FILE in taken and not is_sealed(f"{self.root}/{SKILL_FILE}")
+        return {
+            path: _as_installed(path, text)
+            for path, text in prompts.files().items()
+            if path not in taken and not (is_others_skill and path.startswith(SKILL_DIRECTORY))
+        }
+
+    def _candidates(self) -> list[str]:
+        patterns = ("agents/*.md", f"{SKILL_DIRECTORY}/*/*.md", SKILL_FILE)
+        found = (path for each in patterns for path in sorted(glob(each, root_dir=self.root)))
+        return [path for path in found if not self._is_vacated(path)]
+
+    def _ours(self) -> list[str]:
+        return [path for path in self._candidates() if _is_intact(f"{self.root}/{path}")]
+
+    def _is_taken(self, path: str) -> bool:
+        file = f"{self.root}/{path}"
+        return os.path.lexists(file) and not (self._is_vacated(path) or _is_intact(file))
+
+    def _is_vacated(self, path: str) -> bool:
+        return any(f"{self.root}/{path}/".startswith(f"{gone}/") for gone in self._vacated)
+
+    def _content(self, path: str) -> bytes | None:
+        return None if self._is_vacated(path) else read_bytes(f"{self.root}/{path}")
+
+    def _removal(self, path: str) -> Change:
+        return Change(f"{self.root}/{path}", self._content(path), None, depth=path.count("/"))
+
+    def _exclusions(
+        self,
+        edit: Callable[[bytes, list[str]], bytes],
+        paths: Collection[str],
+        earlier: Sequence[Change] = (),
+    ) -> list[Change]:
+        if self._scope is not SettingsScope.LOCAL:
+            return []
+        prefix = os.path.relpath(self.root, self._here.project.main_root)
+        patterns = [f"/{prefix}/{path}" for path in paths]
+        return plan_exclusions(self._here.project, edit, patterns, earlier)
+
+
+def is_sealed(file: str) -> bool:
+    """Whether Seawall wrote it, whatever has been done to it since."""
+    return bool(_ANY_SEAL.search(peek_text(file)))
+
+
+def _is_intact(file: str) -> bool:
+    text = peek_text(file)
+    return not os.path.islink(file) and text == _sealed(_ANY_SEAL.split(text)[0])
+
+
+def _as_installed(path: str, text: str) -> bytes:
+    is_entry = path == SKILL_FILE or not path.startswith(SKILL_DIRECTORY)
+    where = _WHERE.format(shlex.quote(prompts.tools_path())) if is_entry else ""
+    return _sealed(f"{text}{where}\n").encode()
+
+
+def _sealed(text: str) -> str:
+    return text + _SEAL.format(blake2b(text.encode(), digest_size=6).hexdigest())
