@@ -2,6 +2,7 @@
 
 from seawall.api.context import Context
 from seawall.api.rule import Rule, described
+from seawall.core.agents import Agent, Role
 from seawall.core.findings import (
     Audience,
     Finding,
@@ -16,12 +17,14 @@ from seawall.core.modes import Mode, Preset
 from seawall.core.tools import Tool
 
 __all__ = [
+    "Agent",
     "Audience",
     "Context",
     "Finding",
     "Mode",
     "Outcome",
     "Preset",
+    "Role",
     "Rule",
     "Tool",
     "advice",

@@ -4,7 +4,9 @@ import time
 from collections.abc import Callable
 from typing import Any, Generic, TypeVar
 
+from seawall.api.waves.signs import shows_polywave_agent
 from seawall.config.settings import Settings
+from seawall.core.agents import Agent
 from seawall.core.events import Event, ToolEvent
 from seawall.core.tools import ToolCall
 from seawall.git.project import Project
@@ -62,6 +64,7 @@ class Context(Generic[E]):
         self.dirs = dirs
         self.tool = event.tool if isinstance(event, ToolEvent) else ToolCall()
         self.started = time.perf_counter()
+        self.worktree = ""  # a rule's answer to WorktreeCreate
         self._store = store
         self._may_be_recorded = may_be_recorded
         self._gits: dict[str, Git | None] = {}
@@ -96,6 +99,29 @@ class Context(Generic[E]):
             *(Access(Use.WRITE, edit.path) for edit in self.tool.edits),
             *(access for command in self.commands for access in accesses_of(command)),
         ]
+
+    @_lazy
+    def agent(self) -> Agent | None:
+        """The Polywave agent that the event comes from."""
+        if not shows_polywave_agent(self):
+            return None
+        from seawall.api.waves.identity import identify
+
+        return identify(self)
+
+    @property
+    def is_wave_agent(self) -> bool:
+        try:
+            return self.agent is not None and self.agent.is_wave_agent
+        except Exception:  # it looked like one, and guards close on doubt
+            return True
+
+    def is_own_branch(self, call: GitCall) -> bool:
+        """Whether a wave agent makes this call on the branch that it was given."""
+        agent = self.agent
+        if not (agent and agent.branch and (git := self.git(call))):
+            return False
+        return (git.repository.root, git.branch()) == (agent.root, agent.branch)
 
     def git(self, call: GitCall) -> Git | None:
         """The checkout that a call acts on, if it is on this machine and can be told."""

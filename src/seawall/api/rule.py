@@ -36,6 +36,8 @@ class Rule(Struct, kw_only=True):
     order: ClassVar[int] = 50
     """Lower runs first, so its rewrite is applied first and its advice is the last to be cut."""
     pausable: ClassVar[bool] = True
+    guards_waves: ClassVar[bool] = False
+    """If so, a wave agent is held to it during a pause, and is refused when it crashes."""
     max_holds: ClassVar[int] = 3
     """How many times in a row it may keep an agent from stopping."""
 

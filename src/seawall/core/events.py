@@ -46,6 +46,7 @@ class PermissionRequest(ToolEvent):
 
 class PostToolUse(ToolEvent):
     tool_response: Any = None
+    in_background: bool = False  # the subagent has only been started
     duration_ms: int = 0
 
 
@@ -79,6 +80,7 @@ class TaskNotification(Event):
     """A background agent's report. It comes as a prompt, but prompt rules must not see it."""
 
     prompt: str = ""
+    launch_id: str = ""  # of the tool call that started the agent
 
 
 class UserPromptExpansion(Event):
@@ -162,3 +164,4 @@ class MessageDisplay(Event):
 
 class WorktreeCreate(Event):
     worktree_name: str = ""
+    for_agent: str = ""  # the id that the subagent will have; empty if a session asks

@@ -78,6 +78,7 @@ class Outcome(Struct, frozen=True, kw_only=True):
     for_model: str = ""
     for_user: str = ""
     rewritten: Any = None
+    worktree: str = ""  # the answer to WorktreeCreate
     code: str = ""  # for `seawall allow-once`
     findings: tuple[Finding, ...] = ()  # at the strength that each ended with
 

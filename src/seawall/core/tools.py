@@ -35,6 +35,15 @@ class FileEdit(Struct, frozen=True):
         return content.replace(self.old, self.new, -1 if self.everywhere else 1)
 
 
+class Launch(Struct, frozen=True):
+    """A request for a subagent."""
+
+    agent_type: str = ""
+    description: str = ""
+    prompt: str = ""
+    is_isolated: bool = False  # it is to have a worktree of its own
+
+
 class ToolCall(Struct, frozen=True, kw_only=True):
     name: str = ""
     kind: Tool = Tool.OTHER
@@ -44,6 +53,7 @@ class ToolCall(Struct, frozen=True, kw_only=True):
     reads: tuple[str, ...] = ()  # files whose content the call would show to the model
     edits: tuple[FileEdit, ...] = ()
     target: str = ""  # the skill, address, pattern or type of agent
+    launch: Launch = Launch()
 
     @property
     def subject(self) -> str:

@@ -2,12 +2,13 @@
 
 from collections.abc import Collection, Sequence
 from enum import StrEnum
-from typing import Protocol
+from typing import Any, Protocol
 
 from msgspec import Struct
 
 from seawall.core.events import Event
 from seawall.core.findings import Abilities, Outcome
+from seawall.core.tools import Launch
 from seawall.git.project import Project
 
 Env = dict[str, str]
@@ -35,6 +36,20 @@ class Installed(Struct, frozen=True):
     sees_all_tools: bool
     is_current: bool  # installing again would change nothing
     faults: list[str]  # why the host would not run them
+
+
+class Origin(Struct, frozen=True):
+    """Where a subagent came from. What cannot be told is empty."""
+
+    launch_id: str = ""  # of the tool call that started it
+    parent: str = ""  # the subagent that made that call
+
+
+class Definition(Struct, frozen=True):
+    """A type of subagent, as a file of the user's or the project's describes it."""
+
+    text: str
+    is_isolated: bool
 
 
 class Host(Protocol):
@@ -71,6 +86,12 @@ class Host(Protocol):
     def with_scripts(self, text: str, scripts: Collection[str], source: str) -> str:
         """The same file with those entries as another has them."""
 
+    def with_worktree_hook(self, text: str, argv: Sequence[str]) -> str:
+        """A settings file in which this command makes the host's worktrees; for none, the host."""
+
+    def installed_command(self, project: Project, env: Env) -> list[str]:
+        """The argv of our entries in the settings that take precedence, if any have them."""
+
     def same_settings(self, first: str, second: str) -> bool: ...
 
     def inspect(self, text: str, hook: HookCommand) -> Installed: ...
@@ -88,3 +109,13 @@ class Host(Protocol):
         """The settings file, if any, that starts every repository's MCP servers unasked."""
 
     def has_skill(self, name: str, project: Project, env: Env) -> bool: ...
+
+    def shell_profile(self, env: Env) -> str:
+        """At session start: the script, if any, that the host will run before each command."""
+
+    def with_launch(self, given: dict[str, Any], launch: Launch, launch_id: str) -> dict[str, Any]:
+        """The input of a call for this subagent, marked so that `origin_of` can find it."""
+
+    def origin_of(self, event: Event, agent_id: str) -> Origin: ...
+
+    def definition_of(self, agent_type: str, project: Project, env: Env) -> Definition | None: ...

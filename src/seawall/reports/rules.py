@@ -9,7 +9,7 @@ from seawall.config.policy import Policy, RulePolicy
 from seawall.config.schema import keys_of
 from seawall.core.spec import RuleSpec
 
-_PACKS = ("safety", "git", "record")
+_PACKS = ("safety", "git", "record", "waves")
 
 
 def in_manual_order(policy: Policy) -> list[RulePolicy]:

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from seawall.api import Context, Rule
 from seawall.config.policy import Policy
-from seawall.core.events import Event, PreToolUse
+from seawall.core.events import Event, PreToolUse, WorktreeCreate
 from seawall.core.findings import Audience, Finding, Outcome, advice, note
 from seawall.core.modes import Mode, Strength
 from seawall.core.spec import RuleSpec
@@ -33,6 +33,10 @@ def dispatch(ctx: Context[Event], policy: Policy, store: Store) -> Outcome:
     findings = limit_holds(findings, rules, ctx)
     rewritten, findings = apply_rewrites(findings, ctx, _crash_report)
     outcome = offer_code(settle(findings, rewritten, ctx), ctx, store)
+    if isinstance(ctx.event, WorktreeCreate):  # the host takes no refusal, whatever rules are on
+        from seawall.api.waves.worktree_hook import plain_worktree
+
+        outcome = replace(outcome, worktree=ctx.worktree or plain_worktree(ctx, ctx.event))
 
     notices = [*policy.problems, *policy.pending]
     for rule in rules.values():
@@ -56,9 +60,11 @@ def _run(rule: Rule, mode: Mode, ctx: Context[Event]) -> list[Finding]:
             found.append(replace(finding, rule=rule.id, strength=mode.limit(finding.strength)))
     except Exception as error:
         crash += _crash_report(rule.id, error, ctx)
-        strength = _ON_ERROR.get(ctx.settings.on_error)
+        strength, reason = _ON_ERROR.get(ctx.settings.on_error), "`on_error`"
+        if rule.guards_waves and ctx.is_wave_agent:
+            strength, reason = Strength.OBJECTION, "the wave"
         if strength and isinstance(ctx.event, PreToolUse):
-            message = "This call could not be checked, and `on_error` does not let it pass."
+            message = f"This call could not be checked, and {reason} does not let it pass."
             crash.append(Finding(mode.limit(strength), message, "Tell the user.", rule=rule.id))
     if len(found) > 1:
         found = sorted(dict.fromkeys(found), key=lambda finding: -finding.strength)

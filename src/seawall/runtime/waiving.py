@@ -23,7 +23,7 @@ def waive(
     if all(finding.strength is Strength.NOTE for finding in findings):
         return findings
     if waivers.paused_until(ctx.project.id):
-        findings = [f.noted("Paused") if rules[f.rule].pausable else f for f in findings]
+        findings = [f.noted("Paused") if _pauses(rules[f.rule], ctx) else f for f in findings]
     if isinstance(ctx.event, PreToolUse) and any(finding.blocks for finding in findings):
         allowed = waivers.redeem(_fingerprint(ctx), ctx.event_id)
         findings = [f.noted("Allowed") if f.rule in allowed else f for f in findings]
@@ -46,6 +46,10 @@ def offer_code(outcome: Outcome, ctx: Context[Event], store: Store) -> Outcome:
         f"To let it through once: seawall allow-once {code}"
     )
     return replace(outcome, code=code, for_user=f"{offer}\n{outcome.for_user}".rstrip())
+
+
+def _pauses(rule: Rule, ctx: Context[Event]) -> bool:
+    return rule.pausable and not (rule.guards_waves and ctx.is_wave_agent)
 
 
 def _fingerprint(ctx: Context[Event]) -> str:

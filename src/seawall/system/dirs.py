@@ -30,6 +30,7 @@ class Dirs:
         self.journal = f"{self.state}/journal"
         self.trust = f"{self.state}/trust"
         self.backups = f"{self.state}/backups"
+        self.launches = f"{self.state}/launches"
         self.run = f"{self.state}/run"
 
 

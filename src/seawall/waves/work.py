@@ -7,13 +7,23 @@ from msgspec import Struct
 
 from seawall.core.text import printable, some_of
 from seawall.git.checkout import uncommitted
-from seawall.git.history import Change, changes, count_commits, is_ancestor, merge_base, resolve
+from seawall.git.history import (
+    Change,
+    added_lines,
+    changes,
+    count_commits,
+    is_ancestor,
+    merge_base,
+    resolve,
+)
 from seawall.git.trees import Entry, only_adds_lines
 from seawall.system.jobs import in_parallel
+from seawall.waves.analysis.stubs import FAILING, scan_lines
 from seawall.waves.checkouts.lockfiles import is_shared, regeneration_of
 from seawall.waves.landing.merging import Branch
 from seawall.waves.names import is_housekeeping
-from seawall.waves.plan.model import Manifest, Report
+from seawall.waves.plan.file_kinds import is_code
+from seawall.waves.plan.model import Manifest, Report, StubHit
 from seawall.waves.plan.ownership import Territory
 from seawall.waves.progress import History, agent_branches
 from seawall.waves.record import Seat, WaveRecord
@@ -47,7 +57,7 @@ class Work(Struct, frozen=True):
 
 class Obstacle(Struct, frozen=True):
     agent: str
-    kind: str  # commits, report, failure, uncommitted or ownership
+    kind: str  # commits, report, failure, uncommitted, ownership or stubs
     problem: str
     next_step: str
 
@@ -113,6 +123,28 @@ def obstacles(site: Site, record: WaveRecord, work: Work) -> Iterator[Obstacle]:
         )
         problem = f"Agent {agent} {some_of(foreign, 20)}, which it does not own."
         yield Obstacle(agent, "ownership", problem, next_step)
+    if stubs := [
+        f"{hit.file}:{hit.line}" for hit in stubs_in(site, work) if hit.pattern in FAILING
+    ]:
+        problem = f"Agent {agent} reported complete, but left stubs at {some_of(stubs, 10)}."
+        next_step = (
+            f"Have agent {agent} finish them. If one is meant to stay, name its file in the "
+            "report: `polywave-tools set-completion --notes`."
+        )
+        yield Obstacle(agent, "stubs", problem, next_step)
+
+
+def stubs_in(site: Site, work: Work) -> list[StubHit]:
+    """Those that a complete report passes over: in code that was added, and not in its notes."""
+    if not (work.report and work.report.status == "complete" and work.changes):
+        return []
+    territory, notes = Territory(work.seat.files), work.report.notes
+    return [
+        hit
+        for path, lines in added_lines(site.git, work.since, work.tip).items()
+        if path in territory and is_code(path) and path not in notes
+        for hit in scan_lines(path, lines.items())
+    ]
 
 
 def trespasses(site: Site, record: WaveRecord, work: Work) -> list[str]:

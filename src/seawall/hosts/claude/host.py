@@ -2,12 +2,22 @@
 
 from collections.abc import Iterator
 from functools import lru_cache
+from typing import Any
 
 import msgspec
 
 from seawall.core.errors import SeawallError
 from seawall.git.project import Project
-from seawall.hosts.claude import faults, locations, neighbours, payloads, replies, settings, skills
+from seawall.hosts.claude import (
+    faults,
+    locations,
+    neighbours,
+    payloads,
+    replies,
+    settings,
+    skills,
+    subagents,
+)
 from seawall.hosts.host import Env, HookCommand, Installed, SettingsScope
 from seawall.hosts.payload import decode_object, object_at
 from seawall.system.dirs import LOCATING_VARIABLES
@@ -31,6 +41,11 @@ class ClaudeCode:
     same_settings = staticmethod(settings.same_settings)
     weakening = staticmethod(faults.weakening)
     has_skill = staticmethod(skills.has_skill)
+    with_worktree_hook = staticmethod(settings.with_worktree_hook)
+    shell_profile = staticmethod(locations.shell_profile)
+    with_launch = staticmethod(subagents.with_launch)
+    origin_of = staticmethod(subagents.origin_of)
+    definition_of = staticmethod(subagents.definition_of)
 
     def shell_payload(self, command: str, cwd: str, session_id: str) -> bytes:
         call = {"tool_name": "Bash", "tool_input": {"command": command}}
@@ -39,14 +54,18 @@ class ClaudeCode:
 
     def inspect(self, text: str, hook: HookCommand) -> Installed:
         parsed = settings.parse(text)
-        groups = [group for event, group in settings.our_groups(parsed) if event == "PreToolUse"]
-        handlers = [handler for group in groups for handler in group["hooks"]]
+        groups = _before_tools(parsed)
         return Installed(
-            commands=[[str(word) for word in (h.get("command"), *h["args"])] for h in handlers],
+            commands=_commands(groups),
             sees_all_tools=any(map(settings.is_unconditional, groups)),
             is_current=settings.is_current(parsed, hook),
             faults=list(faults.faults(parsed)),
         )
+
+    def installed_command(self, project: Project, env: Env) -> list[str]:
+        every = self._all_settings(project, env)
+        found = [command for _, _, values in every for command in _commands(_before_tools(values))]
+        return found[-1] if found else []
 
     def hooks_disabled_by(self, project: Project, env: Env) -> str:
         disabled = ""
@@ -81,6 +100,15 @@ class ClaudeCode:
         for scope, path in self.settings_files(project, env).items():
             if version := stamp(path):
                 yield scope, path, _read_settings(path, version)
+
+
+def _before_tools(values: settings.Settings) -> list[dict[str, Any]]:
+    return [group for event, group in settings.our_groups(values) if event == "PreToolUse"]
+
+
+def _commands(groups: list[dict[str, Any]]) -> list[list[str]]:
+    handlers = (handler for group in groups for handler in group["hooks"])
+    return [[str(word) for word in (each.get("command"), *each["args"])] for each in handlers]
 
 
 @lru_cache(maxsize=64)

@@ -16,6 +16,10 @@ def config_dir(env: Env) -> str:
     return env.get("CLAUDE_CONFIG_DIR") or f"{home_of(env)}/.claude"
 
 
+def shell_profile(env: Env) -> str:
+    return env.get("CLAUDE_ENV_FILE", "")
+
+
 def settings_files(project: Project, env: Env) -> dict[SettingsScope, str]:
     return {
         SettingsScope.USER: f"{config_dir(env)}/settings.json",

@@ -1,6 +1,7 @@
 """Claude Code's payloads, as events. Fields that are unknown or wrongly typed are left out."""
 
 import os
+import re
 from functools import cache
 from typing import Any
 
@@ -34,6 +35,11 @@ def read_event(raw: bytes, env: Env, cwd: str) -> Event:
     }
     if issubclass(kind, events.ToolEvent):
         given["tool"] = read_tool_call(payload, cwd)
+        given["in_background"] = object_at(payload, "tool_response").get("isAsync")
+    elif kind is events.TaskNotification:
+        given["launch_id"] = _first(r"<tool-use-id>([\w-]+)<", payload["prompt"])
+    elif kind is events.WorktreeCreate:
+        given["for_agent"] = _first(r"^agent-(\w+)$", text_at(payload, "name"))
     elif issubclass(kind, events.StopEvent):
         given["running_agents"] = _running_agents(payload)
     elif kind is events.PostToolBatch:
@@ -47,6 +53,11 @@ def _field_types(kind: type[Event]) -> dict[str, Any]:
     blank = kind()
     types = {name: type(getattr(blank, name)) for name in kind.__struct_fields__}
     return types | ({"tool_response": (str, dict, list)} if "tool_response" in types else {})
+
+
+def _first(pattern: str, text: str) -> str:
+    found = re.search(pattern, text[:1000])
+    return found[1] if found else ""
 
 
 def _running_agents(payload: dict[str, Any]) -> tuple[str, ...]:

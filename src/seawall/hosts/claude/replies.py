@@ -3,6 +3,7 @@
 It drops the whole reply, a denial included, if `hookEventName` is missing or a field is null.
 """
 
+import os
 from typing import Any
 
 import msgspec
@@ -45,6 +46,8 @@ def is_denial(reply: bytes) -> bool:
 
 
 def write_reply(event: Event, outcome: Outcome) -> bytes:
+    if isinstance(event, events.WorktreeCreate):
+        return os.fsencode(outcome.worktree)
     reply: dict[str, Any] = {}
     specific: dict[str, Any] = {}
     is_before_tool = isinstance(event, events.PreToolUse)

@@ -1,7 +1,7 @@
 """Our entries in a settings file: adding them, finding them and taking them out."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 from seawall.core.errors import SeawallError
@@ -32,6 +32,7 @@ EVENTS = (
     "PostCompact",
     "SessionEnd",
 )
+_WORKTREES = "WorktreeCreate"  # there only while a wave is under way
 
 Settings = dict[str, Any]
 Test = Callable[[Any], bool]  # of a handler
@@ -56,14 +57,22 @@ def with_hooks(text: str, hook: HookCommand) -> str:
     if is_current(settings, hook):
         return text
     remove_handlers(settings, _is_ours)
-    hooks = settings.setdefault("hooks", {})
-    if not isinstance(hooks, dict):
-        raise SeawallError('its "hooks" is not an object')
     for event in EVENTS:
-        groups = hooks.setdefault(event, [])
-        if not isinstance(groups, list):
-            raise SeawallError(f'its "hooks.{event}" is not a list')
-        groups.append(_group(event, hook))
+        _add(settings, event, hook)
+    return written_like(text, settings)
+
+
+def with_worktree_hook(text: str, argv: Sequence[str]) -> str:
+    """With the entry by which this command makes the host's worktrees; for no command, without."""
+    settings, hook = parse(text), HookCommand(argv, argv)
+    present = [group for event, group in our_groups(settings) if event == _WORKTREES]
+    if present == ([_group(_WORKTREES, hook)] if argv else []):
+        return text
+    remove_handlers(settings, _is_ours, only=_WORKTREES)
+    if argv:
+        if list_at(object_at(settings, "hooks"), _WORKTREES):
+            raise SeawallError(f"it has a {_WORKTREES} hook of its own")
+        _add(settings, _WORKTREES, hook)
     return written_like(text, settings)
 
 
@@ -87,7 +96,8 @@ def same_settings(first: str, second: str) -> bool:
 
 
 def is_current(settings: Settings, hook: HookCommand) -> bool:
-    found = sorted(our_groups(settings), key=lambda pair: pair[0])
+    lasting = (pair for pair in our_groups(settings) if pair[0] != _WORKTREES)
+    found = sorted(lasting, key=lambda pair: pair[0])
     return found == [(event, _group(event, hook)) for event in sorted(EVENTS)]
 
 
@@ -115,14 +125,24 @@ def _group(event: str, hook: HookCommand) -> dict[str, Any]:
     return {"hooks": [{"type": "command", "command": command, "args": args}]}
 
 
+def _add(settings: Settings, event: str, hook: HookCommand) -> None:
+    hooks = settings.setdefault("hooks", {})
+    if not isinstance(hooks, dict):
+        raise SeawallError('its "hooks" is not an object')
+    groups = hooks.setdefault(event, [])
+    if not isinstance(groups, list):
+        raise SeawallError(f'its "hooks.{event}" is not a list')
+    groups.append(_group(event, hook))
+
+
 def _is_ours(handler: Any) -> bool:
     return any(isinstance(word, str) and HOOK_MARK in word for word in list_at(handler, "args"))
 
 
-def remove_handlers(settings: Settings, is_meant: Test) -> None:
-    """Take them out, and whatever held nothing else."""
+def remove_handlers(settings: Settings, is_meant: Test, only: str = "") -> None:
+    """Take them out, of one event or of all, and whatever held nothing else."""
     hooks = object_at(settings, "hooks")
-    for event in {event for event, _ in groups_with(settings, is_meant)}:
+    for event in {event for event, _ in groups_with(settings, is_meant) if only in ("", event)}:
         for group in list(hooks[event]):
             handlers = list_at(group, "hooks")
             if any(map(is_meant, handlers)):

@@ -4,7 +4,8 @@ import os
 import re
 from typing import Any
 
-from seawall.core.tools import FileEdit, Tool, ToolCall
+from seawall.core.tools import FileEdit, Launch, Tool, ToolCall
+from seawall.hosts.claude.subagents import read_launch
 from seawall.hosts.payload import list_at, object_at, text_at
 
 _KINDS = {
@@ -53,6 +54,7 @@ def read_tool_call(payload: Any, cwd: str) -> ToolCall:
         reads=tuple(reads),
         edits=tuple(edits),
         target=text_at(given, "skill", "url", "pattern", "subagent_type", "query"),
+        launch=read_launch(given) if kind is Tool.AGENT else Launch(),
     )
 
 

@@ -19,7 +19,8 @@ class NoPublish(Rule):
     """Keeps all work uncommitted and unpublished, for a person to review.
 
     It refuses `git commit`, `git push`, and the verbs of `gh pr` and `gh release` that change
-    something. Dry runs, staging and everything that only reads pass.
+    something. Dry runs, staging and everything that only reads pass, as does a wave agent's
+    commit to its own branch.
 
     Why: in a review loop the diff of the working tree is what gets reviewed.
 
@@ -40,6 +41,7 @@ class NoPublish(Rule):
             for call in ctx.git_calls
             if not call.is_dry_run
             and (call.action if call.subcommand == "subtree" else call.subcommand) in _GIT_VERBS
+            and not (call.subcommand == "commit" and ctx.is_own_branch(call))
         ]
         for command in (*commands, *filter(_publishes_on_github, ctx.commands)):
             yield objection(

@@ -13,7 +13,8 @@ class ProtectMain(Rule):
     """Stops commits made directly on the main branch.
 
     The branch is that of the repository which the command acts on, after any `git switch` or
-    `git checkout` earlier in the same command. If it cannot be told, the commit passes.
+    `git checkout` earlier in the same command. If it cannot be told, the commit passes. So does
+    that of a wave agent which was prepared to work on the branch itself.
 
     Why: work on a branch can be reviewed, and dropped.
 
@@ -42,6 +43,8 @@ class ProtectMain(Rule):
             branches = visited.setdefault(git.repository.root, [git.branch()])
             if call.subcommand != "commit":
                 branches += _switched_to(call, git, branches)
+            elif len(branches) == 1 and ctx.is_own_branch(call):
+                continue
             elif any(fnmatchcase(branches[-1], pattern) for pattern in self.branches):
                 yield objection(
                     f"{quote(call.command.source)} would commit on {printable(branches[-1])}.",

@@ -26,6 +26,8 @@ _PATTERNS = {
     'throw new Error("not implemented")': r"\bthrow new Error\(.not (?:yet )?implemented",
 }
 _NAMES = list(_PATTERNS)
+FAILING = frozenset(_NAMES[_NAMES.index('panic("not implemented")') :])
+"""The stubs that fail when they are reached. The others are only remarks."""
 _ANY = re.compile("|".join(f"({pattern})" for pattern in _PATTERNS.values()), re.IGNORECASE)
 
 

@@ -1,0 +1,1 @@
+"""What the waves pack needs. An ordinary event imports only `signs`."""

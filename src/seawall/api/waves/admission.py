@@ -1,0 +1,144 @@
+"""Which agent a launch asks for, and whether all is ready for it."""
+
+import os
+import re
+from contextlib import suppress
+from typing import Any
+
+import msgspec
+from msgspec.structs import replace
+
+from seawall.api.context import Context
+from seawall.api.waves.identity import unseated
+from seawall.api.waves.seats import ERRANDS, seated, waves_under_way
+from seawall.api.waves.signs import TAG_START, role_of_type
+from seawall.core.agents import Agent, Role
+from seawall.core.text import printable, quote
+from seawall.core.tools import Launch
+from seawall.git.history import current_branch
+from seawall.system.files import peek_text
+from seawall.waves import preflight
+from seawall.waves.names import OWNERSHIP
+from seawall.waves.plan.errors import PlanError
+from seawall.waves.plan.locating import PLANS
+from seawall.waves.plan.reader import load
+from seawall.waves.plan.validation import require_valid
+from seawall.waves.prompts import references_for
+from seawall.waves.record import Seat, WaveRecord
+from seawall.waves.site import Site
+
+_WAVE_TAG = re.compile(r"\[polywave:wave(\d{1,4}):agent-([A-Z]\d?)\]")
+_ROLE_TAG = re.compile(rf"\[polywave:({'|'.join(Role)})(?::([a-z0-9-]{{1,100}}))?\]")
+_WORKTREE = re.compile(r"polywave/[a-z0-9-]{1,100}/wave(\d{1,4})-agent-([A-Z]\d?)\b")
+_MANIFEST = re.compile(r"\bIMPL-[\w.-]{1,200}?\.ya?ml\b")
+_TYPES_WITH_REFERENCES = {Role.SCOUT: "scout", Role.WAVE: "wave-agent"}
+_PROMPT_LIMIT = 500_000
+
+
+def requested(ctx: Context[Any]) -> Agent:
+    """Raises PlanError if the launch does not say enough, or its wave is not prepared."""
+    launch = ctx.tool.launch
+    prompt = launch.prompt[:_PROMPT_LIMIT]
+    tag = _ROLE_TAG.search(launch.description)
+    role = role_of_type(launch.agent_type, ctx) or (Role(tag[1]) if tag else Role.WAVE)
+    if _WAVE_TAG.search(launch.description) or role is Role.WAVE:
+        wave, agent_id = _post(launch.description, prompt)
+        record = _record(wave, prompt, ctx)
+        if seat := record.seat(agent_id):
+            return seated(role, record, seat, ctx)
+        ids = ", ".join(seat.agent for seat in record.seats)
+        raise PlanError(f"Wave {wave} has no agent {agent_id}.", f"Its agents are {ids}.")
+    names = [f"IMPL-{tag[2]}.yaml"] if tag and tag[2] else []
+    paths = [_path_of(name, prompt, ctx) for name in (*names, *_MANIFEST.findall(prompt)[:5])]
+    manifest = next(filter(os.path.exists, paths), paths[0] if paths else "")
+    for record in waves_under_way(ctx) if role is Role.SCAFFOLD else ():
+        if (record.manifest, record.wave) == (manifest, ERRANDS):
+            return seated(role, record, record.seats[0], ctx)
+    if role in (Role.SCAFFOLD, Role.INTEGRATION) and not manifest:
+        raise _no_manifest()
+    return unseated(role, manifest, ctx.project.root)
+
+
+def require_ready(record: WaveRecord, seat: Seat, ctx: Context[Any]) -> None:
+    site = Site.at(ctx.project.main_root, ctx.env)
+    if record.wave != ERRANDS:
+        plan = load(record.manifest)
+        require_valid(plan, site.root, record.wave)
+        plan.manifest.agent(seat.agent, record.wave)
+        list(preflight.scaffolds(site, plan, site.tip_of(record.target), record.wave))
+    if not seat.worktree:
+        return
+    again = _prepare(record.manifest, record.wave)
+    if not os.path.lexists(f"{seat.worktree}/.git"):
+        raise PlanError(f"Agent {seat.agent}'s worktree has gone.", again)
+    if (branch := current_branch(site.git.at(seat.worktree))) != seat.branch:
+        raise PlanError(
+            f"Agent {seat.agent}'s worktree is on {branch or 'no branch'}, not {seat.branch}.",
+            f"Switch {seat.worktree} back to it.",
+        )
+    if record.wave != ERRANDS and _stated_post(seat) != (record.wave, seat.agent):
+        raise PlanError(f"{OWNERSHIP} in {seat.worktree} is not agent {seat.agent}'s.", again)
+    if not ctx.host.installed_command(ctx.project, ctx.env):
+        raise PlanError(
+            "No settings file has Seawall's hooks, so no subagent can be given its worktree.",
+            "Ask the user to run `seawall init`, or `seawall run` in a terminal.",
+        )
+
+
+def completed(launch: Launch, agent: Agent, ctx: Context[Any]) -> Launch:
+    """With its name, its isolation and the references that its prompt calls for."""
+    description, is_isolated = launch.description, launch.is_isolated
+    if agent.id:
+        is_isolated = agent.root != ctx.project.main_root
+        if TAG_START not in description:
+            description = f"[polywave:wave{agent.wave}:agent-{agent.id}] {description}".strip()
+    kind = _TYPES_WITH_REFERENCES.get(agent.role)
+    prompt = "\n\n".join([*(references_for(kind, launch.prompt) if kind else ()), launch.prompt])
+    return replace(launch, description=description, prompt=prompt, is_isolated=is_isolated)
+
+
+def _post(description: str, prompt: str) -> tuple[int, str]:
+    """From the tag, or else from the brief or the worktree that the prompt names."""
+    for pattern, text in ((_WAVE_TAG, description), (_WAVE_TAG, prompt), (_WORKTREE, prompt)):
+        if len(posts := set(pattern.findall(text))) == 1:
+            wave, agent_id = posts.pop()
+            return int(wave), agent_id
+    raise PlanError(
+        f"{quote(description)} does not say which agent of which wave this is.",
+        "Start the description with its tag, such as `[polywave:wave1:agent-A]`.",
+    )
+
+
+def _record(wave: int, prompt: str, ctx: Context[Any]) -> WaveRecord:
+    records = [record for record in waves_under_way(ctx) if record.wave == wave]
+    places = {prompt.find(os.path.basename(record.manifest)): record for record in records}
+    if named := sorted(places.keys() - {-1}):
+        return places[named[0]]
+    if not (name := _MANIFEST.search(prompt)):
+        raise _no_manifest()
+    path = _path_of(name[0], prompt, ctx)
+    load(path).manifest.wave(wave)
+    raise PlanError(f"Wave {wave} of {name[0]} is not prepared.", _prepare(path, wave))
+
+
+def _path_of(name: str, prompt: str, ctx: Context[Any]) -> str:
+    """In this project, unless the prompt gives the whole path of one in another."""
+    ours = f"{ctx.project.main_root}/{PLANS}/{name}"
+    whole = (word.strip("`'\"(),.:") for word in prompt.split() if f"/{PLANS}/{name}" in word)
+    elsewhere = (path for path in whole if path[0] == "/" and os.path.isdir(os.path.dirname(path)))
+    return ours if ours in prompt else next(elsewhere, ours)
+
+
+def _stated_post(seat: Seat) -> tuple[object, object] | None:
+    with suppress(msgspec.DecodeError):
+        stated = msgspec.json.decode(peek_text(f"{seat.worktree}/{OWNERSHIP}"), type=dict)
+        return stated.get("wave"), stated.get("agent")
+    return None
+
+
+def _no_manifest() -> PlanError:
+    return PlanError("The prompt names no plan.", f"Put the path of its {PLANS}/IMPL-*.yaml in it.")
+
+
+def _prepare(manifest: str, wave: int) -> str:
+    return f"Run `polywave-tools prepare-wave {printable(manifest)} --wave {wave}`."

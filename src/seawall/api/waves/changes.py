@@ -1,0 +1,74 @@
+"""What a call would change, for the rules that keep an agent within bounds."""
+
+import os
+from collections.abc import Iterator
+from glob import iglob
+from itertools import islice
+from typing import Any
+
+from msgspec.structs import replace
+
+from seawall.api.context import Context
+from seawall.api.places import is_disposable, resolved
+from seawall.core.agents import Agent
+from seawall.core.text import set_of
+from seawall.git.repository import Git
+from seawall.shell.access import Access, Use
+from seawall.shell.commands import UNKNOWN, Place
+from seawall.shell.git import GitCall
+from seawall.system.paths import is_pattern, is_within, real
+
+_MAX_PATHS = 2_000
+_DEVICES = ("/dev/null", "/dev/std", "/dev/tty", "/dev/fd/", "/dev/zero")
+
+COMMITTING = set_of("commit merge cherry-pick revert am rebase pull")
+_CHANGING = COMMITTING | set_of(
+    "add apply checkout clean mv read-tree reset restore rm stash switch update-index"
+)
+
+
+def changed_paths(ctx: Context[Any]) -> Iterator[tuple[str, Access]]:
+    """Each with `..`, links and patterns resolved. Devices and temp files are left out."""
+    found = ((path, access) for access in ctx.accesses for path in _paths_of(access))
+    return (pair for pair in islice(found, _MAX_PATHS) if not _is_scratch(pair[0], ctx))
+
+
+def changing_git_calls(ctx: Context[Any]) -> Iterator[tuple[GitCall, Git]]:
+    """Those that change a checkout of this repository. A test's scratch repository is not one."""
+    for call, git in own_git_calls(ctx):
+        only_looks = call.action in ("list", "show") and call.subcommand == "stash"
+        if call.subcommand in _CHANGING and not (only_looks or call.arguments.has("--dry-run")):
+            yield call, git
+
+
+def own_git_calls(ctx: Context[Any]) -> Iterator[tuple[GitCall, Git]]:
+    """All worktrees share the stash, so a doubt about the directory does not excuse its use."""
+    ours = ctx.project.repository
+    for call in ctx.git_calls:
+        is_lost = UNKNOWN in call.directory and call.subcommand == "stash"
+        git = ctx.git(replace(call, directory=ctx.event.cwd) if is_lost else call)
+        if git and ours and git.repository.common_dir == ours.common_dir:
+            yield call, git
+
+
+def is_inside(path: str, agent: Agent) -> bool:
+    """A path belongs to the deepest worktree that holds it."""
+    return is_within(path, agent.root) and not is_within(path, f"{agent.root}/.claude/worktrees")
+
+
+def _paths_of(access: Access) -> Iterator[str]:
+    command = access.command
+    if access.use is Use.READ or access.path.startswith(_DEVICES):
+        return
+    if command and command.place is not Place.HERE:
+        return
+    is_expanded = command and is_pattern(access.path) and not os.path.lexists(access.path)
+    matches = list(islice(iglob(access.path), _MAX_PATHS)) if is_expanded else []
+    for path in filter(None, map(resolved, matches or [access.path])):
+        # A write goes through a link; a removal takes only the link.
+        yield real(path) if access.use is Use.WRITE else path
+
+
+def _is_scratch(path: str, ctx: Context[Any]) -> bool:
+    checkouts = (ctx.project.main_root, ctx.project.root)
+    return not any(is_within(path, root) for root in checkouts) and is_disposable(path, ctx)

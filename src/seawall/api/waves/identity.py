@@ -1,0 +1,102 @@
+"""Which Polywave agent an event comes from.
+
+A process is told by its environment, or by the worktree in which it started. A subagent is told
+by the launch that the host names for it.
+"""
+
+from typing import Any
+
+from msgspec.structs import replace
+
+from seawall.api.context import Context
+from seawall.api.waves.launches import Launches
+from seawall.api.waves.seats import seat_of, seated, seats
+from seawall.api.waves.signs import ROLE_VARIABLE, role_of_type
+from seawall.core.agents import Agent, Role
+from seawall.core.text import printable
+from seawall.system.paths import is_within, real
+
+_MAX_NESTING = 8
+_MAIN_THREAD = "main"
+
+
+def identify(ctx: Context[Any]) -> Agent | None:
+    agent = _of_process(ctx)
+    if not ctx.event.agent_id:
+        return agent
+    return replace(agent, is_helper=True) if agent else _of_subagent(ctx)
+
+
+def unseated(role: Role, manifest: str, root: str) -> Agent:
+    """An agent outside any wave, with the files that its plan gives that role at present."""
+    if role not in (Role.SCAFFOLD, Role.INTEGRATION):
+        return Agent(role, manifest, root=root)
+    if not manifest:
+        return Agent(role, root=root, fault="was not told which plan it works for")
+    from seawall.waves.plan.reader import load
+
+    plan = load(manifest).manifest
+    scaffolds = tuple(scaffold.file_path for scaffold in plan.scaffolds)
+    connectors = tuple(connector.file for connector in plan.integration_connectors)
+    return Agent(
+        role, manifest, root=root, files=scaffolds if role is Role.SCAFFOLD else connectors
+    )
+
+
+def _of_process(ctx: Context[Any]) -> Agent | None:
+    event, env = ctx.event, ctx.env
+    start = real(event.project_dir or event.cwd)
+    role = next((role for role in Role if role == env.get(ROLE_VARIABLE)), None)
+    role = role or (None if event.agent_id else role_of_type(event.agent_type, ctx))
+    manifest = env.get("POLYWAVE_IMPL_PATH", "")
+    agent_id = env.get("POLYWAVE_AGENT_ID", "")
+    if agent_id:
+        wave = env.get("POLYWAVE_WAVE_NUMBER", "")
+        number = int(wave) if wave.isdecimal() and len(wave) < 9 else 0
+        return _in_its_seat(Agent(role or Role.WAVE, real(manifest), number, agent_id), start, ctx)
+    for record, seat in seats(ctx) if event.project_dir else ():
+        if seat.worktree and is_within(start, seat.worktree):
+            return seated(role or Role.WAVE, record, seat, ctx)
+    if role is Role.WAVE:
+        return Agent(role, fault="was not started in the worktree of a prepared wave")
+    return _as_first_seen(role, manifest, ctx) if role else None
+
+
+def _as_first_seen(role: Role, manifest: str, ctx: Context[Any]) -> Agent:
+    """An agent that edits the manifest does not widen its own bounds."""
+    launches = Launches(ctx)
+    agent = launches.agent_of(_MAIN_THREAD)
+    if agent is None or (agent.role, agent.manifest) != (role, manifest):
+        agent = unseated(role, manifest, ctx.project.root)
+        if ctx.event_id and agent.files:
+            launches.remember(_MAIN_THREAD, agent)
+    return agent
+
+
+def _of_subagent(ctx: Context[Any]) -> Agent | None:
+    event, launches = ctx.event, Launches(ctx)
+    agent_id = event.agent_id
+    for depth in range(_MAX_NESTING):
+        origin = ctx.host.origin_of(event, agent_id)
+        if agent := launches.agent_of(origin.launch_id):
+            agent = replace(agent, is_helper=depth > 0)
+            return _in_its_seat(agent, real(event.cwd), ctx) if agent.id else agent
+        if not (agent_id := origin.parent):
+            break
+    if meant := launches.handed_to(event.agent_id):
+        return Agent(Role.WAVE, fault=f"was given the worktree that was meant for {meant.name}")
+    role = role_of_type(event.agent_type, ctx)
+    if role is Role.WAVE:
+        return Agent(role, fault="cannot be traced to the launch of a prepared wave's agent")
+    return unseated(role, "", ctx.project.root) if role else None
+
+
+def _in_its_seat(claimed: Agent, start: str, ctx: Context[Any]) -> Agent:
+    """The record is read anew each time, so an amendment reaches an agent that is at work."""
+    if not (found := seat_of(claimed, ctx)):
+        return replace(claimed, branch="", fault="has no seat in a wave that is under way")
+    agent = replace(seated(claimed.role, *found, ctx), is_helper=claimed.is_helper)
+    if is_within(start, agent.root):
+        return agent
+    fault = f"was started in {printable(start)}, not in {printable(agent.root)}"
+    return replace(agent, fault=fault)

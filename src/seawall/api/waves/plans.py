@@ -1,0 +1,26 @@
+"""What is wrong with a plan that an agent has written."""
+
+from seawall.core.text import printable, shorten
+from seawall.waves.analysis.briefs import validate_briefs
+from seawall.waves.analysis.sources import Sources
+from seawall.waves.plan.locating import project_of
+from seawall.waves.plan.reader import load
+from seawall.waves.plan.validation import validate_file
+
+_MAX_SHOWN = 20
+
+
+def errors_in(path: str, *, fix: bool = False) -> str:
+    """A line for each. The briefs are checked against the code once the rest is valid."""
+    root = project_of(path)
+    errors = [
+        f"line {problem.line}: {problem.code}: {problem.message} ({problem.hint})"
+        for problem in validate_file(path, root, fix=fix).errors
+    ] or [
+        f"agent {result.agent_id}: {issue.description} ({issue.suggestion})"
+        for result in validate_briefs(Sources(root), load(path).manifest).agent_results.values()
+        for issue in result.issues
+        if issue.severity == "error"
+    ]
+    more = [f"and {len(errors) - _MAX_SHOWN} more"] if len(errors) > _MAX_SHOWN else []
+    return "".join(f"- {printable(shorten(line, 400))}\n" for line in errors[:_MAX_SHOWN] + more)

@@ -1,0 +1,120 @@
+import time
+from collections.abc import Iterator
+
+from seawall.api import Agent, Context, Finding, Mode, Outcome, Rule, advice, objection
+from seawall.api.waves.signs import has_launched
+from seawall.core.events import (
+    Event,
+    PostToolUse,
+    PostToolUseFailure,
+    StopEvent,
+    StopFailure,
+    TaskNotification,
+)
+from seawall.core.findings import Decision
+from seawall.core.text import well_formed
+from seawall.core.tools import Tool
+from seawall.store.journal import JOURNAL_VERSION, Entry, timestamp
+
+Ctx = Context[Event]
+
+_TEXT_LIMIT = 1_000
+
+
+class WaveCompletion(Rule):
+    """Keeps an agent working until it has done its role's duties, and records its end.
+
+    A wave agent must commit its own files and no others, and report. A `complete` report with
+    stubs in the added lines is sent back, unless its notes name the file. One that reports
+    `partial` or `blocked` may stop. The critic must record a review; the scaffold and integration
+    agents must commit. An agent that a turn limit or an API error cuts off cannot be held, so
+    whoever launched it is told. Each end is an `AgentCompletion` entry in the journal.
+
+    Why: an agent that has stopped has forgotten what it was doing.
+
+    Example: a wave agent says "Done" with nothing committed.
+
+    Instead: it commits, then runs `polywave-tools set-completion`.
+    """
+
+    id = "wave-completion"
+    events = (StopEvent, StopFailure, PostToolUse, PostToolUseFailure, TaskNotification)
+    mode = Mode.ENFORCE
+    guards_waves = True
+
+    def check(self, ctx: Ctx) -> Iterator[Finding]:
+        if not (agent := _ending(ctx)):
+            return
+        from seawall.api.waves.duties import account_of
+
+        unmet = account_of(agent, ctx).unmet
+        if isinstance(ctx.event, StopEvent):
+            yield from (objection(duty.problem, duty.next_step) for duty in unmet)
+        elif unmet:
+            problems = " ".join(duty.problem for duty in unmet)
+            yield advice(
+                f"The run of {agent.name} ended with its work unfinished. {problems}",
+                "Launch it again: what it did is still there.",
+            )
+
+    def conclude(self, ctx: Ctx, outcome: Outcome) -> None:
+        agent = _ending(ctx) if outcome.decision is Decision.PASS else None
+        if agent is None:
+            return
+        event = ctx.event
+        # A subagent's end comes to light twice: at its own stop, and when its launcher hears.
+        launch_id = _launch_that_ended(ctx)
+        if event.agent_id and not launch_id:
+            launch_id = ctx.host.origin_of(event, event.agent_id).launch_id
+        state = ctx.session_state(self.id)
+        if state.is_first(launch_id or ctx.event_id) or isinstance(event, StopEvent):
+            ctx.record(_completion(agent, ctx), _TEXT_LIMIT)
+
+
+def _ending(ctx: Ctx) -> Agent | None:
+    """The agent whose run this event ends."""
+    event = ctx.event
+    if isinstance(event, StopEvent | StopFailure):
+        is_compaction = event.agent_id and not event.agent_type
+        return None if is_compaction or not ctx.agent or ctx.agent.is_helper else ctx.agent
+    if not ((launch_id := _launch_that_ended(ctx)) and has_launched(ctx)):
+        return None
+    from seawall.api.waves.launches import Launches
+
+    return Launches(ctx).agent_of(launch_id)
+
+
+def _launch_that_ended(ctx: Ctx) -> str:
+    event = ctx.event
+    if isinstance(event, TaskNotification):
+        return event.launch_id
+    has_only_begun = isinstance(event, PostToolUse) and event.in_background
+    return ctx.tool.id if ctx.tool.kind is Tool.AGENT and not has_only_begun else ""
+
+
+def _completion(agent: Agent, ctx: Ctx) -> Entry:
+    from seawall.api.waves.duties import account_of
+
+    account = account_of(agent, ctx)
+    details = {
+        "role": str(agent.role),
+        "plan": agent.manifest,
+        "wave": agent.wave,
+        "agent": agent.id,
+        "status": account.status,
+        "unmet": [agent.fault] if agent.fault else [duty.problem for duty in account.unmet],
+    }
+    return Entry(
+        version=JOURNAL_VERSION,
+        id=f"{ctx.event_id}-end",
+        time=timestamp(),
+        event="AgentCompletion",
+        session=ctx.event.session_id,
+        agent=ctx.event.agent_id,
+        agent_type=ctx.event.agent_type,
+        project=well_formed(ctx.project.id),
+        subject=agent.name,
+        details=details,
+        decision=Decision.PASS,
+        ms=round((time.perf_counter() - ctx.started) * 1000, 2),
+    )

@@ -1,0 +1,79 @@
+import os
+from collections.abc import Iterator
+
+from seawall.api import Audience, Context, Finding, Mode, Rule, advice
+from seawall.api.waves.signs import has_had_waves, has_launched, skill_arguments, variables_script
+from seawall.core.errors import SeawallError
+from seawall.core.events import (
+    Event,
+    PostToolUse,
+    SessionStart,
+    Stop,
+    UserPromptSubmit,
+    WorktreeCreate,
+)
+
+Ctx = Context[Event]
+
+
+class WaveDirectory(Rule):
+    """Starts each wave subagent in its own worktree, with its own variables.
+
+    While a wave is under way, Seawall makes the host's worktrees: a wave agent gets the one that
+    was prepared for it, and any other request a plain one. The hook for that is in the personal
+    settings only so long. Commands in an agent's worktree get `POLYWAVE_AGENT_WORKTREE`,
+    `POLYWAVE_AGENT_ID`, `POLYWAVE_WAVE_NUMBER`, `POLYWAVE_IMPL_PATH` and `POLYWAVE_BRANCH`.
+    No command is rewritten.
+
+    Why: a subagent forgets each `cd`, and putting one before its commands would defeat the user's
+    allow rules.
+
+    Example: the launch of `[polywave:wave1:agent-A]`.
+
+    Instead: nothing is asked of the agent.
+    """
+
+    id = "wave-directory"
+    events = (SessionStart, UserPromptSubmit, PostToolUse, Stop, WorktreeCreate)
+    mode = Mode.ENFORCE
+
+    def check(self, ctx: Ctx) -> Iterator[Finding]:
+        event = ctx.event
+        if isinstance(event, SessionStart) and ctx.event_id:
+            _extend_shell_profile(ctx)
+        if isinstance(event, WorktreeCreate):
+            ctx.worktree = _prepared_worktree(event, ctx)
+        elif _may_start_or_end_a_wave(ctx) and has_had_waves(ctx) and not ctx.agent:
+            from seawall.api.waves.worktree_hook import keep_in_step
+
+            try:
+                keep_in_step(ctx)
+            except SeawallError as error:
+                yield advice(str(error), "Until then, use `seawall run`.", Audience.USER)
+
+
+def _may_start_or_end_a_wave(ctx: Ctx) -> bool:
+    if isinstance(ctx.event, UserPromptSubmit):
+        return skill_arguments(ctx.event.prompt) is not None
+    if isinstance(ctx.event, PostToolUse):
+        return "polywave-tools" in ctx.tool.command or "seawall" in ctx.tool.command
+    return True
+
+
+def _extend_shell_profile(ctx: Ctx) -> None:
+    """There is no later chance, and the session may yet prepare a wave."""
+    if profile := ctx.host.shell_profile(ctx.env):
+        from shlex import quote
+
+        script = quote(variables_script(ctx))
+        with open(profile, "ab") as file:
+            file.write(os.fsencode(f"\nif [ -f {script} ]; then . {script}; fi\n"))
+
+
+def _prepared_worktree(request: WorktreeCreate, ctx: Ctx) -> str:
+    if not (request.for_agent and has_launched(ctx)):
+        return ""
+    from seawall.api.waves.launches import Launches
+
+    agent = Launches(ctx).hand_off(request.for_agent)
+    return agent.root if agent and agent.id else ""

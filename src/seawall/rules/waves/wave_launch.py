@@ -1,0 +1,99 @@
+from collections.abc import Iterator
+from contextlib import suppress
+
+from seawall.api import Context, Finding, Mode, Outcome, Rule, Tool, objection, rewrite
+from seawall.api.waves.signs import TAG_START, has_had_waves, has_launched, role_of_type
+from seawall.core.errors import SeawallError
+from seawall.core.events import PostToolUseFailure, PreToolUse, ToolEvent
+from seawall.core.findings import Decision
+
+Ctx = Context[ToolEvent]
+
+
+class WaveLaunch(Rule):
+    """Starts a Polywave agent only when all is ready for it, and hands it its worktree.
+
+    For a wave agent, the prompt must name a valid plan, the wave must be prepared and have that
+    agent, its worktree must be on its branch with its ownership file, and the scaffolds must be
+    committed. A missing tag is taken from the brief, worktree isolation is set, and the references
+    that the prompt calls for are put in once. `seawall pause` leaves this rule on.
+
+    Why: an agent that starts on the wrong base, or in the wrong place, wastes its whole run.
+
+    Example: an agent called `[polywave:wave2:agent-C]`, before wave 2 is prepared.
+
+    Instead: `polywave-tools prepare-wave PLAN --wave 2`, then launch it.
+    """
+
+    id = "wave-launch"
+    events = (PreToolUse, PostToolUseFailure)
+    tools = (Tool.AGENT,)
+    mode = Mode.ENFORCE
+    pausable = False
+
+    def check(self, ctx: Ctx) -> Iterator[Finding]:
+        if not (isinstance(ctx.event, PreToolUse) and _is_polywaves(ctx)):
+            return
+        if ctx.is_wave_agent:
+            yield objection("A wave agent cannot launch another.", "Do the work yourself.")
+            return
+        try:
+            yield _admit(ctx)
+        except SeawallError as error:
+            yield objection(str(error), getattr(error, "next_step", "Tell the user."))
+
+    def conclude(self, ctx: Ctx, outcome: Outcome) -> None:
+        """Only now is it known that no other rule refuses the launch."""
+        if not ctx.event_id or outcome.decision is Decision.DENY:
+            return
+        if isinstance(ctx.event, PostToolUseFailure):
+            if has_launched(ctx):
+                from seawall.api.waves.launches import Launches
+
+                Launches(ctx).give_up_turn(ctx.tool.id)
+        elif _is_polywaves(ctx) or has_had_waves(ctx):
+            _see_off(ctx)
+
+
+def _is_polywaves(ctx: Ctx) -> bool:
+    launch = ctx.tool.launch
+    return TAG_START in launch.description or bool(role_of_type(launch.agent_type, ctx))
+
+
+def _admit(ctx: Ctx) -> Finding:
+    from seawall.api.waves.admission import completed, requested, require_ready
+    from seawall.api.waves.seats import seat_of
+    from seawall.api.waves.worktree_hook import keep_in_step
+
+    agent = requested(ctx)
+    if found := seat_of(agent, ctx):
+        require_ready(*found, ctx)
+        keep_in_step(ctx)
+    launch = completed(ctx.tool.launch, agent, ctx)
+    return rewrite(
+        "A Polywave agent needs its tag, its references and, in a wave, worktree isolation.",
+        lambda given: ctx.host.with_launch(given, launch, ctx.tool.id),
+    )
+
+
+def _see_off(ctx: Ctx) -> None:
+    from seawall.api.waves.launches import Launches
+    from seawall.api.waves.seats import waves_under_way
+    from seawall.api.waves.worktree_hook import wait_until_noticed
+
+    launches, launch = Launches(ctx), ctx.tool.launch
+    definition = ctx.host.definition_of(launch.agent_type, ctx.project, ctx.env)
+    is_isolated = launch.is_isolated or bool(definition and definition.is_isolated)
+    if _is_polywaves(ctx):
+        from seawall.api.waves.admission import completed, requested
+        from seawall.api.waves.variables import write_variables
+
+        with suppress(SeawallError):  # in a mode below `enforce`, it goes on unbound
+            agent = requested(ctx)
+            launches.remember(ctx.tool.id, agent)
+            is_isolated = completed(launch, agent, ctx).is_isolated
+            write_variables(ctx)
+    # Other isolated launches take a turn too, or one could walk off with an agent's worktree.
+    if is_isolated and waves_under_way(ctx):
+        wait_until_noticed(ctx)
+        launches.wait_for_turn(ctx.tool.id)

@@ -1,0 +1,60 @@
+from collections.abc import Iterator
+
+from seawall.api import Agent, Context, Finding, Mode, Role, Rule, Tool, objection
+from seawall.core.events import PostToolUse, PostToolUseFailure, PreToolUse, ToolEvent
+from seawall.core.text import some_of
+
+
+class WaveOwnership(Rule):
+    """Holds each agent to the files that it owns.
+
+    Edits and shell writes are judged before they happen. After each command the worktree is
+    compared with the wave's base, which finds what a script or a formatter did. A wave agent owns
+    what was recorded when its wave was prepared; the integration agent has its connectors, the
+    scaffold agent the scaffolds, and the critic only its review. Ignored files, lockfiles and
+    `[waves] shared` files are open to a wave agent.
+
+    Why: work merges without conflicts only if no two agents touch one file.
+
+    Example: agent A runs `sed -i s/old/new/ b.py`, which is agent B's.
+
+    Instead: it names the change in its report, with `--out-of-scope-deps`.
+    """
+
+    id = "wave-ownership"
+    events = (PreToolUse, PostToolUse, PostToolUseFailure)
+    tools = (Tool.SHELL, Tool.EDIT, Tool.MCP)
+    mode = Mode.ENFORCE
+    guards_waves = True
+
+    def check(self, ctx: Context[ToolEvent]) -> Iterator[Finding]:
+        agent = ctx.agent
+        if agent is None or agent.fault or agent.only_plans:
+            return
+        from seawall.api.waves.ownership import Holdings
+
+        holdings = Holdings(agent, ctx)
+        if isinstance(ctx.event, PreToolUse):
+            if names := holdings.trespasses_ahead():
+                message = (
+                    f"This would change {some_of(names, 10)}, which {agent.name} does not own."
+                )
+                yield objection(message, _way_forward(agent))
+        elif ctx.tool.kind is not Tool.EDIT:
+            base, names = holdings.trespasses_made()
+            if names:
+                yield objection(
+                    f"The worktree has changes to {some_of(names, 10)}, which {agent.name} does "
+                    "not own. The wave cannot land with them.",
+                    f"Undo each with `git diff {base} -- FILE | git apply -R` and `git add FILE`.",
+                )
+
+
+def _way_forward(agent: Agent) -> str:
+    if agent.role is Role.CRITIC:
+        return "Put what should change in the review: `polywave-tools set-critic-review`."
+    elsewhere = "with `--out-of-scope-deps`" if agent.wave else "in your last message"
+    return (
+        f"It owns {some_of(agent.files, 20) or 'nothing'}. Report what others must change "
+        f"{elsewhere}. Scratch files go in $TMPDIR."
+    )

@@ -1,0 +1,29 @@
+from collections.abc import Iterator
+
+from seawall.api import Context, Finding, Mode, Rule, advice
+from seawall.api.waves.signs import skill_arguments
+from seawall.core.events import UserPromptSubmit
+
+
+class WaveReferences(Rule):
+    """Gives the orchestrator the reference for the `/polywave` subcommand that was typed.
+
+    Only the start of the prompt counts. A reference is not given again until the context has been
+    compacted.
+
+    Why: the skill stays short, and the model need not think of looking.
+
+    Example: `/polywave amend --add-wave`
+
+    Instead: nothing is asked of the agent.
+    """
+
+    id = "wave-references"
+    events = (UserPromptSubmit,)
+    mode = Mode.ADVISE
+
+    def check(self, ctx: Context[UserPromptSubmit]) -> Iterator[Finding]:
+        if arguments := skill_arguments(ctx.event.prompt):
+            from seawall.waves import prompts
+
+            yield from map(advice, prompts.references_for(prompts.SKILL, arguments))
