@@ -30,8 +30,8 @@ def proposals(here: Surroundings) -> Iterator[Proposal]:
             layer = parse_layer(layer_name, path, text or "", built_in_specs())
             if not layer.is_toml:
                 raise SeawallError(f"{layer.problems[0]} Nothing was trusted.")
-            sides = (None if side is None else side.encode() for side in (copy, text))
-            yield Proposal(name, text, Change(path, *sides), layer.problems)
+            before, after = (None if side is None else side.encode() for side in (copy, text))
+            yield Proposal(name, text, Change(path, before, after), layer.problems)
 
 
 def approve(here: Surroundings, proposal: Proposal) -> None:

@@ -16,7 +16,7 @@ _SECTIONS = {
         set-critic-verdict populate-integration-checklist check-callers check-test-cascade
         detect-shared-types""",
     "Start a wave": """prepare-wave prepare-agent create-worktrees pre-wave-gate validate-scaffolds
-        freeze-check""",
+        freeze-check prepare-scaffolds finalize-scaffolds""",
     "For agents": "verify-isolation extract-context set-completion check-completion scan-stubs",
     "Land a wave": """finalize-wave merge-agents verify-commits check-conflicts predict-conflicts
         run-gates verify-build validate-integration cleanup cleanup-stale""",
