@@ -74,6 +74,12 @@ def test_the_skills_steps_land_the_scouts_example(sandbox):
         check = bash(f"polywave-tools verify-isolation --branch {branch}")
         return [*check, *work, *bash(f"{report} --commit HEAD")] if agent else work
 
+    def in_background(command):
+        """It waits for the turn to end, so that the model always hears of it in the next."""
+        go = sandbox.root / command.split()[1]
+        gated = f"until [ -e {go} ]; do sleep 0.05; done; {command}"
+        return tool("Bash", command=gated, run_in_background=True), lambda: go.touch() or "Waiting."
+
     review = f"polywave-tools set-critic-review {plan} --verdict PASS --summary Sound."
     subagents = {
         "@scout": [tool("Write", file_path=str(plan), content=example)],
@@ -91,9 +97,10 @@ def test_the_skills_steps_land_the_scouts_example(sandbox):
         *bash(f"polywave-tools prepare-scaffolds {plan}"),
         launch("scaffold-agent", "scaffold:csv-export", f"@scaffold {plan}", **apart),
         *bash(f"polywave-tools finalize-scaffolds {plan}"),
-        *bash(f"polywave-tools prepare-wave {plan} --wave 1"),
+        *in_background(f"polywave-tools prepare-wave {plan} --wave 1"),
         [launch("wave-agent", f"wave1:agent-{a}", f"@{a} {plan}", **apart) for a in "AB"],
-        *bash(f"polywave-tools finalize-wave {plan} --wave 1", f"polywave-tools close-impl {plan}"),
+        *in_background(f"polywave-tools finalize-wave {plan} --wave 1"),
+        *bash(f"polywave-tools close-impl {plan}"),
     ]
     session = run_session(sandbox, turns, subagents=subagents, prompt="/polywave auto Export CSV")
 

@@ -58,7 +58,7 @@ def test_a_later_init_refreshes_what_doctor_finds_stale(sandbox):
     sandbox.write(SCOUT, skill._sealed("An earlier version.\n"))
     sandbox.write(".claude/skills/polywave/references/dropped.md", skill._sealed("Old.\n"))
     (sandbox.project / ".claude/agents/planner.md").unlink()
-    assert "3 files" in warnings(sandbox, "skill")
+    assert "3 stale or missing files" in warnings(sandbox, "skill")
     sandbox.seawall("init")
     assert snapshot(sandbox) == fresh
     assert warnings(sandbox, "skill") == ""
@@ -68,8 +68,10 @@ def test_a_persons_own_files_are_never_replaced_or_removed(sandbox):
     own = sandbox.write(".claude/agents/planner.md", "Plans my holidays.\n")
     link = sandbox.project / ".claude/agents/critic-agent.md"
     link.symlink_to("../../absent.md")
+    hidden = sandbox.write(sandbox.home / SCOUT, "Finds campsites.\n")
     complaint = sandbox.seawall("init", "--waves", "--yes").stderr
     assert "agents/critic-agent.md, agents/planner.md" in complaint
+    assert f"in place of your {hidden}." in complaint
     assert "Polywave is also installed" not in complaint
     assert ".claude/agents/planner.md" in sandbox.git("status", "--porcelain", "-uall")
 

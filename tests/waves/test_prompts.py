@@ -1,7 +1,9 @@
 """The texts that agents are given say only what the product can do."""
 
+import json
 import re
 import shlex
+from importlib.metadata import version
 from pathlib import Path
 
 import click
@@ -107,8 +109,10 @@ def test_a_definition_is_what_the_host_would_read(name):
     assert "Polywave" in found.description  # by which the guards tell it from a person's own
 
 
-def test_every_text_in_the_plugin_is_listed():
+def test_the_plugin_is_these_texts_at_this_version():
     root = Path(prompts.PLUGIN)
+    manifest = json.loads((root / ".claude-plugin/plugin.json").read_text())
+    assert manifest["version"] == version("seawall")
     assert {str(path.relative_to(root)) for path in root.rglob("*.md")} == set(TEXTS)
 
 

@@ -127,19 +127,26 @@ def _policy(here: Surroundings) -> Iterator[Check]:
 
 
 def _waves(here: Surroundings) -> Iterator[Check]:
-    for scope, flag in ((SettingsScope.LOCAL, ""), (SettingsScope.USER, " --user")):
-        skill = Skill(here, scope)
-        if not skill.is_installed():
-            continue
-        if stale := skill.stale_files():
-            detail = f"{count(len(stale), 'file')} of /polywave in {skill.root} missing or stale."
-            yield Check("skill", "warning", f"{detail} Run `seawall init{flag}`.")
-        else:
-            yield Check("skill", "ok", f"/polywave is installed in {skill.root}.")
-        if own := skill.own_files():
-            detail = f"Left alone in {skill.root}, and used in place of ours: {some_of(own, 10)}."
-            yield Check("skill", "warning", f"{detail} Move away any that should not be.")
+    local, everywhere = Skill(here, SettingsScope.LOCAL), Skill(here, SettingsScope.USER)
+    if everywhere.is_installed():
+        yield from _skill(everywhere, "seawall init --user")
+    if local.is_installed():
+        yield from _skill(local, "seawall init")
+        if hidden := local.agents_hidden_in(everywhere):
+            detail = f"In this project, ours are used in place of your {some_of(hidden, 10)}."
+            yield Check("skill", "warning", f"{detail} Rename any that you need here.")
     yield from (Check("polywave", "warning", each) for each in find_polywave(here).warnings())
+
+
+def _skill(skill: Skill, refresh: str) -> Iterator[Check]:
+    if stale := skill.stale_files():
+        detail = f"/polywave has {count(len(stale), 'stale or missing file')} in {skill.root}."
+        yield Check("skill", "warning", f"{detail} Run `{refresh}`.")
+    else:
+        yield Check("skill", "ok", f"/polywave is installed in {skill.root}.")
+    if own := skill.own_files():
+        detail = f"Left alone in {skill.root}, and used in place of ours: {some_of(own, 10)}."
+        yield Check("skill", "warning", f"{detail} Move away any that should not be.")
 
 
 def _state(here: Surroundings, store: Store) -> Iterator[Check]:

@@ -45,6 +45,11 @@ class Skill:
         """Those of a person's that stand where ours would."""
         return [path for path in prompts.files() if self._is_taken(path)]
 
+    def agents_hidden_in(self, wider: "Skill") -> list[str]:
+        """The host prefers a project's agent to a person's own of the same name."""
+        hidden = sorted(set(self._ours()) & set(wider.own_files()))
+        return [f"{wider.root}/{path}" for path in hidden if path.startswith("agents/")]
+
     def stale_files(self) -> list[Change]:
         """What `init` would write, and what an older version left."""
         wanted = self._wanted()
