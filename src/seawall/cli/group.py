@@ -14,7 +14,7 @@ from seawall.core.text import nearest
 _SECTIONS = {
     "Set up": ("init", "doctor", "trust", "uninstall", "stop"),
     "Rules": ("rules", "check", "allow-once", "allow", "pause", "hook"),
-    "Waves": ("status", "defer", "undo"),
+    "Waves": ("plan", "run", "status", "defer", "undo"),
     "Reports": ("log",),
 }
 _NAMES = [name for names in _SECTIONS.values() for name in names]

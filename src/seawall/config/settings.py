@@ -27,6 +27,19 @@ class Waves(Struct, frozen=True):
     timeout: Annotated[
         int, Meta(gt=0, description="Seconds that a gate, or the setup command, may take.")
     ] = 1800
+    budget: Annotated[
+        float, Meta(gt=0, description="US dollars that one `plan` or `run` may spend.")
+    ] = 20.0
+    jobs: Annotated[int, Meta(gt=0, description="Agents that may work at the same time.")] = 8
+    agent_turns: Annotated[
+        int, Meta(gt=0, description="Turns that one attempt of an agent may take.")
+    ] = 200
+    agent_timeout: Annotated[
+        int, Meta(gt=0, description="Seconds that one attempt of an agent may take.")
+    ] = 1800
+    run_timeout: Annotated[
+        int, Meta(gt=0, lt=2**31, description="Seconds that one `plan` or `run` may take.")
+    ] = 14_400
 
 
 class Settings(Struct, frozen=True):
@@ -37,4 +50,4 @@ class Settings(Struct, frozen=True):
         Meta(description="What becomes of a tool call when a rule crashes on it."),
     ] = "pass"
     commands: Annotated[Commands, Meta(description="The project's own commands.")] = Commands()
-    waves: Annotated[Waves, Meta(description="How waves are verified and landed.")] = Waves()
+    waves: Annotated[Waves, Meta(description="How waves are run, verified and landed.")] = Waves()

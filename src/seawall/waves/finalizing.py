@@ -19,6 +19,7 @@ from seawall.waves.commit_check import skipped_checks
 from seawall.waves.errors import WaveError, reporting
 from seawall.waves.gates import GateResult
 from seawall.waves.landing.candidate import Candidate
+from seawall.waves.landing.merging import Branch
 from seawall.waves.landing.transaction import Landing
 from seawall.waves.names import is_housekeeping
 from seawall.waves.plan.editor import editing
@@ -42,6 +43,7 @@ class Options(Struct, frozen=True):
     skip_merge: bool = False
     dry_run: bool = False
     clean_up: bool = True
+    hotfix: Branch | None = None  # lands with the wave; its changes are for the caller to check
 
 
 class Merge(Struct, frozen=True):
@@ -179,7 +181,8 @@ class _Finalization:
         site, record, result = self._site, self._record, self._result
         branches = [w.as_branch(self._plan.manifest) for w in self._works if not w.is_on_target]
         protected = [site.relative(self._plan.path)]
-        landing = Landing(site, self._target, branches, record.gates, protected)
+        hotfix = [self._options.hotfix] if self._options.hotfix else []
+        landing = Landing(site, self._target, branches + hotfix, record.gates, protected)
         self._enter(State.WAVE_MERGING)
         try:
             if self._options.dry_run:

@@ -108,7 +108,12 @@ def scaffold_fault(site: Site, scaffold: Scaffold, tip: str) -> str:
 
 def uncommitted_work(site: Site, plan: Plan) -> list[str]:
     """What is in the main checkout and would be in no worktree. Plans and settings do not count."""
-    exempt = (*_TOOLING, site.relative(plan.path))
+    return uncommitted_beside(site, plan.path)
+
+
+def uncommitted_beside(site: Site, manifest: str) -> list[str]:
+    """The same for a plan that need not be written yet."""
+    exempt = (*_TOOLING, site.relative(manifest))
     return [
         well_formed(path)
         for path in uncommitted(site.git)

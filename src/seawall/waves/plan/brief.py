@@ -108,7 +108,7 @@ def _gates(manifest: Manifest) -> Iterator[str]:
 
 def _reporting(plan: Plan, agent: Agent) -> str:
     command = f"polywave-tools set-completion {shlex.quote(plan.path)} --agent {agent.id}"
-    done = f'{command} --status complete --commit "$(git rev-parse HEAD)" --verification PASS'
+    done = f"{command} --status complete --commit HEAD --verification PASS"
     return (
         f"Change only the files that you own. Commit, then report:\n\n{fenced(done)}\n\n"
         "If any of it is a stub or could not be done, report `--status partial` or `blocked`,"

@@ -1,3 +1,4 @@
+import os
 from collections.abc import Callable
 from typing import Any
 
@@ -13,6 +14,8 @@ from seawall.cli.polywave.parts import (
     status_option,
     to_list,
 )
+from seawall.git.history import resolve
+from seawall.git.runner import GitRunner
 from seawall.waves.plan.model import Deviation, Report
 from seawall.waves.plan.reports import record_report
 
@@ -28,7 +31,7 @@ def _list_option(name: str, what: str) -> Callable[[Callable[..., None]], Callab
 @agent_option
 @status_option
 @failure_type_option
-@click.option("--commit", default="", metavar="SHA", help="The last commit. Needed if complete.")
+@click.option("--commit", default="", metavar="SHA", help="The last commit, or HEAD.")
 @click.option("--branch", default="", help="The agent's branch.")
 @click.option("--worktree", default="", metavar="DIR", help="The agent's worktree.")
 @_list_option("--files-changed", "Files that were changed")
@@ -45,6 +48,8 @@ def _list_option(name: str, what: str) -> Callable[[Callable[..., None]], Callab
 @click.option("--notes", default="", help="Anything else that the next reader needs.")
 def set_completion(repo_dir: str, manifest: str, agent: str, **fields: Any) -> None:
     """Record an agent's report. From a worktree, it goes to the main checkout's plan."""
+    if fields["commit"] == "HEAD":  # a host asks before it runs `$(git rev-parse HEAD)`
+        fields["commit"] = resolve(GitRunner(repo_dir, os.environ), "HEAD")
     report = Report(**fields)
     record_report(manifest, agent, report)
     answer({"agent": agent, "status": report.status, "saved": True})

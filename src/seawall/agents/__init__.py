@@ -1,0 +1,1 @@
+"""Starting agents, and taking a plan from one sentence to verified, merged code."""

@@ -1,0 +1,86 @@
+"""What a wave leaves unconnected goes to an integration agent, or else to the person."""
+
+from collections.abc import Iterator
+
+from seawall.agents.seats import ErrandJob
+from seawall.agents.session import Session
+from seawall.waves.analysis.wiring import check_wiring
+from seawall.waves.errands import open_errand
+from seawall.waves.gates import gates_of
+from seawall.waves.landing.candidate import Candidate
+from seawall.waves.plan.errors import PlanError
+from seawall.waves.plan.model import IntegrationReport, Manifest, Report, WiringReport
+from seawall.waves.plan.ownership import Territory, normalise
+from seawall.waves.progress import History
+
+
+def integrate(session: Session, number: int) -> None:
+    """After the wave has landed. It is done once for each landing."""
+    manifest = session.plan.manifest
+    landing = History(session.site, manifest).landing(number)
+    if landing is None or landing.id in session.ledger.integrated:
+        return
+    ends = list(_loose_ends(manifest, number))
+    is_planned = any(w.type == "integration" for w in manifest.waves if w.number > number)
+    if not ends or is_planned:
+        return
+    connectors = [normalise(each.file) for each in manifest.integration_connectors if each.file]
+    if not connectors or manifest.wave(number).type == "integration":
+        session.remarks += (f"Left for you: {end}" for end in ends)
+    elif _connect(session, number, ends, connectors):
+        requests = _requests(manifest, number)
+        session.remarks += (f"Passed to the integration agent: {end}" for end in requests)
+    else:
+        session.remarks += (f"The integration agent left this: {end}" for end in ends)
+    session.ledger.integrated.append(landing.id)
+    session.remember()
+
+
+def inherited_ends(manifest: Manifest, number: int) -> str:
+    """For the brief of an integration wave: what the waves since the last such have left."""
+    ends: list[str] = []
+    for wave in manifest.waves[: number - 1]:
+        ends = [] if wave.type == "integration" else [*ends, *_loose_ends(manifest, wave.number)]
+    return _listed(ends) if ends and manifest.wave(number).type == "integration" else ""
+
+
+def _connect(session: Session, number: int, ends: list[str], connectors: list[str]) -> bool:
+    """Whether the agent changed anything."""
+    site, plan = session.site, session.plan
+    gates = gates_of(plan.manifest, site.settings.commands)
+    errand = open_errand(site, plan, "integration", connectors, gates)
+
+    def require_wiring(candidate: Candidate, _onto: str) -> None:
+        for gap in check_wiring(candidate.path, plan.manifest, number).gaps:
+            if gap.declaration.must_be_called_from in Territory(connectors):
+                raise PlanError(gap.reason, f"Commit that call in {errand.seat.worktree}.")
+
+    reasons = "".join(f"- `{c.file}`: {c.reason}\n" for c in plan.manifest.integration_connectors)
+    brief = (
+        f"# Integration after wave {number}\n\n**IMPL Doc:** {plan.path}\n\n{_listed(ends)}\n"
+        f"## Connectors\n\n{reasons}"
+    )
+    ErrandJob(session, errand, brief).run(lambda: errand.land(require_wiring))
+    has_changed = bool(errand.work().changes)
+    errand.close()
+    return has_changed
+
+
+def _loose_ends(manifest: Manifest, number: int) -> Iterator[str]:
+    key = f"wave{number}"
+    yield from (g.reason for g in manifest.wiring_validation_reports.get(key, WiringReport()).gaps)
+    exports = manifest.integration_reports.get(key, IntegrationReport())
+    for gap in () if exports.valid else exports.gaps:
+        if gap.severity != "info":
+            yield f"{gap.file_path}: {gap.reason} {gap.suggested_fix}"
+    yield from _requests(manifest, number)
+
+
+def _requests(manifest: Manifest, number: int) -> Iterator[str]:
+    for agent in manifest.wave(number).agents:
+        needs = manifest.completion_reports.get(agent.id, Report()).out_of_scope_deps
+        yield from (f"Agent {agent.id} needs a change elsewhere: {need}" for need in needs)
+
+
+def _listed(ends: list[str]) -> str:
+    return "## Loose Ends\n\n" + "".join(f"- {end}\n" for end in ends)

@@ -1,0 +1,175 @@
+"""From a sentence to a plan that has passed every check and a critic."""
+
+import os
+import re
+import unicodedata
+from collections.abc import Iterator
+from hashlib import sha256
+from itertools import count
+
+from seawall.agents.ledger import Ledger, load_ledger
+from seawall.agents.runners.runner import Assignment, Role
+from seawall.agents.session import Session
+from seawall.agents.supervisor import Failure, account_of
+from seawall.core.text import some_of
+from seawall.git.checkout import uncommitted
+from seawall.waves.analysis.readiness import finish_scouting
+from seawall.waves.bookkeeping import save_state, set_state
+from seawall.waves.plan.critic import critic_objection, critic_prompt
+from seawall.waves.plan.editor import editing
+from seawall.waves.plan.errors import BrokenPlanError, PlanError
+from seawall.waves.plan.locating import PLANS, live_path
+from seawall.waves.plan.model import Manifest
+from seawall.waves.plan.reader import load
+from seawall.waves.plan.states import State
+from seawall.waves.site import Site
+
+CORRECTION_ROUNDS = 3
+_SLUG_LENGTH = 40
+_UNFINISHED = (State.SCOUT_PENDING, State.SCOUT_VALIDATING, State.BLOCKED)
+
+
+def place_for(site: Site, feature: str) -> tuple[str, str]:
+    """The path and slug of this sentence's plan: the same each time, and never another's."""
+    plain = unicodedata.normalize("NFKD", feature).encode("ascii", "ignore").decode().lower()
+    words = "-".join(re.findall("[a-z0-9]+", plain)) or f"feature-{_digest(feature)[:8]}"
+    stem = f"{words}-"[: _SLUG_LENGTH + 1].rpartition("-")[0] or words[:_SLUG_LENGTH]
+    numbers, slug = count(2), stem
+    while True:
+        path = live_path(f"{site.root}/{PLANS}/IMPL-{slug}.yaml", site.root)
+        if not os.path.exists(path) or _is_plan_for(site, path, slug, feature):
+            return path, slug
+        slug = f"{stem}-{next(numbers)}"
+
+
+def needs_planning(path: str) -> bool:
+    if (manifest := _manifest_at(path)) is None:
+        return True
+    has_begun = any(w.base_commit for w in manifest.waves) or any(
+        scaffold.commit for scaffold in manifest.scaffolds
+    )
+    return load(path).state in _UNFINISHED and not has_begun
+
+
+def make_plan(session: Session, feature: str) -> None:
+    """A plan that is half made is taken up where it was left."""
+    request = f"Plan this feature:\n\n{feature}\n\nWrite the plan to {session.path}.\n"
+    if not os.path.exists(session.path):
+        session.ledger = Ledger(feature=_digest(feature))
+        session.remember()
+        os.makedirs(os.path.dirname(session.path), exist_ok=True)
+        scout(session, request)
+    correct(session, request, with_critic=True)
+    with editing(session.path) as draft:
+        is_suitable = draft.manifest.verdict != "NOT_SUITABLE"
+        set_state(draft, State.REVIEWED if is_suitable else State.NOT_SUITABLE)
+        draft.set(("feature",), feature)
+
+
+def correct(session: Session, request: str, *, with_critic: bool) -> None:
+    """Send the scout back for as long as there are faults and rounds."""
+    for rounds_left in range(CORRECTION_ROUNDS, -1, -1):
+        faults = list(_faults(session))
+        if not faults and with_critic and session.plan.manifest.verdict != "NOT_SUITABLE":
+            review(session)
+            faults = list(_objections(session.plan.manifest))
+        if not faults:
+            return
+        if rounds_left:
+            session.audience.tell(f"The plan goes back to the scout: {some_of(faults, 1)}")
+            listing = "\n".join(f"- {fault}" for fault in faults)
+            scout(session, f"{request}\nCorrect these faults in it, and no more:\n\n{listing}\n")
+    if _manifest_at(session.path):
+        save_state(session.path, State.BLOCKED)
+    raise PlanError(
+        "\n".join([f"The plan has faults after {CORRECTION_ROUNDS} corrections:", *faults]),
+        f"Correct {session.path}, or remove it to start afresh.",
+    )
+
+
+def scout(session: Session, request: str) -> None:
+    _consult(session, _Adviser(session, Role.SCOUT, request))
+
+
+def review(session: Session) -> None:
+    with editing(session.path) as draft:  # one that is there was of another plan, or is the scout's
+        draft.remove(("critic_report",))
+    _consult(
+        session, _Adviser(session, Role.CRITIC, critic_prompt(session.plan, session.site.root))
+    )
+
+
+def _consult(session: Session, adviser: "_Adviser") -> None:
+    site = session.site
+    before = {*uncommitted(site.git), site.relative(session.path)}
+    session.require(adviser, Manifest())
+    if strays := [path for path in uncommitted(site.git) if path not in before]:
+        session.remarks.append(f"Changed while the {adviser.name} worked: {some_of(strays, 10)}.")
+
+
+class _Adviser:
+    """The scout or the critic. They read the main checkout, and write only to the manifest."""
+
+    def __init__(self, session: Session, role: Role, request: str) -> None:
+        self.name = str(role)
+        self._session = session
+        self._role = role
+        self._request = request
+
+    def assign(self, attempt: int, last: Failure | None) -> Assignment:
+        brief = self._request + account_of(last)
+        return Assignment(self._role, self._session.site.root, brief, self._session.path)
+
+    def judge(self, failure: Failure | None) -> Failure | None:
+        path = self._session.path
+        if self._role is Role.CRITIC:
+            is_recorded = load(path).manifest.critic_report is not None
+            return failure or (None if is_recorded else Failure("fixable", "It gave no review."))
+        if not os.path.exists(path):
+            return failure or Failure("fixable", f"It did not write {path}.")
+        if _manifest_at(path):
+            with editing(path) as draft:
+                draft.set(("feature_slug",), self._session.slug)
+                set_state(draft, State.SCOUT_VALIDATING)
+        return failure
+
+
+def _faults(session: Session) -> Iterator[str]:
+    found = finish_scouting(session.path, session.site.root)
+    for error in found.validation.errors:
+        yield f"Line {error.line}: {error.code}: {error.message}. {error.hint}"
+    for check in (
+        found.e35_gaps,
+        found.test_cascade,
+        found.wave_structure,
+        found.stale_constraints,
+    ):
+        yield from (gap.reason for gap in (check.gaps if check else ()))
+    for result in found.brief_validation.agent_results.values() if found.brief_validation else ():
+        for issue in result.issues:
+            if issue.severity == "error":
+                yield f"Agent {result.agent_id}: {issue.description} {issue.suggestion}"
+
+
+def _objections(manifest: Manifest) -> Iterator[str]:
+    if manifest.critic_report and (objection := critic_objection(manifest)):
+        yield objection
+        for agent, each in manifest.critic_report.agent_reviews.items():
+            yield from (f"Agent {agent}: {issue.description}" for issue in each.issues)
+
+
+def _is_plan_for(site: Site, path: str, slug: str, feature: str) -> bool:
+    if load_ledger(site, slug).feature == _digest(feature):
+        return True
+    return (_manifest_at(path) or Manifest()).feature == feature
+
+
+def _manifest_at(path: str) -> Manifest | None:
+    try:
+        return load(path).manifest if os.path.exists(path) else None
+    except BrokenPlanError:
+        return None
+
+
+def _digest(feature: str) -> str:
+    return sha256(feature.encode(errors="replace")).hexdigest()

@@ -1,0 +1,100 @@
+"""A plan as a person reads it before saying yes."""
+
+from collections.abc import Iterable, Iterator
+
+from seawall.agents.session import Session
+from seawall.core.text import count
+from seawall.waves.plan.brief import summary_of
+from seawall.waves.plan.errors import PlanError
+from seawall.waves.plan.model import Manifest
+from seawall.waves.progress import files_of
+
+
+def review_of(session: Session) -> list[str]:
+    manifest, setup = session.plan.manifest, session.site.settings.commands.setup
+    sections = {
+        "Assessment": (manifest.suitability_assessment or manifest.suitability_reasoning),
+        "Scaffolds": "\n".join(_scaffolds(manifest)),
+        "Waves": "\n".join(_waves(manifest)),
+        "Contracts": "\n".join(_contracts(manifest)),
+        "Integration may change": "\n".join(c.file for c in manifest.integration_connectors),
+        "Critic": "\n".join(_critique(manifest)),
+        "Commands that will run": "\n".join([setup, *session.commands_of(manifest)]).strip()
+        or "None, so nothing verifies the merged code.",
+    }
+    if manifest.verdict == "NOT_SUITABLE":
+        sections = {"This work is not suited to parallel agents": sections["Assessment"] or "-"}
+    lines = [f"{manifest.title}: {manifest.verdict}", session.path]
+    for title, body in sections.items():
+        lines += _section(title, body.strip().split("\n")) if body.strip() else ()
+    return lines
+
+
+def approve(session: Session) -> None:
+    manifest, caps = session.plan.manifest, session.supervisor.caps
+    limits = (
+        f"${caps.budget:.2f} and {_span(caps.run_timeout)} in all, {count(caps.jobs, 'agent')} at "
+        f"once; {count(caps.agent_turns, 'turn')} and {_span(caps.agent_timeout)} for an attempt."
+    )
+    agents = _section("Agents", session.runner.describe(session.commands_of(manifest)))
+    session.audience.present([*review_of(session), *agents, *_section("Caps", [limits]), ""])
+    session.require_consent("Run this plan?")
+    session.approved = _powers(manifest)
+
+
+def keep_to_approval(session: Session) -> None:
+    """An agent with a shell can edit the manifest, and preparing a wave approves what is in it."""
+    if _powers(session.plan.manifest) == session.approved:
+        return
+    if session.options.yes:
+        raise PlanError(
+            "The plan's commands or owners have changed since this run began.",
+            f"See that {session.path} is as you want it.",
+        )
+    approve(session)
+
+
+def _powers(manifest: Manifest) -> object:
+    return (
+        manifest.quality_gates,
+        manifest.test_command,
+        manifest.lint_command,
+        [(agent.id, files_of(manifest, wave, agent.id)) for wave, agent in manifest.agents()],
+        manifest.integration_connectors,
+        [scaffold.file_path for scaffold in manifest.scaffolds],
+    )
+
+
+def _section(title: str, lines: Iterable[str]) -> list[str]:
+    return ["", title, *(f"  {line.expandtabs(4)}".rstrip() for line in lines)]
+
+
+def _span(seconds: int) -> str:
+    return count(seconds, "second") if seconds % 60 else count(seconds // 60, "minute")
+
+
+def _scaffolds(manifest: Manifest) -> Iterator[str]:
+    for scaffold in manifest.scaffolds:
+        yield f"{scaffold.file_path}: {scaffold.status or 'pending'}"
+
+
+def _waves(manifest: Manifest) -> Iterator[str]:
+    for wave in manifest.waves:
+        yield f"Wave {wave.number}" + " (integration)" * (wave.type == "integration")
+        for agent in wave.agents:
+            done = " (reported complete)" * manifest.is_reported_complete(agent.id)
+            yield f"  {agent.id:2}  {summary_of(agent)}{done}"
+            yield f"      owns {', '.join(files_of(manifest, wave, agent.id)) or 'nothing'}"
+
+
+def _contracts(manifest: Manifest) -> Iterator[str]:
+    for contract in manifest.interface_contracts:
+        yield f"{contract.name}, in {contract.location}"
+        yield from (f"    {line}" for line in contract.definition.strip().split("\n"))
+
+
+def _critique(manifest: Manifest) -> Iterator[str]:
+    if report := manifest.critic_report:
+        yield f"{report.verdict}. {report.summary}".strip()
+        for agent, review in report.agent_reviews.items():
+            yield from (f"{agent}: {i.severity}: {i.description}" for i in review.issues)

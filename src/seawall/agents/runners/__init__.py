@@ -1,0 +1,1 @@
+"""The ways of running one agent. Nothing here knows of a plan."""

@@ -1,0 +1,159 @@
+"""One `claude -p` for each agent, with our hooks whether or not they are installed."""
+
+import os
+import shlex
+import shutil
+from collections import Counter
+from collections.abc import Sequence
+
+from seawall.agents.runners.environment import environment_of
+from seawall.agents.runners.runner import Assignment, Ending, Result, Role, Watch
+from seawall.git.project import Project
+from seawall.hosts.claude import permissions
+from seawall.hosts.claude.headless import PROGRAM, Launch, Stream, reply_through_client
+from seawall.hosts.claude.host import ClaudeCode
+from seawall.install.hook_command import hook_command
+from seawall.runtime.engine import CANARY_COMMAND, CANARY_SESSION
+from seawall.system.following import follow
+from seawall.waves import prompts
+from seawall.waves.plan.errors import PlanError
+from seawall.waves.site import Site
+
+_DEFINITIONS = {
+    Role.SCOUT: "scout",
+    Role.CRITIC: "critic-agent",
+    Role.SCAFFOLD: "scaffold-agent",
+    Role.WAVE: "wave-agent",
+    Role.INTEGRATION: "integration-agent",
+    Role.HOTFIX: "wave-agent",
+}
+_READING_GIT = ("status", "diff", "log", "show", "grep", "blame", "ls-files", "rev-parse")
+_WRITING_GIT = ("add", "commit", "restore", "rm", "mv", "apply", "revert", "merge")
+_SKIPPING_THE_CHECK = "SEAWALL_SKIP_CHECK=* git commit"
+_SAME_DENIALS = 3
+_ALL_DENIALS = 8
+_ENDINGS = {
+    "max_turns": Ending.OUT_OF_TURNS,
+    "budget_exhausted": Ending.OUT_OF_MONEY,
+    "api_error": Ending.UNAVAILABLE,
+}
+_UNATTENDED = """
+
+# This session
+
+Nobody is watching, so a call that needs permission is refused. You start in the right directory,
+with your environment loaded. Run one plain command at a time: `cd`, `git -C` and `$(...)` all need
+permission.
+"""
+
+
+class ClaudeRunner:
+    knows_protocol = True
+
+    def __init__(self, site: Site, allowed: Sequence[str], permission_mode: str | None) -> None:
+        self._site = site
+        self._allowed = allowed
+        self._permission_mode = permission_mode or "acceptEdits"
+        self._host = ClaudeCode()
+        self._hook = hook_command(self._host)
+        self._program = ""
+
+    def check(self) -> None:
+        site, host = self._site, self._host
+        if not (program := shutil.which(PROGRAM, path=site.env.get("PATH", ""))):
+            raise PlanError(
+                f"`{PROGRAM}` is not on PATH.",
+                "Install Claude Code, or name another program with --agent-command.",
+            )
+        self._program = os.path.abspath(program)
+        project = Project(site.root, site.repository)
+        cause = host.hooks_disabled_by(project, site.env) or host.policy_moved_by(project, site.env)
+        canary = host.shell_payload(CANARY_COMMAND, "/", CANARY_SESSION)
+        if cause or not host.is_denial(
+            reply_through_client(self._program, self._hook, canary, site.root, site.env)
+        ):
+            why = f"of {cause}" if cause else "a test event did not get through the client"
+            raise PlanError(
+                f"Agents would not be guarded, because {why}. Nothing was spent.",
+                "Turn the client's hooks on. `seawall doctor` may say more.",
+            )
+
+    def describe(self, commands: Sequence[str]) -> list[str]:
+        rules = [rule for command in commands for rule in permissions.rules_for_script(command)]
+        return [
+            f"Each is {self._program} with Seawall's hooks, in the mode {self._permission_mode}.",
+            "Beside your own allow rules, it may edit in its worktree, and run:",
+            f"  git {', '.join(_READING_GIT + _WRITING_GIT)}",
+            "  polywave-tools",
+            *(f"  {rule}" for rule in dict.fromkeys([*rules, *self._allowed])),
+            "--allow-tool RULE and --permission-mode widen this.",
+        ]
+
+    def run(self, assignment: Assignment, watch: Watch) -> Result:
+        definition = prompts.definition(_DEFINITIONS[assignment.role])
+        launch = Launch(
+            agent=definition.name,
+            description=definition.description,
+            system_prompt=definition.prompt + _UNATTENDED,
+            tools=definition.tools,
+            allowed=self._rules_for(assignment),
+            permission_mode=self._permission_mode,
+            model=assignment.model,
+            turns=self._site.settings.waves.agent_turns,
+            budget=watch.dollars_left,
+        )
+        brief = [assignment.brief, *prompts.references_for(definition.name, assignment.brief)]
+        stream = Stream()
+
+        def hear(line: bytes) -> None:
+            for action in stream.read(line):
+                watch.did(action.replace(f"{assignment.directory}/", ""))
+            watch.has_cost(stream.cost, is_estimate=stream.is_cost_estimated)
+
+        status = follow(
+            launch.argv(self._program, self._hook),
+            cwd=assignment.directory,
+            env=environment_of(self._site, assignment),
+            stdin="\n\n".join(brief).encode(errors="replace"),
+            on_line=hear,
+            should_stop=lambda: watch.should_stop() or _is_stuck(stream.denied),
+        )
+        return _result_of(stream, status, launch)
+
+    def _rules_for(self, assignment: Assignment) -> list[str]:
+        prefixes = ["polywave-tools", *(f"git {command}" for command in _READING_GIT)]
+        if assignment.role not in (Role.SCOUT, Role.CRITIC):
+            prefixes += (_SKIPPING_THE_CHECK, *(f"git {command}" for command in _WRITING_GIT))
+        return [
+            "Grep",
+            "Glob",
+            permissions.reading(assignment.manifest),
+            *map(permissions.starting_with, prefixes),
+            *(rule for each in assignment.commands for rule in permissions.rules_for_script(each)),
+            *self._allowed,
+        ]
+
+
+def _is_stuck(denied: Sequence[str]) -> bool:
+    return len(denied) >= _ALL_DENIALS or _SAME_DENIALS in Counter(denied).values()
+
+
+def _result_of(stream: Stream, status: int | None, launch: Launch) -> Result:
+    remedy = ""
+    if stream.denied:
+        # What is allowed and still denied was in a form that no narrow rule can match.
+        rules = (r for r, _ in Counter(stream.denied).most_common(3))
+        wanted = dict.fromkeys("Bash" if rule in launch.allowed else rule for rule in rules)
+        flags = " ".join(f"--allow-tool {shlex.quote(rule)}" for rule in wanted)
+        remedy = f"To allow what it was denied, add {flags}"
+    if _is_stuck(stream.denied):
+        return Result(Ending.DENIED, "It was denied permission again and again.", remedy)
+    if status is None:
+        return Result(Ending.STOPPED, remedy=remedy)
+    if stream.reason == "completed" and not stream.is_error:
+        return Result(Ending.FINISHED, stream.last_words, remedy)
+    ending = _ENDINGS.get(stream.reason, Ending.FAILED)
+    if ending is Ending.OUT_OF_TURNS:
+        remedy = remedy or "Raise `agent_turns` under [waves], or make the task smaller."
+    cause = stream.reason.replace("_", " ") or f"exit status {status}"
+    return Result(ending, f"The client ended with {cause}. {stream.last_words}".strip(), remedy)

@@ -1,0 +1,53 @@
+"""Any program as an agent."""
+
+from collections import deque
+from collections.abc import Sequence
+
+from seawall.agents.runners.environment import environment_of
+from seawall.agents.runners.runner import Assignment, Ending, Result, Watch
+from seawall.core.errors import SeawallError
+from seawall.system.following import follow
+from seawall.waves.site import Site
+
+_LINES_KEPT = 20
+
+
+class CommandRunner:
+    knows_protocol = False
+
+    def __init__(self, site: Site, command: str) -> None:
+        self._site = site
+        self._command = command
+
+    def check(self) -> None:
+        if not self._command.strip():
+            raise SeawallError("The agent command is empty.")
+
+    def describe(self, commands: Sequence[str]) -> list[str]:
+        return [
+            f"Each is `{self._command}`, with all your rights.",
+            "No hook watches it and its cost is unknown. Its changes are judged at the landing.",
+        ]
+
+    def run(self, assignment: Assignment, watch: Watch) -> Result:
+        said: deque[str] = deque(maxlen=_LINES_KEPT)
+
+        def hear(line: bytes) -> None:
+            if text := line[:2000].decode(errors="replace").strip():
+                said.append(text)
+                watch.did(text)
+
+        status = follow(
+            ["sh", "-c", self._command],
+            cwd=assignment.directory,
+            env=environment_of(self._site, assignment),
+            stdin=assignment.brief.encode(errors="replace"),
+            on_line=hear,
+            should_stop=watch.should_stop,
+        )
+        if status is None:
+            return Result(Ending.STOPPED)
+        if status == 0:
+            return Result(Ending.FINISHED)
+        fate = f"exited {status}" if status > 0 else f"was ended by signal {-status}"
+        return Result(Ending.FAILED, "\n".join([f"The command {fate}.", *said]))

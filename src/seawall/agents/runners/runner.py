@@ -1,0 +1,73 @@
+"""The one interface to whatever does the work: a directory and a brief in, a result out."""
+
+from collections.abc import Sequence
+from enum import StrEnum
+from typing import Protocol
+
+from msgspec import Struct
+
+
+class Role(StrEnum):
+    SCOUT = "scout"
+    CRITIC = "critic"
+    SCAFFOLD = "scaffold"
+    WAVE = "wave"
+    INTEGRATION = "integration"
+    HOTFIX = "hotfix"
+
+
+class Assignment(Struct, frozen=True):
+    role: Role
+    directory: str
+    brief: str
+    manifest: str
+    variables: dict[str, str] = {}  # beyond the environment of the runner's own machine
+    commands: tuple[str, ...] = ()  # the plan's, which the agent may run
+    model: str = ""
+
+    @property
+    def environment(self) -> dict[str, str]:
+        return {"SEAWALL_ROLE": self.role, "POLYWAVE_IMPL_PATH": self.manifest} | self.variables
+
+
+class Ending(StrEnum):
+    FINISHED = "finished"  # by its own account; Git says whether it is so
+    FAILED = "failed"
+    UNAVAILABLE = "unavailable"  # its model or its machine, which may come back
+    OUT_OF_TURNS = "out of turns"
+    OUT_OF_MONEY = "out of money"
+    DENIED = "denied"
+    STOPPED = "stopped"  # because the watch said so
+
+
+class Result(Struct, frozen=True):
+    ending: Ending
+    detail: str = ""
+    remedy: str = ""  # for a person
+
+
+class Watch(Protocol):
+    """What a runner reports to, and is limited by, during one attempt."""
+
+    @property
+    def dollars_left(self) -> float: ...
+
+    def should_stop(self) -> bool: ...
+
+    def did(self, action: str) -> None: ...
+
+    def has_cost(self, dollars: float, *, is_estimate: bool) -> None: ...
+
+
+class Runner(Protocol):
+    # Whether its agents know the protocol: they commit, report, and can plan and review.
+    knows_protocol: bool
+
+    def check(self) -> None:
+        """Raise if agents could not run, or would not be guarded. This costs nothing."""
+
+    def describe(self, commands: Sequence[str]) -> list[str]:
+        """What its agents may do, for the person who approves a plan with these commands."""
+
+    def run(self, assignment: Assignment, watch: Watch) -> Result:
+        """Called from several threads at once."""

@@ -1,0 +1,194 @@
+"""`seawall plan` and `seawall run`, from the argument to the closing report."""
+
+import os
+import time
+from collections.abc import Callable
+
+from msgspec import Struct
+
+from seawall.agents import planning
+from seawall.agents.audience import Audience, Row
+from seawall.agents.halting import Halt, halting_on_signals
+from seawall.agents.integrating import integrate
+from seawall.agents.ledger import running_alone
+from seawall.agents.review import approve, review_of
+from seawall.agents.session import Options, Session, explained
+from seawall.agents.wave import run_wave
+from seawall.core.errors import SeawallError
+from seawall.core.text import some_of, well_formed
+from seawall.store.redaction import redact
+from seawall.waves import finalizing, preflight
+from seawall.waves.closing import close_plan
+from seawall.waves.plan.critic import critic_objection
+from seawall.waves.plan.editor import editing
+from seawall.waves.plan.errors import BrokenPlanError, PlanError
+from seawall.waves.plan.locating import resolve
+from seawall.waves.plan.model import Wave
+from seawall.waves.plan.states import State
+from seawall.waves.plan.validation import require_valid
+from seawall.waves.progress import History
+from seawall.waves.recording import refuse_wave_agent
+from seawall.waves.site import Site
+
+
+class Closing(Struct, frozen=True):
+    """Of this run alone: one that resumes counts afresh."""
+
+    success: bool
+    plan: str
+    state: str
+    waves_landed: list[int]
+    seconds: float
+    cost_usd: float
+    agents: list[Row]
+    remarks: list[str]
+    error: str
+    next_step: str
+
+
+def plan_feature(site: Site, feature: str, options: Options, audience: Audience) -> Closing:
+    def work(session: Session) -> bool:
+        if planning.needs_planning(session.path):
+            session.runner.check()
+            planning.make_plan(session, feature)
+        audience.present(review_of(session))
+        return True
+
+    feature = _sentence(feature)
+    return _conduct(Session(site, *planning.place_for(site, feature), options, audience), work)
+
+
+def run_plan(site: Site, wanted: str, options: Options, audience: Audience) -> Closing:
+    """`wanted` names a plan, describes a feature, or is empty for the only pending plan."""
+    try:
+        plan = resolve(site.start, wanted).plan
+    except PlanError as error:
+        # A mistyped name must not be taken for a feature, and paid for.
+        is_name = len(wanted.split()) < 2 or os.path.basename(wanted).startswith("IMPL-")
+        if is_name or isinstance(error, BrokenPlanError):
+            raise
+        feature = _sentence(wanted)
+        path, slug = planning.place_for(site, feature)
+    else:
+        feature, path, slug = "", plan.path, plan.slug
+    return _conduct(Session(site, path, slug, options, audience), lambda s: _run(s, feature))
+
+
+def _sentence(feature: str) -> str:
+    if not feature.strip():
+        raise SeawallError("Describe the feature in a sentence.")
+    return well_formed(feature.strip())
+
+
+def _conduct(session: Session, work: Callable[[Session], bool]) -> Closing:
+    site, supervisor = session.site, session.supervisor
+    refuse_wave_agent(site)
+    started = time.monotonic()
+    success, error, next_step = False, "", ""
+    with running_alone(site, session.slug):
+        try:
+            with halting_on_signals(supervisor.caps.run_timeout):
+                success = work(session)
+        except (Halt, SeawallError) as cause:
+            error, next_step = explained(cause), getattr(cause, "next_step", "")
+    return Closing(
+        success,
+        session.path,
+        _state_of(session),
+        session.landed,
+        round(time.monotonic() - started, 1),
+        round(supervisor.spent, 6),
+        supervisor.rows,
+        session.remarks,
+        error,
+        next_step,
+    )
+
+
+def _state_of(session: Session) -> str:
+    try:
+        return session.plan.state if os.path.exists(session.path) else ""
+    except BrokenPlanError:
+        return ""
+
+
+def _run(session: Session, feature: str) -> bool:
+    site = session.site
+    session.can_plan |= bool(feature)
+    with site.locked():  # which completes a landing that was cut short
+        site.git.require_version()
+    if _state_of(session) == State.COMPLETE:
+        return True
+    _require_clean_start(session)
+    session.runner.check()
+    if feature and planning.needs_planning(session.path):
+        planning.make_plan(session, feature)
+    if session.plan.manifest.verdict == "NOT_SUITABLE":
+        session.audience.present(review_of(session))
+        return False
+    _check_plan(session)
+    approve(session)
+    _force_retries(session)
+    _finish_last_wave(session)
+    while wave := _current_wave(session):
+        if session.landed:
+            session.require_consent(f"Go on to wave {wave.number}?")
+        run_wave(session, wave.number)
+        integrate(session, wave.number)
+    session.path = close_plan(site, session.path)["archived_path"]
+    return True
+
+
+def _current_wave(session: Session) -> Wave | None:
+    return History(session.site, session.plan.manifest).current_wave()
+
+
+def _require_clean_start(session: Session) -> None:
+    """Preparing a wave would refuse too, but only after a scout and a scaffold were paid for."""
+    site = session.site
+    if not any(record.seats for record in site.records.of_plan(session.slug)):
+        site.tip_of(site.checked_out_branch())
+        if paths := preflight.uncommitted_beside(site, session.path):
+            raise PlanError(
+                f"No agent would see the uncommitted changes to {some_of(paths, 10)}.",
+                "Commit them first.",
+            )
+
+
+def _check_plan(session: Session) -> None:
+    plan, wave = session.plan, _current_wave(session)
+    require_valid(plan, session.site.root, wave.number if wave else None)
+    list(preflight.repository(session.site, plan))
+    for agent in session.options.retry:
+        if plan.manifest.agent(agent)[0] != wave:
+            problem = f"Agent {agent} is not in the wave that is under way."
+            raise PlanError(problem, "`seawall undo` takes back a wave that has landed.")
+    if any(each.base_commit for each in plan.manifest.waves):
+        return
+    if critic_objection(plan.manifest) and plan.manifest.critic_report is None:
+        if not session.can_plan:
+            session.audience.tell("No critic has reviewed this plan.")
+            return
+        planning.review(session)
+    if objection := critic_objection(session.plan.manifest):
+        raise PlanError(objection, "Correct the plan, and remove its `critic_report`.")
+
+
+def _force_retries(session: Session) -> None:
+    with editing(session.path) as draft:
+        for agent in session.options.retry:
+            if draft.manifest.is_reported_complete(agent):
+                draft.remove(("completion_reports", agent))
+            if session.options.note:
+                session.ledger.notes[agent] = redact(session.options.note, 20_000)
+    session.remember()
+
+
+def _finish_last_wave(session: Session) -> None:
+    """An earlier run may have ended between a landing and what follows it."""
+    manifest, current = session.plan.manifest, _current_wave(session)
+    number = current.number - 1 if current else len(manifest.waves)
+    if number and not (current and current.base_commit):
+        if session.site.records.load(session.slug, number):
+            finalizing.finalize_wave(session.site, session.path, number, finalizing.Options())
+        integrate(session, number)

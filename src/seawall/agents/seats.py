@@ -1,0 +1,175 @@
+"""The jobs of agents that have a worktree. Each is judged as the landing will judge it."""
+
+from collections.abc import Callable, Sequence
+from typing import TypeVar
+
+from msgspec.structs import replace
+
+from seawall.agents.runners.runner import Assignment, Role
+from seawall.agents.session import Session, explained
+from seawall.agents.supervisor import Failure, account_of
+from seawall.git.checkout import stage, uncommitted
+from seawall.git.history import current_branch
+from seawall.store.redaction import redact
+from seawall.waves.briefing import variables_of
+from seawall.waves.errands import Errand
+from seawall.waves.names import is_housekeeping
+from seawall.waves.plan.brief import brief_text
+from seawall.waves.plan.editor import editing
+from seawall.waves.plan.errors import PlanError
+from seawall.waves.plan.model import Report
+from seawall.waves.plan.reports import record_report
+from seawall.waves.plan.retry import reaction_to, retry_context
+from seawall.waves.progress import History
+from seawall.waves.record import Seat, WaveRecord
+from seawall.waves.site import Site
+from seawall.waves.work import Obstacle, Work, obstacles, survey
+
+_Delivered = TypeVar("_Delivered")
+
+_ERRAND_ENDS = "\nCommit your work, then stop. Seawall lands it: write no report.\n"
+
+
+class WaveJob:
+    def __init__(self, session: Session, record: WaveRecord, seat: Seat, extra: str = "") -> None:
+        self.name = seat.agent
+        self._session = session
+        self._record = record
+        self._seat = seat
+        self._extra = extra
+
+    def is_finished(self) -> bool:
+        manifest = self._session.plan.manifest
+        return manifest.is_reported_complete(self.name) and not self._obstacles(self._work())
+
+    def assign(self, attempt: int, last: Failure | None) -> Assignment:
+        session, seat, plan = self._session, self._seat, self._session.plan
+        wave, agent = plan.manifest.agent(self.name)
+        parts = [brief_text(plan, self.name, self._record.target), _whereabouts(seat), self._extra]
+        if note := session.ledger.notes.get(self.name):
+            parts.append(f"## A note for this attempt\n\n{note}\n")
+        if self.name in plan.manifest.completion_reports:
+            parts.append(retry_context(plan.manifest, self.name, max(attempt, 2)).prompt_text)
+            with editing(plan.path) as draft:  # or it would pass for this attempt's
+                draft.remove(("completion_reports", self.name))
+        return Assignment(
+            Role.INTEGRATION if wave.type == "integration" else Role.WAVE,
+            seat.worktree,
+            "\n".join(filter(None, parts)),
+            plan.path,
+            variables_of(self._record, seat),
+            tuple(gate.command for gate in self._record.gates) + session.commands_of(plan.manifest),
+            agent.model,
+        )
+
+    def judge(self, failure: Failure | None) -> Failure | None:
+        session = self._session
+        is_ours_to_finish = not (failure or session.runner.knows_protocol)
+        if is_ours_to_finish:
+            commit_leftovers(session.site, self._seat, f"Agent {self.name}'s work")
+        work = self._work()
+        report = work.report or Report()
+        if report.status in ("partial", "blocked"):
+            problem = redact(report.notes, 4000) or f"It reported {report.status}."
+            return Failure(report.failure_type or "escalate", problem)
+        if is_ours_to_finish:
+            work = replace(work, report=_completed(work, report))
+        if failure := failure or failure_among(self._obstacles(work)):
+            status = "partial" if work.commit_count else "blocked"
+            facts = {"status": status, "failure_type": failure.type, "notes": failure.problem}
+            record_report(session.path, self.name, replace(report, **facts))
+        elif is_ours_to_finish:
+            record_report(session.path, self.name, _completed(work, report))
+        return failure
+
+    def _work(self) -> Work:
+        site, manifest = self._session.site, self._session.plan.manifest
+        alone = replace(self._record, seats=(self._seat,))
+        return survey(site, manifest, alone, History(site, manifest, alone.target))[0]
+
+    def _obstacles(self, work: Work) -> list[Obstacle]:
+        return list(obstacles(self._session.site, self._record, work))
+
+
+class ErrandJob:
+    def __init__(self, session: Session, errand: Errand, brief: str) -> None:
+        self.name = errand.kind
+        self._session = session
+        self._errand = errand
+        self._brief = brief
+        self._refusal: Failure | None = None
+
+    def run(self, deliver: Callable[[], _Delivered]) -> _Delivered:
+        """`deliver` lands the work. If it refuses, the agent hears why and tries again."""
+        manifest = self._session.plan.manifest
+        for _ in range(reaction_to(manifest, "fixable").max_attempts or 0):
+            self._session.require(self, manifest)
+            try:
+                return deliver()
+            except PlanError as error:
+                self._refusal = Failure("fixable", explained(error))
+                self._session.audience.tell(f"{self.name}: trying again (fixable). {error}")
+        self._session.require(self, manifest)
+        return deliver()
+
+    def assign(self, attempt: int, last: Failure | None) -> Assignment:
+        errand, plan = self._errand, self._session.plan
+        files = "".join(f"- `{file}`\n" for file in errand.seat.files)
+        brief = f"{self._brief}\n## Files Owned\n\n{files}\n{_whereabouts(errand.seat)}"
+        return Assignment(
+            Role(errand.kind),
+            errand.seat.worktree,
+            brief + _ERRAND_ENDS + account_of(last or self._refusal),
+            plan.path,
+            variables_of(errand.record, errand.seat),
+            self._session.commands_of(plan.manifest),
+        )
+
+    def judge(self, failure: Failure | None) -> Failure | None:
+        session, errand = self._session, self._errand
+        if not (failure or session.runner.knows_protocol):
+            commit_leftovers(session.site, errand.seat, f"The {errand.kind} agent's work")
+        return failure or failure_among(list(errand.obstacles()))
+
+
+def commit_leftovers(site: Site, seat: Seat, message: str) -> None:
+    """All of them: what the agent does not own is then refused by name, not silently dropped."""
+    git = site.git.at(seat.worktree)
+    if current_branch(git) != seat.branch:
+        raise PlanError(f"It left {seat.branch}.", f"Switch back to that in {seat.worktree}.")
+    left = uncommitted(git)
+    if paths := [p for p in left if not is_housekeeping(p) and "__pycache__" not in p.split("/")]:
+        stage(git, paths)
+        git.run("commit", "--quiet", "--allow-empty", f"--message={message}")
+
+
+def failure_among(found: Sequence[Obstacle]) -> Failure | None:
+    """A trespass means that the plan or the agent is wrong, which is for a person to say."""
+    if not found:
+        return None
+    trespass = next((obstacle for obstacle in found if obstacle.kind == "ownership"), None)
+    problem = " ".join(obstacle.problem for obstacle in found)
+    return (
+        Failure("escalate", problem, trespass.next_step)
+        if trespass
+        else Failure("fixable", problem)
+    )
+
+
+def _whereabouts(seat: Seat) -> str:
+    return (
+        f"## Your Worktree\n\nYou are in `{seat.worktree}`, on `{seat.branch}`. Your ports are "
+        "$SEAWALL_PORT_FIRST to $SEAWALL_PORT_LAST.\nIf the commit check fails only for want of "
+        'another agent\'s work, commit with\n`SEAWALL_SKIP_CHECK="the reason" git commit`.\n'
+    )
+
+
+def _completed(work: Work, report: Report) -> Report:
+    return replace(
+        report,
+        status="complete",
+        branch=work.seat.branch,
+        commit=work.tip,
+        files_changed=tuple(change.path for change in work.changes if change.kind != "A"),
+        files_created=tuple(change.path for change in work.changes if change.kind == "A"),
+    )

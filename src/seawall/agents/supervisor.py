@@ -1,0 +1,186 @@
+"""Running agents side by side within the caps, and deciding which failures earn another try."""
+
+import time
+from collections import Counter, deque
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor, as_completed
+from threading import Event
+from typing import Protocol
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from seawall.agents.audience import Audience, Row
+from seawall.agents.halting import Halt
+from seawall.agents.runners.runner import Assignment, Ending, Result, Runner
+from seawall.config.settings import Waves
+from seawall.core.errors import SeawallError
+from seawall.core.text import count
+from seawall.store.redaction import redact
+from seawall.waves.plan.brief import fenced
+from seawall.waves.plan.model import Manifest
+from seawall.waves.plan.retry import reaction_to
+
+_ACTIONS_RECALLED = 15
+_FAILURE_TYPES = {
+    Ending.UNAVAILABLE: "transient",
+    Ending.OUT_OF_TURNS: "timeout",
+    Ending.STOPPED: "timeout",
+}
+
+
+class Failure(Struct, frozen=True):
+    type: str  # one of the protocol's, which the plan's `reactions` answer
+    problem: str
+    remedy: str = ""
+
+
+class Job(Protocol):
+    @property
+    def name(self) -> str: ...
+
+    def assign(self, attempt: int, last: Failure | None) -> Assignment: ...
+
+    def judge(self, failure: Failure | None) -> Failure | None:
+        """What is wrong after an attempt, given what was wrong with the way that it ended."""
+
+
+class Supervisor:
+    def __init__(self, runner: Runner, caps: Waves, audience: Audience) -> None:
+        self.rows: list[Row] = []
+        self.caps = caps
+        self._runner = runner
+        self._audience = audience
+        self._halted = Event()
+
+    @property
+    def spent(self) -> float:
+        return sum(row.cost_usd for row in self.rows)
+
+    def must_halt(self) -> bool:
+        return self._halted.is_set() or self.spent >= self.caps.budget
+
+    def run(self, jobs: Sequence[Job], manifest: Manifest) -> dict[str, Failure]:
+        """The jobs that failed, by name. A failure does not disturb the others."""
+        rows = [Row(job.name) for job in jobs]
+        self.rows += rows
+        with self._audience.watching(rows), ThreadPoolExecutor(self.caps.jobs) as pool:
+            try:
+                futures = {
+                    pool.submit(self._see_through, job, row, manifest): job.name
+                    for job, row in zip(jobs, rows, strict=True)
+                }
+                for future in as_completed(futures):
+                    future.result()
+            except BaseException:
+                self._halted.set()
+                raise
+        return {name: failure for future, name in futures.items() if (failure := future.result())}
+
+    def _see_through(self, job: Job, row: Row, manifest: Manifest) -> Failure | None:
+        try:
+            failure = self._persist(job, row, manifest)
+        except Halt:
+            self._enter(row, "stopped")
+            raise
+        except SeawallError as error:
+            failure = Failure("escalate", str(error), getattr(error, "next_step", ""))
+        self._enter(row, "failed" if failure else "done")
+        return failure
+
+    def _persist(self, job: Job, row: Row, manifest: Manifest) -> Failure | None:
+        retries: Counter[str] = Counter()
+        actions: deque[str] = deque(maxlen=_ACTIONS_RECALLED)
+        failure = None
+        while True:
+            self._check_halt()
+            row.attempts += 1
+            assignment = _recalling(job.assign(row.attempts, failure), actions)
+            result = self._attempt(assignment, row, actions)
+            if (failure := job.judge(self._failure_in(result))) is None:
+                return None
+            failure = replace(failure, remedy=result.remedy or failure.remedy)
+            allowed = reaction_to(manifest, failure.type).max_attempts or 0
+            if result.ending is Ending.DENIED or retries[failure.type] >= allowed:
+                return failure
+            retries[failure.type] += 1
+            headline = failure.problem.partition("\n")[0]
+            self._audience.tell(f"{job.name}: trying again ({failure.type}). {headline}")
+            if failure.type == "transient":
+                self._halted.wait(min(retries["transient"] ** 2, 60))
+
+    def _attempt(self, assignment: Assignment, row: Row, actions: deque[str]) -> Result:
+        self._enter(row, "running")
+        watch = _Watch(self, row, actions, self._audience)
+        try:
+            result = self._runner.run(assignment, watch)
+        finally:
+            row.seconds += time.monotonic() - watch.started
+        if result.ending is Ending.OUT_OF_MONEY:
+            raise self._out_of_money()
+        if result.ending is Ending.STOPPED:
+            self._check_halt()
+        return result
+
+    def _failure_in(self, result: Result) -> Failure | None:
+        if result.ending is Ending.FINISHED:
+            return None
+        late = f"It took more than {count(self.caps.agent_timeout, 'second')} (`agent_timeout`)."
+        problem = late if result.ending is Ending.STOPPED else redact(result.detail, 4000)
+        return Failure(_FAILURE_TYPES.get(result.ending, "escalate"), problem)
+
+    def _check_halt(self) -> None:
+        if self.spent >= self.caps.budget:
+            raise self._out_of_money()
+        if self._halted.is_set():
+            raise Halt("Stopped.")
+
+    def _out_of_money(self) -> Halt:
+        return Halt(f"The budget of ${self.caps.budget:.2f} is spent (--budget).")
+
+    def _enter(self, row: Row, state: str) -> None:
+        row.state = state
+        self._audience.notice(row)
+
+
+class _Watch:
+    def __init__(
+        self, supervisor: Supervisor, row: Row, actions: deque[str], audience: Audience
+    ) -> None:
+        self.started = time.monotonic()
+        self._supervisor = supervisor
+        self._row = row
+        self._before = replace(row)
+        self._actions = actions
+        self._audience = audience
+
+    @property
+    def dollars_left(self) -> float:
+        return max(self._supervisor.caps.budget - self._supervisor.spent, 1e-6)
+
+    def should_stop(self) -> bool:
+        is_late = time.monotonic() - self.started > self._supervisor.caps.agent_timeout
+        return is_late or self._supervisor.must_halt()
+
+    def did(self, action: str) -> None:
+        self._row.last_action = redact(action, 200)
+        self._actions.append(self._row.last_action)
+        self._audience.notice(self._row)
+
+    def has_cost(self, dollars: float, *, is_estimate: bool) -> None:
+        self._row.cost_usd = self._before.cost_usd + dollars
+        self._row.is_cost_estimated = self._before.is_cost_estimated or is_estimate
+
+
+def _recalling(assignment: Assignment, actions: Sequence[str]) -> Assignment:
+    if not actions:
+        return assignment
+    recalled = fenced("\n".join(actions))
+    return replace(assignment, brief=f"{assignment.brief}\nIts last actions:\n\n{recalled}\n")
+
+
+def account_of(failure: Failure | None) -> str:
+    """For the brief of the next attempt."""
+    if failure is None:
+        return ""
+    return f"\n## The last attempt failed\n\nBuild on what it left.\n\n{fenced(failure.problem)}\n"

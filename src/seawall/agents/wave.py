@@ -1,0 +1,90 @@
+"""One wave, from its scaffolds to its landing. Whatever is done already is not done again."""
+
+from seawall.agents.integrating import inherited_ends
+from seawall.agents.landing import land
+from seawall.agents.review import keep_to_approval
+from seawall.agents.revising import may_revise, note_basis, reopen_affected, revise
+from seawall.agents.seats import ErrandJob, WaveJob
+from seawall.agents.session import Session, error_for
+from seawall.agents.supervisor import Failure
+from seawall.core.text import count
+from seawall.git.history import is_ancestor, resolve
+from seawall.waves.bookkeeping import save_state
+from seawall.waves.errands import catch_up
+from seawall.waves.plan.states import State
+from seawall.waves.preparing import Options, prepare_wave
+from seawall.waves.record import WaveRecord
+from seawall.waves.scaffolding import (
+    land_scaffolds,
+    pending_scaffolds,
+    prepare_scaffolds,
+    scaffold_brief,
+)
+
+_REVISIONS = 2  # of one wave in one run
+
+
+def run_wave(session: Session, number: int) -> None:
+    for revisions_left in range(_REVISIONS, -1, -1):
+        record = _prepare(session, number)
+        if not (failures := _run_agents(session, record)):
+            break
+        save_state(session.path, State.BLOCKED)
+        stuck = {name: each for name, each in failures.items() if each.type == "needs_replan"}
+        if not (stuck and revisions_left and may_revise(session)):
+            named = {f"Agent {name}": failure for name, failure in failures.items()}
+            otherwise = f"`seawall defer {next(iter(failures))}` lets the rest land without it."
+            raise error_for(named, otherwise if len(failures) < len(record.seats) else "")
+        revise(session, number, stuck)
+    finalized = land(session, record)
+    session.landed.append(number)
+    session.audience.tell(f"Wave {number} landed on {finalized.target} as {finalized.commit[:10]}.")
+    for hit in finalized.stub_report.hits:
+        remark = f"Looks unfinished: {hit.file}:{hit.line}: {hit.context}"
+        session.remarks.append(remark)
+        session.audience.tell(remark)
+
+
+def _prepare(session: Session, number: int) -> WaveRecord:
+    site, path = session.site, session.path
+    keep_to_approval(session)
+    reopen_affected(session, number)
+    if pending_scaffolds(session.plan.manifest):
+        job = ErrandJob(session, prepare_scaffolds(site, path), scaffold_brief(session.plan))
+        job.run(lambda: land_scaffolds(site, path))
+        keep_to_approval(session)
+    prepare_wave(site, path, number, Options(critic=False))  # the run has seen to the review
+    note_basis(session, number)
+    record = site.records.load(session.slug, number)
+    assert record, "a prepared wave has one"
+    _share_scaffolds(session, record)
+    return record
+
+
+def _share_scaffolds(session: Session, record: WaveRecord) -> None:
+    """A scaffold that was revised has landed since the agents' branches began."""
+    site = session.site
+    for named in {scaffold.commit for scaffold in session.plan.manifest.scaffolds}:
+        commit = resolve(site.git, named)
+        is_new = commit and not is_ancestor(site.git, commit, record.base)
+        if is_new and is_ancestor(site.git, commit, site.tip_of(record.target)):
+            for seat in record.seats:
+                catch_up(site, seat, commit)
+
+
+def _run_agents(session: Session, record: WaveRecord) -> dict[str, Failure]:
+    manifest = session.plan.manifest
+    order = manifest.wave(record.wave).agent_launch_order
+    seats = sorted(record.seats, key=lambda seat: (*order, seat.agent).index(seat.agent))
+    extra = inherited_ends(manifest, record.wave)
+    jobs = [WaveJob(session, record, seat, extra) for seat in seats]
+    if not (due := [job for job in jobs if not job.is_finished()]):
+        return {}
+    done = f", {len(jobs) - len(due)} finished before" if len(due) < len(jobs) else ""
+    session.audience.tell(
+        f"Wave {record.wave} of {len(manifest.waves)}: {count(len(due), 'agent')} to run{done}."
+    )
+    failures = session.supervisor.run(due, manifest)
+    session.ledger.notes = {k: note for k, note in session.ledger.notes.items() if k in failures}
+    session.remember()
+    return failures

@@ -1,0 +1,30 @@
+import os
+import shlex
+from typing import Any
+
+import click
+
+from seawall.agents.running import plan_feature
+from seawall.agents.session import Options
+from seawall.cli.agent_options import agent_options
+from seawall.cli.terminal import Terminal
+from seawall.waves.plan.states import State
+from seawall.waves.site import Site
+
+
+@click.command()
+@click.argument("feature")
+@agent_options
+def plan(feature: str, as_json: bool, **options: Any) -> int:
+    """Have a scout split a feature among agents, and show the plan.
+
+    The plan is checked, corrected up to three times, and reviewed by a critic. Work that does not
+    divide gets the verdict NOT_SUITABLE, with the reasons.
+    """
+    terminal = Terminal(as_json=as_json)
+    site = Site.at(".", os.environ, terminal.tell)
+    closing = plan_feature(site, feature, Options(**options), terminal)
+    is_ready = closing.success and closing.state not in (State.NOT_SUITABLE, State.COMPLETE)
+    command = f"seawall run {shlex.quote(os.path.relpath(closing.plan))}"
+    terminal.close(closing, f"Next: {command}" if is_ready else "")
+    return int(not closing.success)

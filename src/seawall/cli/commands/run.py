@@ -1,0 +1,37 @@
+import os
+from typing import Any
+
+import click
+
+from seawall.agents.running import run_plan
+from seawall.agents.session import Options
+from seawall.cli.agent_options import agent_options
+from seawall.cli.options import yes_option
+from seawall.cli.terminal import Terminal
+from seawall.waves.site import Site
+
+
+@click.command()
+@click.argument("wanted", default="", metavar='[PLAN | "FEATURE"]')
+@yes_option
+@click.option("--jobs", "-j", type=click.IntRange(1), metavar="N", help="Agents at a time.")
+@click.option("--retry", multiple=True, metavar="AGENT", help="Run it again though it finished.")
+@click.option("--note", default="", metavar="TEXT", help="What to tell the agent of --retry.")
+@agent_options
+def run(wanted: str, as_json: bool, **options: Any) -> int:
+    """Run a plan's agents, and land each wave once it is verified.
+
+    PLAN is a slug or a path, and can be left out if only one is pending. A FEATURE, of two words
+    or more, is planned first. After a failure, a cap or Ctrl-C, the same command resumes.
+    """
+    if options["note"] and not options["retry"]:
+        raise click.UsageError("--note needs --retry AGENT.")
+    terminal = Terminal(as_json=as_json)
+    site = Site.at(".", os.environ, terminal.tell)
+    closing = run_plan(site, wanted, Options(**options), terminal)
+    resuming = "All work is kept, and the same command resumes." if closing.agents else ""
+    if closing.success:
+        terminal.close(closing, f"Complete. The plan and its reports are in {closing.plan}")
+    else:
+        terminal.close(closing, resuming if closing.error else "")
+    return int(not closing.success)

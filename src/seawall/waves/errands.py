@@ -1,0 +1,140 @@
+"""Work beside the waves: one agent, a few files, and a worktree and landing like any other's.
+
+An errand is recorded as wave 0 of its plan, so that the guards hold its agent to its files.
+"""
+
+from collections.abc import Iterator, Sequence
+
+from seawall.core.text import some_of
+from seawall.git.checkout import operation_in_progress, uncommitted
+from seawall.git.history import changes, is_ancestor, resolve
+from seawall.waves.cleanup import Resolve, remarks_on, retire
+from seawall.waves.gates import GateResult
+from seawall.waves.guards import exclude_our_files, install_guards
+from seawall.waves.landing.merging import Branch
+from seawall.waves.landing.transaction import Inspection, Landing
+from seawall.waves.names import WORKTREES, branch_name
+from seawall.waves.plan.agent_ids import ALL_IDS
+from seawall.waves.plan.errors import PlanError
+from seawall.waves.plan.model import Gate
+from seawall.waves.plan.ownership import Territory
+from seawall.waves.plan.reader import Plan
+from seawall.waves.progress import target_of
+from seawall.waves.record import Seat, WaveRecord
+from seawall.waves.recording import (
+    close_record,
+    frozen_hash,
+    refuse_wave_agent,
+    save_with_allotments,
+)
+from seawall.waves.site import Site
+from seawall.waves.work import Obstacle, Work, trespasses
+from seawall.waves.worktrees import furnish, make_branches, make_worktrees
+
+ERRAND_WAVE = 0
+
+
+class Errand:
+    def __init__(self, site: Site, record: WaveRecord, kind: str) -> None:
+        self._site = site
+        self.kind = kind
+        self.record = record
+        (self.seat,) = record.seats
+
+    def work(self) -> Work:
+        git, base = self._site.git, self.record.base
+        tip = self._site.tip_of(self.seat.branch)
+        left = tuple(uncommitted(git.at(self.seat.worktree)))
+        return Work(
+            self.seat, None, tip, base, changes=tuple(changes(git, base, tip)), uncommitted=left
+        )
+
+    def obstacles(self) -> Iterator[Obstacle]:
+        work, seat = self.work(), self.seat
+        if foreign := trespasses(self._site, self.record, work):
+            problem = f"The {self.kind} agent {some_of(foreign, 20)}, which it does not own."
+            yield Obstacle(seat.agent, "ownership", problem, f"Revert that on {seat.branch}.")
+        if left := [path for path in work.uncommitted if path in Territory(seat.files)]:
+            problem = f"The {self.kind} agent has not committed {some_of(left, 10)}."
+            next_step = f"Commit or remove it in {seat.worktree}."
+            yield Obstacle(seat.agent, "uncommitted", problem, next_step)
+
+    def as_branch(self) -> Branch:
+        work, name = self.work(), self.seat.branch
+        return Branch(name, work.tip, f"Merge {name}: {self.kind}", work.paths)
+
+    def land(self, inspect: Inspection) -> str:
+        """The target's tip afterwards. `inspect` refuses the merged code by raising."""
+        site, record = self._site, self.record
+        refuse_wave_agent(site)
+        for obstacle in self.obstacles():
+            raise PlanError(obstacle.problem, obstacle.next_step)
+        branch = self.as_branch()
+        protected = [site.relative(record.manifest)]
+        branches = [branch] if branch.changed else []
+        landing = Landing(site, record.target, branches, record.gates, protected)
+        with site.locked():
+            try:
+                return landing.land(f"{record.slug}/{self.kind}", inspect)
+            except PlanError as error:
+                error.add_note(output_of_failures(landing.results))
+                raise
+
+    def close(self) -> None:
+        site = self._site
+        with site.locked():
+            landed = site.tip_of(self.record.target)
+            retired = retire(site, [self.seat.branch], landed, Resolve.RESCUE_FILES)
+            close_record(site, self.record)
+        for remark in remarks_on(retired):
+            site.progress(remark)
+
+
+def open_errand(
+    site: Site, plan: Plan, kind: str, files: Sequence[str], gates: Sequence[Gate], start: str = ""
+) -> Errand:
+    """Its worktree has `start`, or else the target, and whatever an earlier attempt left."""
+    refuse_wave_agent(site)
+    taken = {agent.id for _, agent in plan.manifest.agents()}
+    free = [name for name in ALL_IDS if name not in taken]
+    agent = min(free, key=lambda name: name[0] != kind[0].upper())
+    branch = branch_name(plan.slug, ERRAND_WAVE, agent)
+    seat = Seat(agent, branch, f"{site.root}/{WORKTREES}/{branch}", tuple(files))
+    with site.locked():
+        if earlier := site.records.load(plan.slug, ERRAND_WAVE):
+            close_record(site, earlier)
+        target = target_of(site, plan.slug)
+        base = start or site.tip_of(target)
+        frozen = frozen_hash(plan.manifest)
+        record = WaveRecord(
+            plan.slug, ERRAND_WAVE, plan.path, target, base, (seat,), tuple(gates), frozen
+        )
+        record = save_with_allotments(site, record)
+        exclude_our_files(site)
+        install_guards(site)
+        for remark in make_branches(site, record, record.seats):
+            site.progress(remark)
+        make_worktrees(site, record.seats)
+        catch_up(site, seat, base)
+        furnish(site, record, record.seats, set_up=True)
+    return Errand(site, record, kind)
+
+
+def catch_up(site: Site, seat: Seat, commit: str) -> None:
+    """Merge a commit into a seat's worktree, unless it has it."""
+    git = site.git.at(seat.worktree)
+    if is_ancestor(git, commit, resolve(git, "HEAD")):
+        return
+    was_busy = operation_in_progress(seat.worktree)
+    if git.attempt("merge", "--quiet", "--no-edit", "--ff", commit).status != 0:
+        if not was_busy:
+            git.attempt("merge", "--abort")
+        raise PlanError(
+            f"{seat.branch} needs {commit[:10]}, which does not merge into it cleanly.",
+            f"Run `git merge {commit[:10]}` in {seat.worktree}, settle it, then run this again.",
+        )
+
+
+def output_of_failures(results: Sequence[GateResult]) -> str:
+    """The end of what each blocking gate printed, where the cause usually is."""
+    return "\n".join((r.stdout + r.stderr).strip()[-3000:] for r in results if r.blocks)

@@ -1,0 +1,72 @@
+"""A plan's shared types: written in a worktree, and landed before any wave needs them."""
+
+import os
+
+from seawall.core.text import some_of
+from seawall.waves.bookkeeping import commit_on_target, save_state, set_state
+from seawall.waves.errands import ERRAND_WAVE, Errand, open_errand
+from seawall.waves.gates import POST_MERGE, gates_of
+from seawall.waves.landing.candidate import Candidate
+from seawall.waves.plan.brief import fenced
+from seawall.waves.plan.editor import editing
+from seawall.waves.plan.errors import PlanError
+from seawall.waves.plan.model import Manifest, Scaffold
+from seawall.waves.plan.ownership import normalise
+from seawall.waves.plan.reader import Plan, load
+from seawall.waves.plan.states import State
+from seawall.waves.plan.validation import require_valid
+from seawall.waves.site import Site
+
+_KIND = "scaffold"
+
+
+def pending_scaffolds(manifest: Manifest) -> list[Scaffold]:
+    return [scaffold for scaffold in manifest.scaffolds if not scaffold.is_committed]
+
+
+def prepare_scaffolds(site: Site, path: str) -> Errand:
+    plan = load(path)
+    require_valid(plan)
+    if not (pending := pending_scaffolds(plan.manifest)):
+        raise PlanError("No scaffold is pending.", "Go on to `polywave-tools prepare-wave`.")
+    # A gate for after the merge may need code that the waves have yet to write.
+    gates = gates_of(plan.manifest, site.settings.commands)
+    due = [gate for gate in gates if gate.timing != POST_MERGE or gate.type in ("build", "lint")]
+    errand = open_errand(site, plan, _KIND, [normalise(s.file_path) for s in pending], due)
+    save_state(path, State.SCAFFOLD_PENDING)
+    return errand
+
+
+def scaffold_brief(plan: Plan) -> str:
+    parts = [f"# Scaffolds\n\n**IMPL Doc:** {plan.path}\n\nWrite these files, and commit them."]
+    for scaffold in pending_scaffolds(plan.manifest):
+        imported = scaffold.import_path and f"Imported as `{scaffold.import_path}`."
+        parts += (f"## {scaffold.file_path}", imported, fenced(scaffold.contents))
+    return "\n\n".join(filter(None, parts)) + "\n"
+
+
+def land_scaffolds(site: Site, path: str) -> str:
+    """The commit with which they landed. The manifest then says so."""
+    plan = load(path)
+    if (record := site.records.load(plan.slug, ERRAND_WAVE)) is None:
+        raise PlanError("The scaffolds have not been prepared.", "Prepare them first.")
+    errand = Errand(site, record, _KIND)
+    files = errand.seat.files
+
+    def require_files(candidate: Candidate, _onto: str) -> None:
+        if missing := [file for file in files if not os.path.exists(f"{candidate.path}/{file}")]:
+            problem = f"The scaffold agent has not committed {some_of(missing, 10)}."
+            raise PlanError(problem, f"Commit it in {errand.seat.worktree}.")
+
+    commit = errand.land(require_files)
+    with editing(path) as draft:
+        for index, scaffold in enumerate(draft.manifest.scaffolds):
+            if normalise(scaffold.file_path) in files:
+                draft.set(("scaffolds", index, "status"), f"committed ({commit[:10]})")
+                draft.set(("scaffolds", index, "commit"), commit)
+        set_state(draft, State.WAVE_PENDING)
+    message = f"chore: record the scaffolds of {plan.slug}"
+    for warning in commit_on_target(site, record.target, [path], message):
+        site.progress(warning)
+    errand.close()
+    return commit
