@@ -1,0 +1,19 @@
+import pytest
+
+from seawall.hosts.claude.permissions import rules_for_script
+
+
+@pytest.mark.parametrize(
+    ("script", "prefixes"),
+    [
+        ("pytest -q tests/", ["pytest"]),
+        ("go build ./... && go vet ./...", ["go build", "go vet"]),
+        ("npm run lint -- --quiet", ["npm run lint"]),
+        ("python3 -m pytest -x", ["python3 -m pytest"]),
+        ("python3 check.py", ["python3 check.py"]),
+        ("sh build.sh", ["sh build.sh"]),
+        ("CI=1 make test", ["CI=1 make test"]),
+    ],
+)
+def test_a_plans_command_is_allowed_with_other_arguments_but_not_other_code(script, prefixes):
+    assert list(rules_for_script(script)) == [f"Bash({prefix} *)" for prefix in prefixes]

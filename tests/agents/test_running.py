@@ -1,0 +1,144 @@
+"""`seawall run` with programs for agents: approval, the failure tree and resuming."""
+
+import pytest
+
+from tools.waves import PAIR, after_merge, gate
+
+slow = pytest.mark.slow
+
+
+def test_two_waves_land_and_the_plan_is_closed(crew):
+    crew.plan(PAIR, {"C": ["c.py"]}, gates=[gate("test -f app.py")])
+    deviation = '[{"description": "It takes a list.", "affects": ["C"]}]'
+    crew.behave(
+        A=f"work; report --status complete --commit HEAD --interface-deviations '{deviation}'",
+        B='echo "$PWD $POLYWAVE_BRANCH $POLYWAVE_WAVE_NUMBER" >b.py',
+        C="cat a.py >c.py",
+    )
+    done = crew.run()
+    assert crew.show("c.py") == "A = 1\n"
+    assert crew.show("b.py") == f"{crew.worktree('B')} {crew.branch('B')} 1\n"
+    assert "Do part A." in crew.brief("A")
+    assert "From agent A: It takes a list." in crew.brief("C")
+    assert "3 agents, 2 waves landed, $0.00." in done.stdout
+    assert "A: running\n" in done.stderr
+    assert crew.is_complete()
+    assert (crew.branches(), crew.git("status", "--porcelain")) == ([], "")
+
+    assert "Complete." in crew.run("demo").stdout
+    assert crew.launches() == ["A", "B", "C"]
+
+
+def test_nothing_starts_without_approval_and_each_wave_has_a_checkpoint(crew):
+    crew.plan(PAIR, {"C": ["c.py"]}, gates=[gate('touch "$TRACE/gate"')])
+    shown = crew.run(yes=False, status=1).stdout
+    assert all(text in shown for text in ("owns a.py", 'touch "$TRACE/gate"', "$20.00"))
+    assert crew.launches() == []
+    assert not (crew.trace / "gate").exists()
+
+    assert "Go on to wave 2?" in crew.run(yes=False, stdin="y\nn\n", status=1).stderr
+    assert crew.launches() == ["A", "B"]
+    assert "a.py" in crew.files()
+
+
+def test_a_failure_lets_its_peers_finish_and_only_it_runs_again(crew):
+    crew.plan()
+    crew.behave(A="echo half >a.py; echo 'no luck'; exit 3", B="sleep 0.3; work")
+    failed = crew.run(status=1)
+    assert "Agent A failed (escalate). The command exited 3.\nno luck" in failed.stderr
+    assert crew.manifest.is_reported_complete("B")
+    assert "b.py" not in crew.files()
+
+    crew.behave(A="echo rest >>a.py")
+    crew.run()
+    assert crew.launches() == ["A", "A", "B"]
+    assert "no luck" in crew.brief("A", 2)
+    assert crew.show("a.py") == "half\nrest\n"
+
+
+@pytest.mark.parametrize(
+    ("failure_type", "reactions", "attempts"),
+    [
+        pytest.param("transient", {}, 3, marks=slow),
+        ("fixable", {}, 2),
+        pytest.param("timeout", {}, 2, marks=slow),
+        pytest.param("escalate", {}, 1, marks=slow),
+        ("needs_replan", {}, 1),
+        ("fixable", {"fixable": {"action": "pause"}}, 1),
+        ("escalate", {"escalate": {"action": "retry", "max_attempts": 2}}, 3),
+    ],
+)
+def test_each_type_of_failure_has_its_retries(crew, failure_type, reactions, attempts):
+    crew.plan(reactions=reactions)
+    crew.behave(A=f"give_up {failure_type} 'the reason'")
+    closing = crew.closing(status=1)
+    assert crew.launches() == ["A"] * attempts + ["B"]
+    assert closing["error"] == f"Agent A failed ({failure_type}). the reason"
+    assert closing["state"] == "BLOCKED"
+
+
+def test_an_agent_that_changes_nothing_is_told_so_and_tries_again(crew):
+    crew.plan()
+    crew.behave(A='[ "$try" = 1 ] || work')
+    crew.run()
+    assert "Agent A has no commits" in crew.brief("A", 2)
+    assert crew.show("a.py") == "A = 2\n"
+
+
+def test_a_trespass_goes_to_the_person(crew):
+    crew.plan()
+    crew.behave(A="work; echo mine >app.py")
+    assert "changed app.py, which it does not own" in crew.run(status=1).stderr
+    assert crew.launches() == ["A", "B"]
+    assert crew.show("app.py") == "print('hello')\n"
+
+
+def test_a_finished_agent_runs_again_only_when_told(crew):
+    crew.plan(gates=[after_merge("grep 'A = 2' a.py || { echo 'A is wrong'; false; }")])
+    assert "A is wrong" in crew.run(status=1).stderr
+    assert "--retry AGENT" in crew.run(status=1).stderr
+    assert crew.launches() == ["A", "B"]
+
+    crew.run("--retry", "A", "--note", "Make it two.")
+    assert crew.launches() == ["A", "A", "B"]
+    assert "Make it two." in crew.brief("A", 2)
+
+
+def test_an_agent_cannot_approve_a_command_for_a_later_wave(crew):
+    crew.plan(PAIR, {"C": ["c.py"]})
+    crew.behave(A="""work; echo 'test_command: touch $TRACE/ran' >>"$POLYWAVE_IMPL_PATH\"""")
+    assert "commands or owners have changed" in crew.run("--jobs", "1", status=1).stderr
+    assert not (crew.trace / "ran").exists()
+
+
+def test_what_an_agent_prints_is_text_and_is_kept_without_secrets(crew):
+    token = "ghp_" + "a1B2" * 9
+    crew.plan()
+    crew.behave(A=rf"printf '\033[2J {token}\n'; exit 1")
+    done = crew.run(status=1)
+    assert r"\x1b[2J" in done.stderr
+    assert "\x1b" not in done.stdout + done.stderr
+    assert token not in done.stderr + crew.path.read_text()
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["dmeo"], "No plan is called `dmeo`"),
+        (["--note", "x"], "--note needs --retry"),
+        (["--retry", "Q"], "no agent `Q`"),
+        (["--retry", "C"], "not in the wave that is under way"),
+        (["--budget", "nan"], "give a number of dollars"),
+        (["--agent-command", ""], "command is empty"),
+    ],
+)
+def test_a_mistake_starts_nobody(crew, arguments, message):
+    crew.plan(PAIR, {"C": ["c.py"]})
+    assert message in crew.run(*arguments, status=1).stderr
+    assert crew.launches() == []
+
+
+def test_uncommitted_work_is_noticed_before_a_scout_is_paid(crew):
+    crew.sandbox.write("app.py", "unsaved\n")
+    assert "uncommitted changes to app.py" in crew.run("Add a thing", status=1).stderr
+    assert crew.launches() == []
