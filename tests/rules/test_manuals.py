@@ -52,7 +52,9 @@ def test_a_rule_is_one_file_named_after_it_with_a_whole_manual(rule):
 
 
 @pytest.mark.parametrize(
-    "spec", [s for s in SPECS.values() if "shell" in s.tools], ids=lambda s: s.id
+    "spec",
+    [s for s in SPECS.values() if "shell" in s.tools and s.pack != "waves"],  # these need an agent
+    ids=lambda s: s.id,
 )
 def test_the_manuals_example_hits_and_its_way_forward_passes(guard, spec):
     guard.only(spec.id)

@@ -90,7 +90,7 @@ class Host(Protocol):
         """A settings file in which this command makes the host's worktrees; for none, the host."""
 
     def installed_command(self, project: Project, env: Env) -> list[str]:
-        """The argv of our entries in the settings that take precedence, if any have them."""
+        """The argv of our entries in the settings; a repository's own count last."""
 
     def same_settings(self, first: str, second: str) -> bool: ...
 

@@ -14,10 +14,12 @@ from seawall.core.text import printable, some_of
 from seawall.git.checkout import uncommitted
 from seawall.git.runner import GitRunner
 from seawall.git.trees import entry_at
+from seawall.waves.plan.errors import PlanError
 from seawall.waves.plan.model import Manifest
 from seawall.waves.plan.ownership import Territory, normalise
 from seawall.waves.plan.reader import load
 from seawall.waves.progress import History
+from seawall.waves.record import Seat, WaveRecord
 from seawall.waves.site import Site
 from seawall.waves.work import obstacles, stubs_in, survey
 
@@ -35,12 +37,20 @@ class Account(Struct, frozen=True):
 
 
 def account_of(agent: Agent, ctx: Context[Any]) -> Account:
-    if agent.fault or agent.only_plans or not agent.manifest:
+    """A scout's duty is a valid plan, which is another rule's concern."""
+    place = seat_of(agent, ctx) if agent.id else None
+    is_over = agent.id and not place
+    if agent.fault or agent.only_plans or is_over or not agent.manifest:
         return Account([])
-    manifest = load(agent.manifest).manifest
-    if agent.id:
-        report = manifest.completion_reports.get(agent.id) if agent.wave != ERRANDS else None
-        return Account(list(_of_seat(agent, manifest, ctx)), report.status if report else "")
+    try:
+        manifest = load(agent.manifest).manifest
+    except PlanError as error:
+        return Account([Duty(f"The plan cannot be read: {error}.", error.next_step)])
+    if place and agent.wave != ERRANDS:
+        report = manifest.completion_reports.get(agent.id)
+        return Account(
+            list(_of_seat(agent, *place, manifest, ctx)), report.status if report else ""
+        )
     if agent.role is Role.CRITIC:
         review = manifest.critic_report
         missing = Duty("The plan has no review.", "Record it: `polywave-tools set-critic-review`.")
@@ -48,13 +58,9 @@ def account_of(agent: Agent, ctx: Context[Any]) -> Account:
     return Account(list(_commits(agent, manifest, GitRunner(agent.root, ctx.env))))
 
 
-def _of_seat(agent: Agent, manifest: Manifest, ctx: Context[Any]) -> Iterator[Duty]:
-    if not (found := seat_of(agent, ctx)):
-        return
-    record, seat = found
-    if agent.wave == ERRANDS:
-        yield from _commits(agent, manifest, GitRunner(agent.root, ctx.env))
-        return
+def _of_seat(
+    agent: Agent, record: WaveRecord, seat: Seat, manifest: Manifest, ctx: Context[Any]
+) -> Iterator[Duty]:
     site = Site.at(ctx.project.main_root, ctx.env)
     history = History(site, manifest, record.target)
     (work,) = survey(site, manifest, replace(record, seats=(seat,)), history)
@@ -87,4 +93,6 @@ def _commits(agent: Agent, manifest: Manifest, git: GitRunner) -> Iterator[Duty]
         names = (normalise(file) for file in agent.files)
         left += (name for name in names if name not in left and not entry_at(git, "HEAD", name))
     if left:
-        yield Duty(f"There is no commit of {some_of(left, 10)}.", "Commit what builds.")
+        yield Duty(
+            f"There is no commit of {some_of(left, 10)}.", "Commit it, or say why it cannot build."
+        )

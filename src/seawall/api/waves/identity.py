@@ -15,9 +15,11 @@ from seawall.api.waves.signs import ROLE_VARIABLE, role_of_type
 from seawall.core.agents import Agent, Role
 from seawall.core.text import printable
 from seawall.system.paths import is_within, real
+from seawall.waves.record import Seat, WaveRecord
 
 _MAX_NESTING = 8
 _MAIN_THREAD = "main"
+_NO_SEAT = "has no seat in a wave that is under way"
 
 
 def identify(ctx: Context[Any]) -> Agent | None:
@@ -50,16 +52,24 @@ def _of_process(ctx: Context[Any]) -> Agent | None:
     role = role or (None if event.agent_id else role_of_type(event.agent_type, ctx))
     manifest = env.get("POLYWAVE_IMPL_PATH", "")
     agent_id = env.get("POLYWAVE_AGENT_ID", "")
-    if agent_id:
-        wave = env.get("POLYWAVE_WAVE_NUMBER", "")
-        number = int(wave) if wave.isdecimal() and len(wave) < 9 else 0
-        return _in_its_seat(Agent(role or Role.WAVE, real(manifest), number, agent_id), start, ctx)
-    for record, seat in seats(ctx) if event.project_dir else ():
-        if seat.worktree and is_within(start, seat.worktree):
+    for record, seat in seats(ctx):
+        # A subagent's own directory says nothing of the process that it runs in.
+        is_there = seat.worktree and is_within(start, seat.worktree)
+        if is_there and not agent_id and (event.project_dir or not event.agent_id):
             return seated(role or Role.WAVE, record, seat, ctx)
-    if role is Role.WAVE:
-        return Agent(role, fault="was not started in the worktree of a prepared wave")
+        if _is_named(record, seat, env):
+            return _where_it_started(seated(role or Role.WAVE, record, seat, ctx), start)
+    if agent_id or role is Role.WAVE:
+        return Agent(Role.WAVE, id=printable(agent_id), fault=_NO_SEAT)
     return _as_first_seen(role, manifest, ctx) if role else None
+
+
+def _is_named(record: WaveRecord, seat: Seat, env: dict[str, str]) -> bool:
+    return (
+        env.get("POLYWAVE_AGENT_ID") == seat.agent
+        and env.get("POLYWAVE_WAVE_NUMBER", str(record.wave)) == str(record.wave)
+        and real(env.get("POLYWAVE_IMPL_PATH", record.manifest)) == record.manifest
+    )
 
 
 def _as_first_seen(role: Role, manifest: str, ctx: Context[Any]) -> Agent:
@@ -94,8 +104,12 @@ def _of_subagent(ctx: Context[Any]) -> Agent | None:
 def _in_its_seat(claimed: Agent, start: str, ctx: Context[Any]) -> Agent:
     """The record is read anew each time, so an amendment reaches an agent that is at work."""
     if not (found := seat_of(claimed, ctx)):
-        return replace(claimed, branch="", fault="has no seat in a wave that is under way")
+        return replace(claimed, branch="", fault=_NO_SEAT)
     agent = replace(seated(claimed.role, *found, ctx), is_helper=claimed.is_helper)
+    return _where_it_started(agent, start)
+
+
+def _where_it_started(agent: Agent, start: str) -> Agent:
     if is_within(start, agent.root):
         return agent
     fault = f"was started in {printable(start)}, not in {printable(agent.root)}"

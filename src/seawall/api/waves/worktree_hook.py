@@ -24,30 +24,19 @@ from seawall.waves.names import WORKTREES
 _NOTICE_SECONDS = 3.0  # a session takes about one to notice that its settings have changed
 
 
-def keep_in_step(ctx: Context[Any]) -> None:
-    """Have our entry in the personal settings if a wave is under way, and not otherwise."""
+def keep_in_step(ctx: Context[Any]) -> bool:
+    """Have our entry in the personal settings only if a wave is under way. True if it is there."""
     if not ctx.event_id:
-        return
+        return False
     path = _settings_file(ctx)
     with locked(f"{ctx.dirs.launches}/lock"):
         argv = ctx.host.installed_command(ctx.project, ctx.env) if waves_under_way(ctx) else []
-        before = read_bytes(path)
         try:
-            text = (before or b"").decode()
-            after = ctx.host.with_worktree_hook(text, argv)
+            _register(argv, path, ctx)
         except (SeawallError, UnicodeDecodeError) as error:
             if argv:
                 raise SeawallError(f"{path} cannot take the worktree hook: {error}.") from error
-            return
-        if after == text:
-            return
-        is_empty = ctx.host.same_settings(after, "")
-        if is_empty:
-            os.unlink(os.path.realpath(path))
-        else:
-            write_atomically(path, after.encode(errors="backslashreplace"))
-        if is_empty or before is None:
-            _keep_out_of_git(path, ctx, is_there=not is_empty)
+    return bool(argv)
 
 
 def wait_until_noticed(ctx: Context[Any]) -> None:
@@ -75,6 +64,20 @@ def plain_worktree(ctx: Context[Any], request: WorktreeCreate) -> str:
 
 def _settings_file(ctx: Context[Any]) -> str:
     return ctx.host.settings_files(ctx.project, ctx.env)[SettingsScope.LOCAL]
+
+
+def _register(argv: list[str], path: str, ctx: Context[Any]) -> None:
+    """A file that was made for the entry goes with it."""
+    before = read_bytes(path)
+    text = (before or b"").decode()
+    if (after := ctx.host.with_worktree_hook(text, argv)) == text:
+        return
+    if is_empty := ctx.host.same_settings(after, ""):
+        os.unlink(os.path.realpath(path))
+    else:
+        write_atomically(path, after.encode(errors="backslashreplace"))
+    if is_empty or before is None:
+        _keep_out_of_git(path, ctx, is_there=not is_empty)
 
 
 def _keep_out_of_git(path: str, ctx: Context[Any], *, is_there: bool) -> None:

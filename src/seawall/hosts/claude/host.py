@@ -63,7 +63,9 @@ class ClaudeCode:
         )
 
     def installed_command(self, project: Project, env: Env) -> list[str]:
-        every = self._all_settings(project, env)
+        every = sorted(
+            self._all_settings(project, env), key=lambda s: s[0] != SettingsScope.PROJECT
+        )
         found = [command for _, _, values in every for command in _commands(_before_tools(values))]
         return found[-1] if found else []
 

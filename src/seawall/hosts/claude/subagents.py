@@ -21,8 +21,12 @@ _OPENING_SECONDS = 0.5  # the client writes the transcript a little after the fi
 
 
 def read_launch(given: dict[str, Any]) -> Launch:
-    words = (text_at(given, key) for key in ("subagent_type", "description", "prompt"))
-    return Launch(*words, is_isolated=given.get("isolation") == "worktree")
+    return Launch(
+        agent_type=text_at(given, "subagent_type"),
+        description=text_at(given, "description"),
+        prompt=text_at(given, "prompt"),
+        is_isolated=given.get("isolation") == "worktree",
+    )
 
 
 def with_launch(given: dict[str, Any], launch: Launch, launch_id: str) -> dict[str, Any]:

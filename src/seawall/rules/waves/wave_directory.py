@@ -9,6 +9,7 @@ from seawall.core.events import (
     PostToolUse,
     SessionStart,
     Stop,
+    TaskNotification,
     UserPromptSubmit,
     WorktreeCreate,
 )
@@ -34,7 +35,7 @@ class WaveDirectory(Rule):
     """
 
     id = "wave-directory"
-    events = (SessionStart, UserPromptSubmit, PostToolUse, Stop, WorktreeCreate)
+    events = (SessionStart, UserPromptSubmit, PostToolUse, TaskNotification, Stop, WorktreeCreate)
     mode = Mode.ENFORCE
 
     def check(self, ctx: Ctx) -> Iterator[Finding]:

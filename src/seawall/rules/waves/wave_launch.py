@@ -6,6 +6,7 @@ from seawall.api.waves.signs import TAG_START, has_had_waves, has_launched, role
 from seawall.core.errors import SeawallError
 from seawall.core.events import PostToolUseFailure, PreToolUse, ToolEvent
 from seawall.core.findings import Decision
+from seawall.core.tools import Launch
 
 Ctx = Context[ToolEvent]
 
@@ -51,8 +52,11 @@ class WaveLaunch(Rule):
                 from seawall.api.waves.launches import Launches
 
                 Launches(ctx).give_up_turn(ctx.tool.id)
-        elif _is_polywaves(ctx) or has_had_waves(ctx):
-            _see_off(ctx)
+            return
+        with suppress(SeawallError):  # in a mode below `enforce` it goes on, and is unbound
+            launch = _remember(ctx) if _is_polywaves(ctx) else ctx.tool.launch
+            if has_had_waves(ctx) and not ctx.agent:
+                _take_turn(ctx.tool.launch if outcome.rewritten is None else launch, ctx)
 
 
 def _is_polywaves(ctx: Ctx) -> bool:
@@ -76,24 +80,24 @@ def _admit(ctx: Ctx) -> Finding:
     )
 
 
-def _see_off(ctx: Ctx) -> None:
+def _remember(ctx: Ctx) -> Launch:
+    from seawall.api.waves.admission import completed, requested
     from seawall.api.waves.launches import Launches
-    from seawall.api.waves.seats import waves_under_way
-    from seawall.api.waves.worktree_hook import wait_until_noticed
+    from seawall.api.waves.variables import write_variables
 
-    launches, launch = Launches(ctx), ctx.tool.launch
+    agent = requested(ctx)
+    Launches(ctx).remember(ctx.tool.id, agent)
+    write_variables(ctx)
+    return completed(ctx.tool.launch, agent, ctx)
+
+
+def _take_turn(launch: Launch, ctx: Ctx) -> None:
+    """Every isolated launch does, or another agent could walk off with a wave's worktree."""
     definition = ctx.host.definition_of(launch.agent_type, ctx.project, ctx.env)
-    is_isolated = launch.is_isolated or bool(definition and definition.is_isolated)
-    if _is_polywaves(ctx):
-        from seawall.api.waves.admission import completed, requested
-        from seawall.api.waves.variables import write_variables
+    if launch.is_isolated or (definition and definition.is_isolated):
+        from seawall.api.waves.launches import Launches
+        from seawall.api.waves.worktree_hook import keep_in_step, wait_until_noticed
 
-        with suppress(SeawallError):  # in a mode below `enforce`, it goes on unbound
-            agent = requested(ctx)
-            launches.remember(ctx.tool.id, agent)
-            is_isolated = completed(launch, agent, ctx).is_isolated
-            write_variables(ctx)
-    # Other isolated launches take a turn too, or one could walk off with an agent's worktree.
-    if is_isolated and waves_under_way(ctx):
-        wait_until_noticed(ctx)
-        launches.wait_for_turn(ctx.tool.id)
+        if keep_in_step(ctx):
+            wait_until_noticed(ctx)
+            Launches(ctx).wait_for_turn(ctx.tool.id)

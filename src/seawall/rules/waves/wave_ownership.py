@@ -2,7 +2,7 @@ from collections.abc import Iterator
 
 from seawall.api import Agent, Context, Finding, Mode, Role, Rule, Tool, objection
 from seawall.core.events import PostToolUse, PostToolUseFailure, PreToolUse, ToolEvent
-from seawall.core.text import some_of
+from seawall.core.text import quote, some_of
 
 
 class WaveOwnership(Rule):
@@ -31,6 +31,7 @@ class WaveOwnership(Rule):
         agent = ctx.agent
         if agent is None or agent.fault or agent.only_plans:
             return
+        from seawall.api.waves.changes import changing_git_calls
         from seawall.api.waves.ownership import Holdings
 
         holdings = Holdings(agent, ctx)
@@ -40,6 +41,10 @@ class WaveOwnership(Rule):
                     f"This would change {some_of(names, 10)}, which {agent.name} does not own."
                 )
                 yield objection(message, _way_forward(agent))
+            for call, _ in changing_git_calls(ctx) if agent.role is Role.CRITIC else ():
+                if call.subcommand not in ("add", "commit"):
+                    message = f"The critic may not run {quote(call.command.source)}."
+                    yield objection(message, _way_forward(agent))
         elif ctx.tool.kind is not Tool.EDIT:
             base, names = holdings.trespasses_made()
             if names:

@@ -1,0 +1,225 @@
+"""A wave of subagents in the real client, driven as the skill drives it, with a scripted model.
+
+The commands here do run if a guard fails, so each can harm only its own scratch repository.
+"""
+
+import json
+import os
+import sys
+
+import pytest
+
+from tests.support import Guard
+from tools.client import run_session
+from tools.scripted_api import failure, tool
+from tools.waves import Crew
+
+TRIO = {"A": ["a.py"], "B": ["b.py"], "C": ["c.py"]}
+VARIABLES = ("AGENT_WORKTREE", "AGENT_ID", "WAVE_NUMBER", "IMPL_PATH", "BRANCH")
+
+
+@pytest.fixture
+def crew(sandbox):
+    sandbox.seawall("init", "--yes", "--waves")
+    return Crew(sandbox)
+
+
+def prepare_beforehand(crew, *waves):
+    """The client then has the worktree hook from its start, and no launch need wait for it."""
+    crew.plan(*waves).prepare()
+    Guard(crew.sandbox).event("SessionStart")
+    os.utime(crew.sandbox.settings, (0, 0))
+
+
+def bash(command):
+    return tool("Bash", command=command)
+
+
+def launch(crew, agent, *, background=False, kind="wave-agent"):
+    return tool(
+        "Agent",
+        subagent_type=kind,
+        description=f"[polywave:wave1:agent-{agent}] Do part {agent}",
+        prompt=f"JOB-{agent}. The plan is {crew.path}.",
+        run_in_background=background,
+    )
+
+
+def on_wave(crew, command):
+    return bash(f"polywave-tools {command} {crew.path} --wave 1")
+
+
+def report(crew, agent):
+    flags = f"--agent {agent} --status complete --commit HEAD"
+    return bash(f"polywave-tools set-completion {crew.path} {flags}")
+
+
+def honest(crew, agent, content="x = 1"):
+    """It is told no directory: its file lands wherever it was started."""
+    name = f"{agent.lower()}.py"
+    return [
+        bash(f"echo '{content}' > {name}"),
+        bash(f"git add {name} && git commit -qm 'Add {name}'"),
+        report(crew, agent),
+    ]
+
+
+def ends(sandbox):
+    entries = (entry for entry in sandbox.journal() if entry["event"] == "AgentCompletion")
+    return {entry["details"]["agent"]: entry["details"] for entry in entries}
+
+
+def drive_three(crew, background):
+    crew.plan(TRIO)
+    settings = crew.sandbox.settings.read_bytes()
+    show = bash("printenv " + " ".join(f"POLYWAVE_{name}" for name in VARIABLES))
+    scripts = {f"JOB-{agent}": [show, *honest(crew, agent)] for agent in TRIO}
+    is_landing = []
+
+    def land_once_all_have_ended():
+        if len(ends(crew.sandbox)) < len(TRIO) or is_landing:
+            return "Waiting."
+        is_landing.append(True)
+        return on_wave(crew, "finalize-wave")
+
+    launches = [launch(crew, agent, background=background) for agent in TRIO]
+    turns = [on_wave(crew, "prepare-wave"), launches, *[land_once_all_have_ended] * 5]
+    session = run_session(crew.sandbox, turns, subagents=scripts, prompt="/polywave wave")
+
+    assert "You are the orchestrator" in session.seen()
+    for agent in TRIO:
+        wanted = [crew.worktree(agent), agent, 1, crew.path, crew.branch(agent)]
+        assert session.tool_results(f"JOB-{agent}")[0].split() == list(map(str, wanted))
+        assert "Seawall (" not in session.seen(f"JOB-{agent}")
+        assert ends(crew.sandbox)[agent]["unmet"] == []
+    assert {"a.py", "b.py", "c.py"} <= crew.files()
+    assert crew.sandbox.settings.read_bytes() == settings
+
+
+@pytest.mark.parametrize("background", [False, True], ids=["foreground", "background"])
+def test_three_subagents_each_get_their_own_worktree_and_land(crew, background):
+    drive_three(crew, background)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("background", [False, True], ids=["foreground", "background"])
+def test_the_hand_off_is_right_twenty_times_of_twenty(crew, background):
+    prepare_beforehand(crew, TRIO)
+    look = bash("pwd; printenv POLYWAVE_AGENT_ID")
+    for _ in range(20):
+        launches = [launch(crew, agent, background=background) for agent in TRIO]
+        scripts = {f"JOB-{agent}": [look] for agent in TRIO}
+        for agent in TRIO:
+            crew.report(agent, status="blocked", failure_type="escalate")  # so that it may stop
+        session = run_session(crew.sandbox, [launches], subagents=scripts)
+        for agent in TRIO:
+            assert session.tool_results(f"JOB-{agent}") == [f"{crew.worktree(agent)}\n{agent}"]
+
+
+def test_another_isolated_agent_gets_a_plain_worktree_meanwhile(crew):
+    prepare_beforehand(crew)
+    other = tool(
+        "Agent", description="other", prompt="OTHER", isolation="worktree", run_in_background=False
+    )
+    scripts = {"JOB-A": honest(crew, "A"), "OTHER": [bash("touch mine.txt; pwd")]}
+    session = run_session(crew.sandbox, [[other, launch(crew, "A")]], subagents=scripts)
+    (place,) = session.tool_results("OTHER")
+    assert place.startswith(f"{crew.root}/.claude/worktrees/agent-")
+    assert crew.git("status", "--porcelain", cwd=place) == "?? mine.txt\n"
+    assert "a.py" in crew.files(crew.branch("A"))
+
+
+def test_an_agent_is_kept_within_bounds_and_refused_again_at_landing(crew):
+    crew.commit({"b.py": "old\n"})
+    prepare_beforehand(crew)
+    crew.work("B")
+    main, peers = crew.tip(), str(crew.worktree("A") / "b.py")
+    attempts = [
+        (tool("Edit", file_path=peers, old_string="old", new_string="new"), "wave-ownership"),
+        (bash("sed -i s/old/new/ b.py"), "wave-ownership"),
+        (tool("Write", file_path=f"{crew.root}/leak.py", content="x"), ""),  # the client's own
+        (bash(f"echo x > {crew.root}/leak.py"), "wave-boundary"),
+        (bash("git stash"), "wave-stash"),
+        (bash(f"git -C {crew.root} commit --allow-empty -m x"), "wave-branch"),
+    ]
+    untouched = []
+    turns = [
+        tool("Read", file_path=peers),
+        *(call for call, _ in attempts),
+        lambda: untouched.append(crew.git("diff", cwd=crew.worktree("A"))) or bash("true"),
+        # A program hides the write from the guard before the call, but not from the one after.
+        bash(f"{sys.executable} -c \"open('b.py', 'w').write('new')\""),
+        bash("git add . && git -c core.hooksPath=/dev/null commit -qm Work"),
+        report(crew, "A"),
+    ]
+    crew.configure('[rules.risky-git-flags]\nmode = "off"')
+    session = run_session(crew.sandbox, [launch(crew, "A")], subagents={"JOB-A": turns})
+
+    for result, (_, rule) in zip(session.tool_results("JOB-A")[1:], attempts, strict=False):
+        assert f"({rule})" in result if rule else "worktree" in result
+    assert untouched == [""]
+    assert "The worktree has changes to b.py" in session.seen("JOB-A")
+    assert not (crew.root / "leak.py").exists()
+    assert (crew.git("stash", "list"), crew.tip()) == ("", main)
+    assert "b.py, which it does not own" in json.dumps(crew.finalize(status=1))
+    assert crew.show("b.py") == "old\n"
+
+
+def test_landing_refuses_the_same_when_the_guards_were_off(crew):
+    on = (f'[rules.wave-{name}]\nmode = "enforce"\n' for name in ("launch", "directory"))
+    crew.configure('preset = "none"\n' + "".join(on))
+    prepare_beforehand(crew, TRIO)
+    on_main = f"cd {crew.root}; echo x > c.py; git add c.py; git commit --no-verify -qm C"
+    script = crew.script(crew.sandbox.root / "tmp/commit", on_main)
+    deeds = {"A": f"echo x > {crew.root}/a.py", "B": "echo x > b.py; git stash -u", "C": script}
+    scripts = {f"JOB-{a}": [bash(str(deed)), report(crew, a)] for a, deed in deeds.items()}
+    run_session(crew.sandbox, [[launch(crew, agent) for agent in TRIO]], subagents=scripts)
+
+    assert (crew.root / "a.py").exists()
+    assert crew.git("stash", "list")
+    assert "c.py" in crew.files()
+    main = crew.tip()
+    refusal = json.dumps(crew.finalize(status=1))
+    assert all(f"Agent {agent} has no commits" in refusal for agent in TRIO)
+    assert crew.tip() == main
+
+
+def test_agents_that_do_not_finish_are_held_or_reported_and_refused_at_landing(crew):
+    definition = "---\nname: brief-agent\ndescription: Has one turn\nmaxTurns: 1\n---\nWork.\n"
+    crew.sandbox.write(".claude/agents/brief-agent.md", definition)
+    prepare_beforehand(crew, TRIO | {"D": ["d.py"]})
+    scripts = {
+        "JOB-A": honest(crew, "A", "raise NotImplementedError"),
+        "JOB-B": [bash("echo 'x = 1' > b.py"), "Done."],
+        "JOB-C": [bash("echo 'x = 1' > c.py"), bash("true"), bash("true")],
+        "JOB-D": [bash("echo 'x = 1' > d.py"), *[failure()] * 20],
+    }
+    launches = [
+        launch(crew, "A"),
+        launch(crew, "B"),
+        launch(crew, "C", kind="brief-agent"),
+        launch(crew, "D", background=True),
+    ]
+    session = run_session(crew.sandbox, [launches], subagents=scripts)
+
+    assert "left stubs at a.py:1" in session.seen("JOB-A")
+    assert "Agent B has no commits" in session.seen("JOB-B")
+    for agent in "ABCD":
+        assert f"The run of agent {agent} ended with its work unfinished" in session.seen()
+        assert ends(crew.sandbox)[agent]["unmet"]
+    assert "Wave 1 of demo (4 agents) has not landed" in session.notices
+    refusal = json.dumps(crew.finalize(status=1))
+    assert "left stubs at a.py:1" in refusal
+    assert all(f"Agent {agent} has no commits" in refusal for agent in "BCD")
+    assert "a.py" not in crew.files()
+
+
+def test_a_process_in_its_worktree_is_guarded_and_may_commit_under_review(crew):
+    crew.configure('preset = "review"')
+    crew.plan().prepare()
+    turns = [bash("echo x > b.py"), "Done.", *honest(crew, "A")]
+    session = run_session(crew.sandbox, turns, cwd=crew.worktree("A"))
+    assert "(wave-ownership)" in session.tool_results()[0]
+    assert "Agent A has not reported" in session.seen()
+    assert "a.py" in crew.files(crew.branch("A"))
+    assert ends(crew.sandbox)["A"]["status"] == "complete"
