@@ -54,3 +54,4 @@ generate: $(READY)
 bench: $(READY) .cache/wheels .cache/peer
 	$(BIN)/python -m tools.offline $(BIN)/python -m benchmarks.hook
 	$(BIN)/python -m tools.offline $(BIN)/python -m benchmarks.validate
+	$(BIN)/python -m tools.offline $(BIN)/python -m benchmarks.run
