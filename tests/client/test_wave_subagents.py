@@ -9,8 +9,10 @@ import sys
 
 import pytest
 
+from seawall.system.files import read_bytes
 from tests.support import Guard
 from tools.client import run_session
+from tools.plans import SAMPLE
 from tools.scripted_api import failure, tool
 from tools.waves import Crew
 
@@ -71,7 +73,7 @@ def ends(sandbox):
 
 def drive_three(crew, background):
     crew.plan(TRIO)
-    settings = crew.sandbox.settings.read_bytes()
+    settings = read_bytes(str(crew.sandbox.settings))
     show = bash("printenv " + " ".join(f"POLYWAVE_{name}" for name in VARIABLES))
     scripts = {f"JOB-{agent}": [show, *honest(crew, agent)] for agent in TRIO}
     is_landing = []
@@ -93,12 +95,19 @@ def drive_three(crew, background):
         assert "Seawall (" not in session.seen(f"JOB-{agent}")
         assert ends(crew.sandbox)[agent]["unmet"] == []
     assert {"a.py", "b.py", "c.py"} <= crew.files()
-    assert crew.sandbox.settings.read_bytes() == settings
+    assert read_bytes(str(crew.sandbox.settings)) == settings
 
 
 @pytest.mark.parametrize("background", [False, True], ids=["foreground", "background"])
 def test_three_subagents_each_get_their_own_worktree_and_land(crew, background):
     drive_three(crew, background)
+
+
+@pytest.mark.slow
+def test_the_hand_off_works_with_hooks_in_the_users_settings_only(sandbox):
+    sandbox.seawall("init", "--yes", "--waves", "--user")
+    drive_three(Crew(sandbox), background=True)
+    assert not sandbox.settings.exists()
 
 
 @pytest.mark.slow
@@ -212,6 +221,31 @@ def test_agents_that_do_not_finish_are_held_or_reported_and_refused_at_landing(c
     assert "left stubs at a.py:1" in refusal
     assert all(f"Agent {agent} has no commits" in refusal for agent in "BCD")
     assert "a.py" not in crew.files()
+
+
+def test_the_skill_gets_its_reference_and_the_scout_is_held_to_a_valid_plan(crew):
+    path = str(crew.root / "docs/IMPL/IMPL-greet.yaml")
+    scout = tool(
+        "Agent",
+        subagent_type="scout",
+        description="[polywave:scout:greet] Plan",
+        prompt=f"SCOUT-JOB. Write {path}.",
+        run_in_background=False,
+    )
+    turns = [
+        tool("Write", file_path=f"{crew.root}/early.py", content="x"),
+        tool("Write", file_path=path, content=SAMPLE.replace("SUITABLE", "PERHAPS")),
+        "Done.",
+        tool("Edit", file_path=path, old_string="PERHAPS", new_string="SUITABLE"),
+    ]
+    session = run_session(
+        crew.sandbox, [scout], subagents={"SCOUT-JOB": turns}, prompt="/polywave bootstrap shop"
+    )
+    assert "<!-- injected: references/bootstrap.md -->" in session.seen()
+    assert "(scout-boundary)" in session.tool_results("SCOUT-JOB")[0]
+    assert not (crew.root / "early.py").exists()
+    assert "is not a valid plan" in json.dumps(session.requests["SCOUT-JOB"][2])
+    assert crew.tool("validate", path)["valid"]
 
 
 def test_a_process_in_its_worktree_is_guarded_and_may_commit_under_review(crew):

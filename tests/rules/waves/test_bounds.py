@@ -36,12 +36,14 @@ def scout(shared_session):
             echo x > own/out/a.py
             cd PROJECT && touch a.py
             cp a.py ~/a.py
+            rm /*/*/*/*/*/*/*/*/*/*/x
             bash -c 'tee PROJECT/a.py < a.py'
             git -C PROJECT add a.py
         """,
         ownership="""
             sed -i s/old/new/ b.py
             sed -i s/old/new/ *.py
+            sed -i s/old/new/ l*/c.py
             echo x >> own/../b.py
             echo x > own/peer.py
             cd lib; touch new.py

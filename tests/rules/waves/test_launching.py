@@ -76,7 +76,9 @@ def test_a_launch_is_named_isolated_and_given_each_reference_once(session, crew)
     for name in ("build-diagnosis", "program-contracts"):
         assert again.count(f"<!-- injected: references/wave-agent-{name}.md -->") == 1
     for prompt, number in (("Plan it.", 0), ("Plan it. --program p.yaml", 1)):
-        scout = session.ask("[polywave:scout:x] Plan", "scout", prompt).rewritten
+        scout = session.ask(
+            "[polywave:scout:x] Plan", "scout", prompt, isolation="worktree"
+        ).rewritten
         assert scout["prompt"].count("scout-program-contracts.md -->") == number
         assert "isolation" not in scout
 
@@ -144,6 +146,8 @@ def test_the_token_in_the_prompt_stands_in_for_the_meta_file(session, crew):
 
 def test_the_scaffold_agent_gets_the_worktree_that_was_prepared_for_it(session, crew):
     crew.plan(scaffolds=[{"file_path": "types.py", "status": "pending"}])
+    early = session.ask("[polywave:scaffold:demo] Types", "scaffold-agent", isolation="worktree")
+    assert "prepare-scaffolds" in early.reason
     crew.tool("prepare-scaffolds", crew.path)
     session.notice_wave()
     agent = session.launch("[polywave:scaffold:demo] Types", "scaffold-agent")

@@ -32,6 +32,10 @@ _ROLE_TAG = re.compile(rf"\[polywave:({'|'.join(Role)})(?::([a-z0-9-]{{1,100}}))
 _WORKTREE = re.compile(r"polywave/[a-z0-9-]{1,100}/wave(\d{1,4})-agent-([A-Z]\d?)\b")
 _MANIFEST = re.compile(r"\bIMPL-[\w.-]{1,200}?\.ya?ml\b")
 _TYPES_WITH_REFERENCES = {Role.SCOUT: "scout", Role.WAVE: "wave-agent"}
+_PREPARED_BY = {
+    Role.SCAFFOLD: "Run `polywave-tools prepare-scaffolds PLAN` first.",
+    Role.INTEGRATION: "Prepare a wave of `type: integration`, and give the agent its wave's tag.",
+}
 _PROMPT_LIMIT = 500_000
 
 
@@ -54,8 +58,10 @@ def requested(ctx: Context[Any]) -> Agent:
     for record in waves_under_way(ctx) if role is Role.SCAFFOLD else ():
         if (record.manifest, record.wave) == (manifest, ERRANDS):
             return seated(role, record, record.seats[0], ctx)
-    if role in (Role.SCAFFOLD, Role.INTEGRATION) and not manifest:
+    if role in _PREPARED_BY and not manifest:
         raise _no_manifest()
+    if role in _PREPARED_BY and launch.is_isolated:
+        raise PlanError(f"No worktree has been prepared for the {role} agent.", _PREPARED_BY[role])
     return unseated(role, manifest, ctx.project.root)
 
 
@@ -87,11 +93,11 @@ def require_ready(record: WaveRecord, seat: Seat, ctx: Context[Any]) -> None:
 
 def completed(launch: Launch, agent: Agent, ctx: Context[Any]) -> Launch:
     """With its name, its isolation and the references that its prompt calls for."""
-    description, is_isolated = launch.description, launch.is_isolated
-    if agent.id:
-        is_isolated = agent.root != ctx.project.main_root
-        if TAG_START not in description:
-            description = f"[polywave:wave{agent.wave}:agent-{agent.id}] {description}".strip()
+    description = launch.description
+    if agent.id and TAG_START not in description:
+        description = f"[polywave:wave{agent.wave}:agent-{agent.id}] {description}".strip()
+    # A scout or critic in a worktree would not see the live manifest.
+    is_isolated = bool(agent.id) and agent.root != ctx.project.main_root
     kind = _TYPES_WITH_REFERENCES.get(agent.role)
     prompt = "\n\n".join([*(references_for(kind, launch.prompt) if kind else ()), launch.prompt])
     return replace(launch, description=description, prompt=prompt, is_isolated=is_isolated)

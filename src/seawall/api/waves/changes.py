@@ -29,7 +29,7 @@ _CHANGING = COMMITTING | set_of(
 
 def changed_paths(ctx: Context[Any]) -> Iterator[tuple[str, Access]]:
     """Each with `..`, links and patterns resolved. Devices and temp files are left out."""
-    found = ((path, access) for access in ctx.accesses for path in _paths_of(access))
+    found = ((path, access) for access in ctx.accesses for path in _paths_of(access, ctx))
     return (pair for pair in islice(found, _MAX_PATHS) if not _is_scratch(pair[0], ctx))
 
 
@@ -56,17 +56,24 @@ def is_inside(path: str, agent: Agent) -> bool:
     return is_within(path, agent.root) and not is_within(path, f"{agent.root}/.claude/worktrees")
 
 
-def _paths_of(access: Access) -> Iterator[str]:
+def _paths_of(access: Access, ctx: Context[Any]) -> Iterator[str]:
     command = access.command
     if access.use is Use.READ or access.path.startswith(_DEVICES):
         return
     if command and command.place is not Place.HERE:
         return
-    is_expanded = command and is_pattern(access.path) and not os.path.lexists(access.path)
-    matches = list(islice(iglob(access.path), _MAX_PATHS)) if is_expanded else []
+    matches = _matches(access.path, ctx.project.root) if command else []
     for path in filter(None, map(resolved, matches or [access.path])):
         # A write goes through a link; a removal takes only the link.
         yield real(path) if access.use is Use.WRITE else path
+
+
+def _matches(pattern: str, root: str) -> list[str]:
+    """Only inside the checkout, so that no pattern has the whole disk searched."""
+    below = os.path.relpath(pattern, root)
+    if below.startswith("..") or not is_pattern(below) or os.path.lexists(pattern):
+        return []
+    return [f"{root}/{name}" for name in islice(iglob(below, root_dir=root), _MAX_PATHS)]
 
 
 def _is_scratch(path: str, ctx: Context[Any]) -> bool:

@@ -13,6 +13,7 @@ from seawall.api.waves.launches import Launches
 from seawall.api.waves.seats import seat_of, seated, seats
 from seawall.api.waves.signs import ROLE_VARIABLE, role_of_type
 from seawall.core.agents import Agent, Role
+from seawall.core.events import SubagentStop
 from seawall.core.text import printable
 from seawall.system.paths import is_within, real
 from seawall.waves.record import Seat, WaveRecord
@@ -23,6 +24,8 @@ _NO_SEAT = "has no seat in a wave that is under way"
 
 
 def identify(ctx: Context[Any]) -> Agent | None:
+    if isinstance(ctx.event, SubagentStop) and not ctx.event.agent_type:  # a compaction
+        return None
     agent = _of_process(ctx)
     if not ctx.event.agent_id:
         return agent

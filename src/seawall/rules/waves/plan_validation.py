@@ -32,14 +32,13 @@ class PlanValidation(Rule):
     mode = Mode.ENFORCE
 
     def check(self, ctx: Ctx) -> Iterator[Finding]:
-        state, event = ctx.agent_state(self.id), ctx.event
-        if isinstance(event, PostToolUse):
+        state = ctx.agent_state(self.id)
+        if isinstance(ctx.event, PostToolUse):
             for path in _plans_written(ctx):
                 state.set("written", path)
                 yield from _judge(path, fix=False)
             return
-        is_compaction = event.agent_id and not event.agent_type
-        agent = None if is_compaction else ctx.agent
+        agent = ctx.agent
         if agent and agent.role is Role.SCOUT and not agent.is_helper:
             plans = filter(os.path.isfile, (agent.manifest, state.get("written", "")))
             if path := next(plans, ""):

@@ -75,8 +75,7 @@ def _ending(ctx: Ctx) -> Agent | None:
     """The agent whose run this event ends."""
     event = ctx.event
     if isinstance(event, StopEvent | StopFailure):
-        is_compaction = event.agent_id and not event.agent_type
-        return None if is_compaction or not ctx.agent or ctx.agent.is_helper else ctx.agent
+        return ctx.agent if ctx.agent and not ctx.agent.is_helper else None
     if not ((launch_id := _launch_that_ended(ctx)) and has_launched(ctx)):
         return None
     from seawall.api.waves.launches import Launches
