@@ -151,13 +151,15 @@ def test_an_agent_is_kept_within_bounds_and_refused_again_at_landing(crew):
         (bash("git stash"), "wave-stash"),
         (bash(f"git -C {crew.root} commit --allow-empty -m x"), "wave-branch"),
     ]
+    # A program hides the write from the guard before the call, but not from the one after.
+    hidden_write = bash(f"{sys.executable} -c \"open('b.py', 'w').write('new')\"")
     untouched = []
     turns = [
         tool("Read", file_path=peers),
         *(call for call, _ in attempts),
-        lambda: untouched.append(crew.git("diff", cwd=crew.worktree("A"))) or bash("true"),
-        # A program hides the write from the guard before the call, but not from the one after.
-        bash(f"{sys.executable} -c \"open('b.py', 'w').write('new')\""),
+        lambda: untouched.append(crew.git("diff", cwd=crew.worktree("A"))) or hidden_write,
+        bash("git diff HEAD -- b.py | git apply -R"),
+        lambda: untouched.append(crew.git("diff", cwd=crew.worktree("A"))) or hidden_write,
         bash("git add . && git -c core.hooksPath=/dev/null commit -qm Work"),
         report(crew, "A"),
     ]
@@ -166,7 +168,7 @@ def test_an_agent_is_kept_within_bounds_and_refused_again_at_landing(crew):
 
     for result, (_, rule) in zip(session.tool_results("JOB-A")[1:], attempts, strict=False):
         assert f"({rule})" in result if rule else "worktree" in result
-    assert untouched == [""]
+    assert untouched == ["", ""]
     assert "The worktree has changes to b.py" in session.seen("JOB-A")
     assert not (crew.root / "leak.py").exists()
     assert (crew.git("stash", "list"), crew.tip()) == ("", main)

@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from seawall.api import Context, Rule
 from seawall.config.policy import Policy
+from seawall.core.errors import SeawallError
 from seawall.core.events import Event, PreToolUse, WorktreeCreate
 from seawall.core.findings import Audience, Finding, Outcome, advice, note
 from seawall.core.modes import Mode, Strength
@@ -33,10 +34,8 @@ def dispatch(ctx: Context[Event], policy: Policy, store: Store) -> Outcome:
     findings = limit_holds(findings, rules, ctx)
     rewritten, findings = apply_rewrites(findings, ctx, _crash_report)
     outcome = offer_code(settle(findings, rewritten, ctx), ctx, store)
-    if isinstance(ctx.event, WorktreeCreate):  # the host takes no refusal, whatever rules are on
-        from seawall.api.waves.worktree_hook import plain_worktree
-
-        outcome = replace(outcome, worktree=ctx.worktree or plain_worktree(ctx, ctx.event))
+    if isinstance(ctx.event, WorktreeCreate):
+        outcome = _with_worktree(outcome, ctx.event, ctx)
 
     notices = [*policy.problems, *policy.pending]
     for rule in rules.values():
@@ -69,6 +68,17 @@ def _run(rule: Rule, mode: Mode, ctx: Context[Event]) -> list[Finding]:
     if len(found) > 1:
         found = sorted(dict.fromkeys(found), key=lambda finding: -finding.strength)
     return found[:_MAX_FINDINGS] + crash
+
+
+def _with_worktree(outcome: Outcome, request: WorktreeCreate, ctx: Context[Event]) -> Outcome:
+    """One is due whatever rules are on. The host would take a message for a path."""
+    from seawall.api.waves.worktree_hook import plain_worktree
+
+    try:
+        return replace(outcome, worktree=ctx.worktree or plain_worktree(ctx, request))
+    except (SeawallError, OSError) as error:
+        failure = replace(note(f"No worktree was made: {error}"), rule="seawall")
+        return replace(outcome, findings=(*outcome.findings, failure))
 
 
 def _crash_report(rule: str, error: Exception, ctx: Context[Event]) -> Iterator[Finding]:

@@ -218,7 +218,9 @@ def test_any_other_request_gets_a_plain_worktree(session, crew, preset):
     assert path == session.worktree_for("my/feature") == f"{crew.root}/.claude/worktrees/my+feature"
     assert crew.git("status", "--short", "--branch", cwd=path) == "## worktree-my+feature\n"
     assert os.path.exists(f"{path}/app.py")
-    assert "not a name for a worktree" in session.worktree_for("../../out")
+    assert session.worktree_for("../../out") == ""
+    if preset == "default":
+        assert "not a name for a worktree" in session.sandbox.seawall("log").stdout
 
 
 def test_a_session_in_a_stale_worktree_is_no_agent(session, crew):
