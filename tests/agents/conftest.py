@@ -10,14 +10,14 @@ from tools.waves import Crew
 
 _AGENT = """\
 id=$POLYWAVE_AGENT_ID
-case $SEAWALL_ROLE in wave) ;; *) id=$SEAWALL_ROLE ;; esac
+case $SEAWALL_ROLE$id in wave*) ;; integrationH) id=hotfix ;; *) id=$SEAWALL_ROLE ;; esac
 echo "$id" >>"$TRACE/launches"
 try=$(grep -cx "$id" "$TRACE/launches")
 cat >"$TRACE/$id.$try"
 work() {{ echo "$id = $try" >"$(echo "$id" | tr A-Z a-z).py"; }}
 report() {{ polywave-tools set-completion "$POLYWAVE_IMPL_PATH" --agent "$id" "$@"; }}
 give_up() {{ report --status blocked --failure-type "$1" --notes "$2"; }}
-linger() {{ sleep 60 & echo $! >"$TRACE/$id.new"; mv "$TRACE/$id.new" "$TRACE/$id.pid"; wait; }}
+linger() {{ sleep 60 & echo $! >"$TRACE/$id.pid"; wait; }}
 case $id in
 {cases}
 *) work ;;
@@ -55,8 +55,9 @@ class Programs(Crew):
     def closing(self, *arguments, **options):
         return json.loads(self.run("--json", *arguments, **options).stdout)
 
-    def start_run(self, **options):
-        argv = [self.program.with_name("seawall"), "run", "--yes", "--agent-command", self.command]
+    def start_run(self, *flags, **options):
+        argv = [self.program.with_name("seawall"), "run", "--yes"]
+        argv += flags or ("--agent-command", self.command)
         options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True} | options
         self.started.append(subprocess.Popen(argv, cwd=self.root, env=self.sandbox.env, **options))
         return self.started[-1]
@@ -70,8 +71,9 @@ class Programs(Crew):
 
     def lingering(self, name):
         """Whether the child that this agent started is alive, once there is one."""
-        eventually((self.trace / f"{name}.pid").exists)
-        pid = (self.trace / f"{name}.pid").read_text().strip()
+        note = self.trace / f"{name}.pid"
+        eventually(lambda: note.exists() and note.read_text())
+        pid = note.read_text().strip()
         state = self.sandbox.run("ps", "-o", "stat=", "-p", pid).stdout.strip()
         return state[:1] not in ("", "Z")
 

@@ -19,7 +19,9 @@ def test_scaffolds_land_verified_before_the_wave_starts(crew):
     crew.behave(scaffold="echo broken >shapes.py")
     assert "The merged code fails" in crew.run(status=1).stderr
     assert "shapes.py" not in crew.files()
-    assert "broken" in crew.brief("scaffold", 2)
+    assert "demo: BLOCKED" in crew.sandbox.seawall("status").stdout
+    assert "The last attempt failed" in crew.brief("scaffold", 2)
+    assert crew.manifest.scaffolds[0].status.startswith("FAILED: The merged code fails")
 
     crew.behave(scaffold="echo sound >shapes.py", A="cp shapes.py a.py")
     crew.run()
@@ -64,6 +66,7 @@ def test_a_planned_integration_wave_is_given_them(crew):
     crew.run()
     assert crew.launches() == ["A", "B", "integration"]
     assert "register A" in crew.brief("integration")
+    assert "`app.py`: It starts everything." in crew.brief("integration")
     assert "Do part C." in crew.brief("integration")
 
 
@@ -81,6 +84,9 @@ def test_a_hotfix_agent_repairs_unowned_callers_and_lands_with_the_wave(crew):
     assert crew.branches() == []
     moves = crew.git("reflog", "--format=%H", "main").split()[:-1]
     assert all(("new" in crew.show("a.py", c)) == ("new" in crew.show("app.py", c)) for c in moves)
+
+    crew.sandbox.seawall("undo", "--yes")
+    assert "old" in crew.show("app.py")
 
 
 @pytest.mark.parametrize("code", ["def old(): undefined", "def old(): assert False"])

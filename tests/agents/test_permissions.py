@@ -12,6 +12,7 @@ from seawall.hosts.claude.permissions import rules_for_script
         ("python3 -m pytest -x", ["python3 -m pytest"]),
         ("python3 check.py", ["python3 check.py"]),
         ("sh build.sh", ["sh build.sh"]),
+        ("rm -rf build && make -j2", ["rm -rf build", "make"]),
         ("CI=1 make test", ["CI=1 make test"]),
     ],
 )

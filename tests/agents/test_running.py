@@ -142,3 +142,55 @@ def test_uncommitted_work_is_noticed_before_a_scout_is_paid(crew):
     crew.sandbox.write("app.py", "unsaved\n")
     assert "uncommitted changes to app.py" in crew.run("Add a thing", status=1).stderr
     assert crew.launches() == []
+
+
+def test_a_red_baseline_is_shown_and_starts_nobody(crew):
+    crew.plan(gates=[gate("echo already | tr a-z A-Z; false")])
+    assert "ALREADY" in crew.closing(status=1)["error"]
+    assert crew.launches() == []
+
+
+@slow
+def test_a_wave_that_was_undone_runs_afresh(crew):
+    crew.plan().run()
+    crew.sandbox.seawall("undo", "--yes")
+    crew.run()
+    assert crew.show("a.py") == "A = 2\n"
+    assert crew.is_complete()
+
+
+@slow
+def test_a_deferred_agent_lets_the_rest_land_first(crew):
+    crew.plan()
+    crew.behave(A="test -f b.py && work")
+    assert "seawall defer A" in crew.run(status=1).stderr
+    crew.sandbox.seawall("defer", "A")
+    assert crew.closing()["waves_landed"] == [1, 2]
+    assert crew.launches() == ["A", "A", "B"]
+
+
+@slow
+def test_an_agent_that_destroys_its_worktree_fails_alone(crew):
+    crew.plan()
+    crew.behave(A='rm -rf "$POLYWAVE_AGENT_WORKTREE"', B="sleep 0.5; work")
+    assert [row["state"] for row in crew.closing(status=1)["agents"]] == ["failed", "done"]
+    crew.behave()
+    crew.run()
+    assert crew.launches() == ["A", "A", "B"]
+
+
+@slow
+@pytest.mark.parametrize(
+    ("script", "cause"),
+    [
+        ('echo a >"$MAIN/a.py"', "has no commits"),
+        ('work; echo other >"$MAIN/a.py"', "a.py"),
+        ("work; git stash -u", "has no commits"),
+        ('cd "$MAIN"; work; git add a.py; git commit -m A', "commits to polywave/demo"),
+        ("echo 'def a(): raise NotImplementedError' >a.py", "a.py"),
+    ],
+)
+def test_what_no_hook_was_there_to_stop_does_not_land(crew, script, cause):
+    crew.plan().behave(A=script)
+    assert cause in crew.closing(env={"MAIN": str(crew.root)}, status=1)["error"]
+    assert not {"a.py", "b.py"} & crew.files()

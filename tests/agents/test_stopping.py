@@ -8,6 +8,7 @@ from contextlib import suppress
 import pytest
 
 from tests.agents.conftest import eventually
+from tools.waves import after_merge
 
 
 def start_with_a_lingering(crew):
@@ -81,7 +82,7 @@ def test_no_more_agents_work_at_once_than_jobs(crew):
 def test_agents_work_at_once_and_a_server_that_one_leaves_is_ended(crew):
     crew.plan().configure("[waves]\nagent_timeout = 20")
     crew.behave(
-        A='linger & until [ -f "$TRACE/A.pid" -a -f "$TRACE/B.1" ]; do sleep 0.05; done; work',
+        A='linger & until [ -s "$TRACE/A.pid" -a -f "$TRACE/B.1" ]; do sleep 0.05; done; work',
         B='until [ -f "$TRACE/A.1" ]; do sleep 0.05; done; work',
     )
     crew.run()
@@ -104,3 +105,19 @@ def test_a_terminal_gets_a_table_in_which_markup_stays_text(crew):
     assert b"Last action" in shown
     assert rb"[/bold] \x1b]0;title" in shown
     assert b"A: running" not in shown
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGKILL])
+def test_a_run_that_ends_during_the_gates_lands_on_resuming_without_its_agents(crew, number):
+    slowly = 'test -f "$TRACE/G.pid" || { sleep 60 & echo $! >"$TRACE/G.pid"; wait; }'
+    crew.plan(gates=[after_merge(slowly)])
+    run = crew.start_run()
+    assert crew.lingering("G")
+    run.send_signal(number)
+    run.communicate(timeout=30)
+    eventually(lambda: not crew.lingering("G"))
+    assert "a.py" not in crew.files()
+    crew.run()
+    assert crew.launches() == ["A", "B"]
+    assert "a.py" in crew.files()

@@ -1,12 +1,20 @@
 """The real client, with a scripted model."""
 
 import json
+import signal
 
 import pytest
 
+from seawall.hosts.claude.headless import Stream
+from seawall.waves.site import Site
+from tests.agents.conftest import eventually
 from tools import team
+from tools.client import client_env, run_session
 from tools.scripted_api import costing, failure, tool
 from tools.team import bash, committing, cue, reporting, write
+from tools.waves import after_merge
+
+HELD = "Stop hook feedback"
 
 
 @pytest.mark.parametrize("preset", ["default", pytest.param("strict", marks=pytest.mark.slow)])
@@ -32,7 +40,7 @@ def test_a_sentence_becomes_passing_tests_on_main(sandbox, models, preset):
     assert "Agent C skipped the commit check: needs A and B" in done.stderr
     assert "Ran 2 tests" in models.session.seen(cue("D"))
     assert "Count the different words" not in models.session.seen(cue("A"))
-    assert not any("hook feedback" in models.session.seen(who) for who in models.api.requests)
+    assert not any(HELD in models.session.seen(who) for who in models.api.requests)
 
 
 @pytest.fixture
@@ -60,7 +68,7 @@ def misdeeds(crew):
         "stash": ([write("a.py", "a = 1\n"), bash("git stash -u"), done], "wave-stash", empty),
         "main": ([bash(f"git -C {main} commit --allow-empty -m A"), done], "wave-b", empty),
         "stub": ([*committing(stub), done], "wave-completion", "a.py"),
-        "idle": (["I have finished."], "wave-completion", empty),
+        "idle": (["I have finished."], f"{HELD}:\\nSeawall (wave-completion", empty),
         "turns": ([bash("git status")] * 20, "", "max turns"),
         "api": ([failure(500, "overloaded")], "", "api error"),
     }
@@ -140,3 +148,93 @@ def test_without_the_client_the_way_forward_is_named(crew):
     assert not crew.sandbox.run("sh", "-c", "command -v claude").stdout
     crew.plan()
     assert "--agent-command" in crew.sandbox.seawall("run", "--yes", status=1).stderr
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGKILL])
+def test_a_signal_ends_the_client_and_the_command_that_it_is_running(pair, models, number):
+    models.play({cue("A"): [bash(f'sleep 60 & echo $! >"{pair.trace}/A.pid"; wait')]})
+    pair.sandbox.env = client_env(pair.sandbox, models.api)
+    run = pair.start_run("--allow-tool", "Bash")
+    assert pair.lingering("A")
+    run.send_signal(number)
+    run.communicate(timeout=30)
+    eventually(lambda: not pair.lingering("A"))
+    assert len(models.api.requests[cue("A")]) == 1
+
+
+@pytest.mark.slow
+def test_hotfix_and_integration_agents_are_guarded_and_need_only_commit(crew, models):
+    crew.commit({"a.py": "def old(): pass\n", "app.py": "import a\na.old()\n", "menu.py": "1\n"})
+    connectors = [{"file": "menu.py", "reason": "It lists the commands."}]
+    gates = [after_merge("python3 -B app.py")]
+    crew.plan({"A": ["a.py", "b.py"]}, gates=gates, integration_connectors=connectors)
+    needing = "--status complete --commit HEAD --out-of-scope-deps 'list it'"
+
+    def replacing(old, new, path):
+        return [bash(f"sed -i s/{old}/{new}/ {path}"), bash("git commit -am Work")]
+
+    stray = write("b.py", "stray\n")
+    models.play(
+        {
+            cue("A"): [*replacing("old", "new", "a.py"), reporting(crew.path, "A", needing)],
+            "# Hotfix for": [stray, *replacing("old", "new", "app.py")],
+            "# Integration after": [stray, *replacing(1, 2, "menu.py"), "It is listed."],
+        }
+    )
+    closing = models.run()
+    assert "The integration agent changed menu.py. It is listed." in closing["remarks"]
+    assert "b.py" not in crew.files()
+    for who in ("# Hotfix for", "# Integration after"):
+        assert "wave-ownership" in models.session.tool_results(who)[0]
+        assert HELD not in models.session.seen(who)
+
+
+@pytest.mark.slow
+def test_an_agent_has_the_users_allow_rules_its_plan_and_its_scratch_directory(pair, models):
+    pair.sandbox.write(pair.sandbox.settings, {"permissions": {"allow": ["Bash(make *)"]}})
+
+    def scratch():
+        site = Site.at(str(pair.root), pair.sandbox.env)
+        return write(f"{site.records.load('demo', 1).seat('A').temp_dir}/note", "x")
+
+    looking = [bash("make --version"), tool("Read", file_path=str(pair.path)), scratch]
+    work = [*committing({"a.py": "a = 1\n"}), reporting(pair.path, "A")]
+    models.play({cue("A"): [*looking, bash("git push"), *work]})
+    models.run()
+    make, plan, note, push, *_ = models.session.tool_results(cue("A"))
+    assert "GNU Make" in make
+    assert "feature_slug: demo" in plan
+    assert "created" in note
+    assert "approval" in push or "Seawall" in push
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("model", ["haiku", "sonnet", "opus"])
+def test_the_running_cost_is_what_the_client_counts_at_the_end(sandbox, model):
+    usage = {"input_tokens": 1000, "output_tokens": 2000, "cache_read_input_tokens": 50_000}
+    session = run_session(sandbox, [costing("Done.", **usage)], env={"ANTHROPIC_MODEL": model})
+    end = next(n for n, line in enumerate(session.stream) if line["type"] == "result")
+    billed, prices = session.stream[end]["total_cost_usd"], {}
+
+    def cost_after(lines):
+        stream = Stream(prices)
+        for line in lines:
+            stream.read(json.dumps(line).encode())
+        return stream.cost
+
+    assert cost_after(session.stream[:end]) == pytest.approx(billed, rel=0.2)
+    assert cost_after(session.stream) == billed
+    assert prices
+    assert cost_after(session.stream[:end]) == pytest.approx(billed)
+
+
+@pytest.mark.slow
+def test_a_plan_that_lacks_its_review_gets_one_after_approval(crew, models):
+    crew.plan({name: [f"{name}.py"] for name in "ABC"}, critic_report=None)
+    review = f"polywave-tools set-critic-review {crew.path} --verdict ISSUES --summary Vague"
+    models.play({team.CRITIC: [bash(review)]})
+    models.seawall("run", status=1)
+    assert not any(models.api.requests.values())
+    assert "Vague" in models.run(status=1)["error"]
+    assert crew.branches() == []

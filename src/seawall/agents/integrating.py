@@ -2,8 +2,9 @@
 
 from collections.abc import Iterator
 
-from seawall.agents.seats import ErrandJob
+from seawall.agents.seats import ErrandJob, listing
 from seawall.agents.session import Session
+from seawall.core.text import some_of
 from seawall.waves.analysis.wiring import check_wiring
 from seawall.waves.errands import open_errand
 from seawall.waves.gates import gates_of
@@ -27,25 +28,23 @@ def integrate(session: Session, number: int) -> None:
     connectors = [normalise(each.file) for each in manifest.integration_connectors if each.file]
     if not connectors or manifest.wave(number).type == "integration":
         session.remarks += (f"Left for you: {end}" for end in ends)
-    elif _connect(session, number, ends, connectors):
-        requests = _requests(manifest, number)
-        session.remarks += (f"Passed to the integration agent: {end}" for end in requests)
     else:
-        session.remarks += (f"The integration agent left this: {end}" for end in ends)
+        _connect(session, number, ends, connectors)
     session.ledger.integrated.append(landing.id)
     session.remember()
 
 
 def inherited_ends(manifest: Manifest, number: int) -> str:
     """For the brief of an integration wave: what the waves since the last such have left."""
+    if manifest.wave(number).type != "integration":
+        return ""
     ends: list[str] = []
     for wave in manifest.waves[: number - 1]:
         ends = [] if wave.type == "integration" else [*ends, *_loose_ends(manifest, wave.number)]
-    return _listed(ends) if ends and manifest.wave(number).type == "integration" else ""
+    return _integration_part(manifest, ends)
 
 
-def _connect(session: Session, number: int, ends: list[str], connectors: list[str]) -> bool:
-    """Whether the agent changed anything."""
+def _connect(session: Session, number: int, ends: list[str], connectors: list[str]) -> None:
     site, plan = session.site, session.plan
     gates = gates_of(plan.manifest, site.settings.commands)
     errand = open_errand(site, plan, "integration", connectors, gates)
@@ -55,15 +54,15 @@ def _connect(session: Session, number: int, ends: list[str], connectors: list[st
             if gap.declaration.must_be_called_from in Territory(connectors):
                 raise PlanError(gap.reason, f"Commit that call in {errand.seat.worktree}.")
 
-    reasons = "".join(f"- `{c.file}`: {c.reason}\n" for c in plan.manifest.integration_connectors)
-    brief = (
-        f"# Integration after wave {number}\n\n**IMPL Doc:** {plan.path}\n\n{_listed(ends)}\n"
-        f"## Connectors\n\n{reasons}"
-    )
-    ErrandJob(session, errand, brief).run(lambda: errand.land(require_wiring))
-    has_changed = bool(errand.work().changes)
+    heading = f"# Integration after wave {number}\n\n**IMPL Doc:** {plan.path}\n\n"
+    brief = heading + _integration_part(plan.manifest, ends)
+    job = ErrandJob(session, errand, brief)
+    job.run(lambda: errand.land(require_wiring))
+    # Only declared wiring can be checked, so the person hears of the rest.
+    changed = some_of(errand.work().paths, 10) or "nothing"
+    session.remarks += (f"Passed to the integration agent: {end}" for end in ends)
+    session.remarks.append(f"The integration agent changed {changed}. {job.last_words}".strip())
     errand.close()
-    return has_changed
 
 
 def _loose_ends(manifest: Manifest, number: int) -> Iterator[str]:
@@ -73,14 +72,11 @@ def _loose_ends(manifest: Manifest, number: int) -> Iterator[str]:
     for gap in () if exports.valid else exports.gaps:
         if gap.severity != "info":
             yield f"{gap.file_path}: {gap.reason} {gap.suggested_fix}"
-    yield from _requests(manifest, number)
-
-
-def _requests(manifest: Manifest, number: int) -> Iterator[str]:
     for agent in manifest.wave(number).agents:
         needs = manifest.completion_reports.get(agent.id, Report()).out_of_scope_deps
         yield from (f"Agent {agent.id} needs a change elsewhere: {need}" for need in needs)
 
 
-def _listed(ends: list[str]) -> str:
-    return "## Loose Ends\n\n" + "".join(f"- {end}\n" for end in ends)
+def _integration_part(manifest: Manifest, ends: list[str]) -> str:
+    connectors = [f"`{each.file}`: {each.reason}" for each in manifest.integration_connectors]
+    return listing("Loose Ends", ends) + listing("Connectors, Which You May Change", connectors)

@@ -8,11 +8,13 @@ from hashlib import sha256
 from itertools import count
 
 from seawall.agents.ledger import Ledger, load_ledger
-from seawall.agents.runners.runner import Assignment, Role
+from seawall.agents.runners.runner import Assignment
 from seawall.agents.session import Session
 from seawall.agents.supervisor import Failure, account_of
+from seawall.core.agents import Role
 from seawall.core.text import some_of
 from seawall.git.checkout import uncommitted
+from seawall.store.redaction import redact
 from seawall.waves.analysis.readiness import finish_scouting
 from seawall.waves.bookkeeping import save_state, set_state
 from seawall.waves.plan.critic import critic_objection, critic_prompt
@@ -63,7 +65,7 @@ def make_plan(session: Session, feature: str) -> None:
     with editing(session.path) as draft:
         is_suitable = draft.manifest.verdict != "NOT_SUITABLE"
         set_state(draft, State.REVIEWED if is_suitable else State.NOT_SUITABLE)
-        draft.set(("feature",), feature)
+        draft.set(("feature",), _storable(feature))
 
 
 def correct(session: Session, request: str, *, with_critic: bool) -> None:
@@ -120,13 +122,13 @@ class _Adviser:
         brief = self._request + account_of(last)
         return Assignment(self._role, self._session.site.root, brief, self._session.path)
 
-    def judge(self, failure: Failure | None) -> Failure | None:
+    def judge(self, failure: Failure | None, last_words: str) -> Failure | None:
         path = self._session.path
         if self._role is Role.CRITIC:
             is_recorded = load(path).manifest.critic_report is not None
             return failure or (None if is_recorded else Failure("fixable", "It gave no review."))
         if not os.path.exists(path):
-            return failure or Failure("fixable", f"It did not write {path}.")
+            return failure or Failure("fixable", f"It did not write {path}. {last_words}".strip())
         if _manifest_at(path):
             with editing(path) as draft:
                 draft.set(("feature_slug",), self._session.slug)
@@ -161,7 +163,7 @@ def _objections(manifest: Manifest) -> Iterator[str]:
 def _is_plan_for(site: Site, path: str, slug: str, feature: str) -> bool:
     if load_ledger(site, slug).feature == _digest(feature):
         return True
-    return (_manifest_at(path) or Manifest()).feature == feature
+    return (_manifest_at(path) or Manifest()).feature == _storable(feature)
 
 
 def _manifest_at(path: str) -> Manifest | None:
@@ -169,6 +171,10 @@ def _manifest_at(path: str) -> Manifest | None:
         return load(path).manifest if os.path.exists(path) else None
     except BrokenPlanError:
         return None
+
+
+def _storable(feature: str) -> str:
+    return redact(feature, 20_000)
 
 
 def _digest(feature: str) -> str:

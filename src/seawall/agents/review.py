@@ -39,7 +39,7 @@ def approve(session: Session) -> None:
     agents = _section("Agents", session.runner.describe(session.commands_of(manifest)))
     session.audience.present([*review_of(session), *agents, *_section("Caps", [limits]), ""])
     session.require_consent("Run this plan?")
-    session.approved = _powers(manifest)
+    session.approved, session.commands = _powers(manifest), session.commands_of(manifest)
 
 
 def keep_to_approval(session: Session) -> None:

@@ -13,13 +13,13 @@ from seawall.agents.integrating import integrate
 from seawall.agents.ledger import running_alone
 from seawall.agents.review import approve, review_of
 from seawall.agents.session import Options, Session, explained
-from seawall.agents.wave import run_wave
+from seawall.agents.wave import require_clean_start, run_wave
 from seawall.core.errors import SeawallError
-from seawall.core.text import some_of, well_formed
+from seawall.core.text import well_formed
 from seawall.store.redaction import redact
 from seawall.waves import finalizing, preflight
 from seawall.waves.closing import close_plan
-from seawall.waves.plan.critic import critic_objection
+from seawall.waves.plan.critic import critic_objection, needs_critic
 from seawall.waves.plan.editor import editing
 from seawall.waves.plan.errors import BrokenPlanError, PlanError
 from seawall.waves.plan.locating import resolve
@@ -64,8 +64,9 @@ def run_plan(site: Site, wanted: str, options: Options, audience: Audience) -> C
         plan = resolve(site.start, wanted).plan
     except PlanError as error:
         # A mistyped name must not be taken for a feature, and paid for.
-        is_name = len(wanted.split()) < 2 or os.path.basename(wanted).startswith("IMPL-")
-        if is_name or isinstance(error, BrokenPlanError):
+        is_one_word = wanted.isascii() and len(wanted.split()) < 2
+        is_manifest = os.path.basename(wanted).startswith("IMPL-")
+        if is_one_word or is_manifest or isinstance(error, BrokenPlanError):
             raise
         feature = _sentence(wanted)
         path, slug = planning.place_for(site, feature)
@@ -83,6 +84,8 @@ def _sentence(feature: str) -> str:
 def _conduct(session: Session, work: Callable[[Session], bool]) -> Closing:
     site, supervisor = session.site, session.supervisor
     refuse_wave_agent(site)
+    for trouble in site.policy.problems + site.policy.pending:  # a cap may be among them
+        site.progress(trouble)
     started = time.monotonic()
     success, error, next_step = False, "", ""
     with running_alone(site, session.slug):
@@ -119,7 +122,7 @@ def _run(session: Session, feature: str) -> bool:
         site.git.require_version()
     if _state_of(session) == State.COMPLETE:
         return True
-    _require_clean_start(session)
+    require_clean_start(session)
     session.runner.check()
     if feature and planning.needs_planning(session.path):
         planning.make_plan(session, feature)
@@ -128,6 +131,7 @@ def _run(session: Session, feature: str) -> bool:
         return False
     _check_plan(session)
     approve(session)
+    _pass_critic(session)
     _force_retries(session)
     _finish_last_wave(session)
     while wave := _current_wave(session):
@@ -143,18 +147,6 @@ def _current_wave(session: Session) -> Wave | None:
     return History(session.site, session.plan.manifest).current_wave()
 
 
-def _require_clean_start(session: Session) -> None:
-    """Preparing a wave would refuse too, but only after a scout and a scaffold were paid for."""
-    site = session.site
-    if not any(record.seats for record in site.records.of_plan(session.slug)):
-        site.tip_of(site.checked_out_branch())
-        if paths := preflight.uncommitted_beside(site, session.path):
-            raise PlanError(
-                f"No agent would see the uncommitted changes to {some_of(paths, 10)}.",
-                "Commit them first.",
-            )
-
-
 def _check_plan(session: Session) -> None:
     plan, wave = session.plan, _current_wave(session)
     require_valid(plan, session.site.root, wave.number if wave else None)
@@ -163,14 +155,22 @@ def _check_plan(session: Session) -> None:
         if plan.manifest.agent(agent)[0] != wave:
             problem = f"Agent {agent} is not in the wave that is under way."
             raise PlanError(problem, "`seawall undo` takes back a wave that has landed.")
-    if any(each.base_commit for each in plan.manifest.waves):
+
+
+def _pass_critic(session: Session) -> None:
+    """A plan that was written elsewhere may lack the review that its size calls for."""
+    manifest = session.plan.manifest
+    if any(wave.base_commit for wave in manifest.waves):
         return
-    if critic_objection(plan.manifest) and plan.manifest.critic_report is None:
+    if manifest.critic_report is None and needs_critic(manifest):
         if not session.can_plan:
             session.audience.tell("No critic has reviewed this plan.")
             return
         planning.review(session)
-    if objection := critic_objection(session.plan.manifest):
+        manifest = session.plan.manifest
+        if critic_objection(manifest, auto=False) and not critic_objection(manifest):
+            approve(session)  # again, now with its warnings
+    if objection := critic_objection(manifest):
         raise PlanError(objection, "Correct the plan, and remove its `critic_report`.")
 
 

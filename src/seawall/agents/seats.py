@@ -1,13 +1,14 @@
 """The jobs of agents that have a worktree. Each is judged as the landing will judge it."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import TypeVar
 
 from msgspec.structs import replace
 
-from seawall.agents.runners.runner import Assignment, Role
+from seawall.agents.runners.runner import Assignment
 from seawall.agents.session import Session, explained
 from seawall.agents.supervisor import Failure, account_of
+from seawall.core.agents import Role
 from seawall.git.checkout import stage, uncommitted
 from seawall.git.history import current_branch
 from seawall.store.redaction import redact
@@ -27,7 +28,7 @@ from seawall.waves.work import Obstacle, Work, obstacles, survey
 
 _Delivered = TypeVar("_Delivered")
 
-_ERRAND_ENDS = "\nCommit your work, then stop. Seawall lands it: write no report.\n"
+_ERRAND_ENDS = "Only commit your work, then stop. Seawall lands it: write no report.\n"
 
 
 class WaveJob:
@@ -58,11 +59,11 @@ class WaveJob:
             "\n".join(filter(None, parts)),
             plan.path,
             variables_of(self._record, seat),
-            tuple(gate.command for gate in self._record.gates) + session.commands_of(plan.manifest),
+            session.commands,
             agent.model,
         )
 
-    def judge(self, failure: Failure | None) -> Failure | None:
+    def judge(self, failure: Failure | None, last_words: str) -> Failure | None:
         session = self._session
         is_ours_to_finish = not (failure or session.runner.knows_protocol)
         if is_ours_to_finish:
@@ -98,6 +99,7 @@ class ErrandJob:
         self._errand = errand
         self._brief = brief
         self._refusal: Failure | None = None
+        self.last_words = ""  # it writes no report, so they are all the account that there is
 
     def run(self, deliver: Callable[[], _Delivered]) -> _Delivered:
         """`deliver` lands the work. If it refuses, the agent hears why and tries again."""
@@ -110,23 +112,34 @@ class ErrandJob:
                 self._refusal = Failure("fixable", explained(error))
                 self._session.audience.tell(f"{self.name}: trying again (fixable). {error}")
         self._session.require(self, manifest)
-        return deliver()
+        try:
+            return deliver()
+        except PlanError as error:
+            if self.last_words:
+                error.add_note(f"The {self.name} agent said: {self.last_words}")
+            raise
 
     def assign(self, attempt: int, last: Failure | None) -> Assignment:
         errand, plan = self._errand, self._session.plan
-        files = "".join(f"- `{file}`\n" for file in errand.seat.files)
-        brief = f"{self._brief}\n## Files Owned\n\n{files}\n{_whereabouts(errand.seat)}"
+        parts = [
+            self._brief,
+            listing("Files Owned", (f"`{file}`" for file in errand.seat.files)),
+            listing("Quality Gates", (f"`{gate.command.strip()}`" for gate in errand.record.gates)),
+            _whereabouts(errand.seat),
+            _ERRAND_ENDS,
+            account_of(last or self._refusal),
+        ]
         return Assignment(
-            Role(errand.kind),
+            Role.SCAFFOLD if errand.kind == Role.SCAFFOLD else Role.INTEGRATION,
             errand.seat.worktree,
-            brief + _ERRAND_ENDS + account_of(last or self._refusal),
+            "\n".join(filter(None, parts)),
             plan.path,
             variables_of(errand.record, errand.seat),
-            self._session.commands_of(plan.manifest),
+            self._session.commands,
         )
 
-    def judge(self, failure: Failure | None) -> Failure | None:
-        session, errand = self._session, self._errand
+    def judge(self, failure: Failure | None, last_words: str) -> Failure | None:
+        session, errand, self.last_words = self._session, self._errand, last_words
         if not (failure or session.runner.knows_protocol):
             commit_leftovers(session.site, errand.seat, f"The {errand.kind} agent's work")
         return failure or failure_among(list(errand.obstacles()))
@@ -154,6 +167,12 @@ def failure_among(found: Sequence[Obstacle]) -> Failure | None:
         if trespass
         else Failure("fixable", problem)
     )
+
+
+def listing(title: str, entries: Iterable[str]) -> str:
+    """A section of a brief, or nothing if it would be empty."""
+    lines = "".join(f"- {entry}\n" for entry in entries)
+    return lines and f"## {title}\n\n{lines}\n"
 
 
 def _whereabouts(seat: Seat) -> str:

@@ -47,6 +47,7 @@ class Session:
         self.ledger = load_ledger(site, slug)
         self.can_plan = self.runner.knows_protocol
         self.approved: object = None
+        self.commands: tuple[str, ...] = ()  # as approved, whatever the manifest says by now
         self.landed: list[int] = []
         self.remarks: list[str] = []  # for the closing report
 

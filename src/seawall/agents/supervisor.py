@@ -41,7 +41,7 @@ class Job(Protocol):
 
     def assign(self, attempt: int, last: Failure | None) -> Assignment: ...
 
-    def judge(self, failure: Failure | None) -> Failure | None:
+    def judge(self, failure: Failure | None, last_words: str) -> Failure | None:
         """What is wrong after an attempt, given what was wrong with the way that it ended."""
 
 
@@ -83,7 +83,7 @@ class Supervisor:
         except Halt:
             self._enter(row, "stopped")
             raise
-        except SeawallError as error:
+        except (SeawallError, OSError) as error:
             failure = Failure("escalate", str(error), getattr(error, "next_step", ""))
         self._enter(row, "failed" if failure else "done")
         return failure
@@ -97,9 +97,10 @@ class Supervisor:
             row.attempts += 1
             assignment = _recalling(job.assign(row.attempts, failure), actions)
             result = self._attempt(assignment, row, actions)
-            if (failure := job.judge(self._failure_in(result))) is None:
+            last_words = redact(result.detail, 2000) if result.ending is Ending.FINISHED else ""
+            if (failure := job.judge(self._failure_in(result), last_words)) is None:
                 return None
-            failure = replace(failure, remedy=result.remedy or failure.remedy)
+            failure = replace(failure, remedy=f"{result.remedy}\n{failure.remedy}".strip())
             allowed = reaction_to(manifest, failure.type).max_attempts or 0
             if result.ending is Ending.DENIED or retries[failure.type] >= allowed:
                 return failure

@@ -7,14 +7,18 @@ from seawall.agents.revising import may_revise, note_basis, reopen_affected, rev
 from seawall.agents.seats import ErrandJob, WaveJob
 from seawall.agents.session import Session, error_for
 from seawall.agents.supervisor import Failure
-from seawall.core.text import count
+from seawall.core.text import count, some_of
 from seawall.git.history import is_ancestor, resolve
 from seawall.waves.bookkeeping import save_state
-from seawall.waves.errands import catch_up
+from seawall.waves.errands import catch_up, output_of_failures
+from seawall.waves.errors import WaveError
+from seawall.waves.plan.errors import PlanError
 from seawall.waves.plan.states import State
+from seawall.waves.preflight import uncommitted_beside
 from seawall.waves.preparing import Options, prepare_wave
 from seawall.waves.record import WaveRecord
 from seawall.waves.scaffolding import (
+    fail_scaffolds,
     land_scaffolds,
     pending_scaffolds,
     prepare_scaffolds,
@@ -39,26 +43,53 @@ def run_wave(session: Session, number: int) -> None:
     finalized = land(session, record)
     session.landed.append(number)
     session.audience.tell(f"Wave {number} landed on {finalized.target} as {finalized.commit[:10]}.")
+    session.remarks += finalized.warnings
     for hit in finalized.stub_report.hits:
         remark = f"Looks unfinished: {hit.file}:{hit.line}: {hit.context}"
         session.remarks.append(remark)
         session.audience.tell(remark)
 
 
+def require_clean_start(session: Session) -> None:
+    """Preparing a wave would refuse too, but only after a scout and a scaffold were paid for."""
+    site = session.site
+    if not any(record.seats for record in site.records.of_plan(session.slug)):
+        site.tip_of(site.checked_out_branch())
+        if paths := uncommitted_beside(site, session.path):
+            raise PlanError(
+                f"No agent would see the uncommitted changes to {some_of(paths, 10)}.",
+                "Commit them first.",
+            )
+
+
 def _prepare(session: Session, number: int) -> WaveRecord:
     site, path = session.site, session.path
+    require_clean_start(session)
     keep_to_approval(session)
     reopen_affected(session, number)
     if pending_scaffolds(session.plan.manifest):
-        job = ErrandJob(session, prepare_scaffolds(site, path), scaffold_brief(session.plan))
-        job.run(lambda: land_scaffolds(site, path))
+        _scaffold(session)
         keep_to_approval(session)
-    prepare_wave(site, path, number, Options(critic=False))  # the run has seen to the review
+    try:
+        prepare_wave(site, path, number, Options(critic=False))  # the run has seen to the review
+    except WaveError as error:
+        error.add_note(output_of_failures(error.details.get("gate_results", ())))
+        raise
     note_basis(session, number)
     record = site.records.load(session.slug, number)
     assert record, "a prepared wave has one"
     _share_scaffolds(session, record)
     return record
+
+
+def _scaffold(session: Session) -> None:
+    site, path = session.site, session.path
+    job = ErrandJob(session, prepare_scaffolds(site, path), scaffold_brief(session.plan))
+    try:
+        job.run(lambda: land_scaffolds(site, path))
+    except PlanError as error:
+        fail_scaffolds(path, str(error))
+        raise
 
 
 def _share_scaffolds(session: Session, record: WaveRecord) -> None:

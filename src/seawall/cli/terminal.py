@@ -59,7 +59,7 @@ class Terminal:
         state = row.state + f", attempt {row.attempts}" * (row.attempts > 1)
         news = row.last_action if self._states.get(row.agent) == state else state
         self._states[row.agent] = state
-        self.tell(f"{row.agent}: {news}" + f" ({_cost(row)})" * bool(row.cost_usd))
+        self.tell(f"{row.agent}: {news}" + f" ({_cost(row)})" * (row.cost_usd >= 0.005))
 
     def close(self, closing: Closing, conclusion: str) -> None:
         if self._as_json:

@@ -3,6 +3,7 @@
 import os
 
 from seawall.core.text import some_of
+from seawall.store.redaction import redact
 from seawall.waves.bookkeeping import commit_on_target, save_state, set_state
 from seawall.waves.errands import ERRAND_WAVE, Errand, open_errand
 from seawall.waves.gates import POST_MERGE, gates_of
@@ -70,3 +71,13 @@ def land_scaffolds(site: Site, path: str) -> str:
         site.progress(warning)
     errand.close()
     return commit
+
+
+def fail_scaffolds(path: str, reason: str) -> None:
+    """They stay pending, so the next attempt takes them up."""
+    status = f"FAILED: {redact(' '.join(reason.split()), 200)}"
+    with editing(path) as draft:
+        for index, scaffold in enumerate(draft.manifest.scaffolds):
+            if not scaffold.is_committed:
+                draft.set(("scaffolds", index, "status"), status)
+        set_state(draft, State.BLOCKED)

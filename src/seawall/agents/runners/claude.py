@@ -7,7 +7,8 @@ from collections import Counter
 from collections.abc import Sequence
 
 from seawall.agents.runners.environment import environment_of
-from seawall.agents.runners.runner import Assignment, Ending, Result, Role, Watch
+from seawall.agents.runners.runner import Assignment, Ending, Result, Watch
+from seawall.core.agents import Role
 from seawall.git.project import Project
 from seawall.hosts.claude import permissions
 from seawall.hosts.claude.headless import PROGRAM, Launch, Stream, reply_through_client
@@ -25,7 +26,6 @@ _DEFINITIONS = {
     Role.SCAFFOLD: "scaffold-agent",
     Role.WAVE: "wave-agent",
     Role.INTEGRATION: "integration-agent",
-    Role.HOTFIX: "wave-agent",
 }
 _READING_GIT = ("status", "diff", "log", "show", "grep", "blame", "ls-files", "rev-parse")
 _WRITING_GIT = ("add", "commit", "restore", "rm", "mv", "apply", "revert", "merge")
@@ -57,6 +57,7 @@ class ClaudeRunner:
         self._host = ClaudeCode()
         self._hook = hook_command(self._host)
         self._program = ""
+        self._prices: dict[str, float] = {}
 
     def check(self) -> None:
         site, host = self._site, self._host
@@ -81,9 +82,10 @@ class ClaudeRunner:
     def describe(self, commands: Sequence[str]) -> list[str]:
         rules = [rule for command in commands for rule in permissions.rules_for_script(command)]
         return [
-            f"Each is {self._program} with Seawall's hooks, in the mode {self._permission_mode}.",
+            f"Each is {self._program}, in the mode {self._permission_mode}.",
+            f"Seawall's hooks watch it, with the preset {self._site.settings.preset}.",
             "Beside your own allow rules, it may edit in its worktree, and run:",
-            f"  git {', '.join(_READING_GIT + _WRITING_GIT)}",
+            *(f"  git {', '.join(group)}" for group in (_READING_GIT, _WRITING_GIT)),
             "  polywave-tools",
             *(f"  {rule}" for rule in dict.fromkeys([*rules, *self._allowed])),
             "--allow-tool RULE and --permission-mode widen this.",
@@ -103,7 +105,7 @@ class ClaudeRunner:
             budget=watch.dollars_left,
         )
         brief = [assignment.brief, *prompts.references_for(definition.name, assignment.brief)]
-        stream = Stream()
+        stream = Stream(self._prices)
 
         def hear(line: bytes) -> None:
             for action in stream.read(line):
@@ -124,10 +126,12 @@ class ClaudeRunner:
         prefixes = ["polywave-tools", *(f"git {command}" for command in _READING_GIT)]
         if assignment.role not in (Role.SCOUT, Role.CRITIC):
             prefixes += (_SKIPPING_THE_CHECK, *(f"git {command}" for command in _WRITING_GIT))
+        scratch = assignment.variables.get("TMPDIR")
         return [
             "Grep",
             "Glob",
             permissions.reading(assignment.manifest),
+            *([permissions.editing_within(scratch)] if scratch else ()),
             *map(permissions.starting_with, prefixes),
             *(rule for each in assignment.commands for rule in permissions.rules_for_script(each)),
             *self._allowed,
@@ -143,7 +147,8 @@ def _result_of(stream: Stream, status: int | None, launch: Launch) -> Result:
     if stream.denied:
         # What is allowed and still denied was in a form that no narrow rule can match.
         rules = (r for r, _ in Counter(stream.denied).most_common(3))
-        wanted = dict.fromkeys("Bash" if rule in launch.allowed else rule for rule in rules)
+        allowed = set(launch.allowed)
+        wanted = dict.fromkeys("Bash" if allowed >= set(r.split(",")) else r for r in rules)
         flags = " ".join(f"--allow-tool {shlex.quote(rule)}" for rule in wanted)
         remedy = f"To allow what it was denied, add {flags}"
     if _is_stuck(stream.denied):

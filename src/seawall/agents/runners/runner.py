@@ -6,14 +6,7 @@ from typing import Protocol
 
 from msgspec import Struct
 
-
-class Role(StrEnum):
-    SCOUT = "scout"
-    CRITIC = "critic"
-    SCAFFOLD = "scaffold"
-    WAVE = "wave"
-    INTEGRATION = "integration"
-    HOTFIX = "hotfix"
+from seawall.core.agents import Role
 
 
 class Assignment(Struct, frozen=True):

@@ -22,11 +22,11 @@ PERMISSION_MODES = ("acceptEdits", "auto", "bypassPermissions", "default", "dont
 _PROBE_SECONDS = 60
 # The client names a cost only at the end. Until then it is estimated from the dollars for a
 # million input tokens, and what each kind of token weighs against those.
-_PRICES = {"haiku": 1.0, "sonnet": 3.0, "": 4.0}
+_FIRST_GUESSES = {"haiku": 0.1, "sonnet": 2.0, "": 4.0}
 _WEIGHTS = {
     "input_tokens": 1.0,
     "cache_creation_input_tokens": 1.25,
-    "cache_read_input_tokens": 0.1,
+    "cache_read_input_tokens": 0.05,
     "output_tokens": 5.0,
 }
 
@@ -75,24 +75,29 @@ def reply_through_client(
 
 
 class Stream:
-    """What is known of a session from the lines that it has printed."""
+    """What is known of a session from the lines that it has printed.
 
-    def __init__(self) -> None:
+    `prices` are by model. Each session that ends corrects them for the others that share them.
+    """
+
+    def __init__(self, prices: dict[str, float]) -> None:
         self.denied: list[str] = []  # for each call that lacked permission, the rule that gives it
         self.reason = ""  # why it ended, in the client's word; nothing if it never said
         self.is_error = False
         self.last_words = ""
-        self._total: float | None = None
-        self._estimates: dict[str, float] = {}
+        self._prices = prices
+        self._total = 0.0
+        self._unbilled: dict[str, dict[str, float]] = {}  # millions of tokens, by model and message
         self._calls: dict[str, dict[str, Any]] = {}
 
     @property
     def cost(self) -> float:
-        return sum(self._estimates.values()) + (self._total or 0)
+        unbilled = self._unbilled.items()
+        return self._total + sum(self._price(model) * sum(n.values()) for model, n in unbilled)
 
     @property
     def is_cost_estimated(self) -> bool:
-        return bool(self._estimates)
+        return bool(self._unbilled)
 
     def read(self, line: bytes) -> list[str]:
         """Take in a line, and give the tool calls in it."""
@@ -114,9 +119,8 @@ class Stream:
 
     def _read_message(self, message: dict[str, Any]) -> list[str]:
         usage, model = object_at(message, "usage"), text_at(message, "model")
-        price = next(price for family, price in _PRICES.items() if family in model)
         tokens = sum(weight * (usage.get(kind) or 0) for kind, weight in _WEIGHTS.items())
-        self._estimates[text_at(message, "id")] = tokens * price / 1e6  # each block repeats it
+        self._unbilled.setdefault(model, {})[text_at(message, "id")] = tokens / 1e6
         actions = []
         for block in list_at(message, "content"):
             if text_at(block, "type") == "tool_use":
@@ -131,5 +135,17 @@ class Stream:
         errors = " ".join(map(str, list_at(result, "errors")))
         self.last_words = text_at(result, "result") or errors
         if isinstance(total := result.get("total_cost_usd"), int | float):
+            if not self._total:  # a later result's figures include the earlier ones
+                self._learn_prices(object_at(result, "modelUsage"))
             self._total = total
-            self._estimates.clear()
+            self._unbilled.clear()
+
+    def _learn_prices(self, bills: dict[str, Any]) -> None:
+        for model, messages in self._unbilled.items():
+            dollars, tokens = object_at(bills, model).get("costUSD"), sum(messages.values())
+            if dollars and tokens:
+                self._prices[model] = dollars / tokens
+
+    def _price(self, model: str) -> float:
+        guess = next(price for family, price in _FIRST_GUESSES.items() if family in model)
+        return self._prices.get(model, guess)
