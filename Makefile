@@ -55,3 +55,4 @@ bench: $(READY) .cache/wheels .cache/peer
 	$(BIN)/python -m tools.offline $(BIN)/python -m benchmarks.hook
 	$(BIN)/python -m tools.offline $(BIN)/python -m benchmarks.validate
 	$(BIN)/python -m tools.offline $(BIN)/python -m benchmarks.waves
+	$(BIN)/python -m tools.offline $(BIN)/python -m benchmarks.run

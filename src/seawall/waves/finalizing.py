@@ -19,7 +19,7 @@ from seawall.waves.commit_check import skipped_checks
 from seawall.waves.errors import WaveError, reporting
 from seawall.waves.gates import GateResult
 from seawall.waves.landing.candidate import Candidate
-from seawall.waves.landing.merging import ConflictError
+from seawall.waves.landing.merging import Branch, ConflictError
 from seawall.waves.landing.transaction import RECORDED, Landing
 from seawall.waves.names import command_for, is_housekeeping
 from seawall.waves.plan.editor import editing
@@ -43,6 +43,7 @@ class Options(Struct, frozen=True):
     skip_merge: bool = False
     dry_run: bool = False
     clean_up: bool = True
+    hotfix: Branch | None = None  # lands with the wave; its changes are for the caller to check
 
 
 class Merge(Struct, frozen=True, omit_defaults=True):
@@ -189,6 +190,7 @@ class _Finalization:
         branches = [w.as_branch(self._plan.manifest) for w in self._works if not w.is_on_target]
         protected = [site.relative(self._plan.path)]
         is_whole = len(branches) == len(self._works)
+        branches += [self._options.hotfix] if self._options.hotfix else []
         landing = Landing(site, self._target, branches, record.gates, protected, is_whole=is_whole)
         self._enter(State.WAVE_MERGING)
         try:

@@ -1,7 +1,7 @@
 """Our entries in a settings file: adding them, finding them and taking them out."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 from seawall.core.errors import SeawallError
@@ -32,8 +32,10 @@ EVENTS = (
     "PostCompact",
     "SessionEnd",
 )
+_WORKTREES = "WorktreeCreate"  # there only while a wave is under way
 
 Settings = dict[str, Any]
+Test = Callable[[Any], bool]  # of a handler
 
 
 def parse(text: str) -> Settings:
@@ -54,24 +56,32 @@ def with_hooks(text: str, hook: HookCommand) -> str:
     settings = parse(text)
     if is_current(settings, hook):
         return text
-    _remove_ours(settings)
-    hooks = settings.setdefault("hooks", {})
-    if not isinstance(hooks, dict):
-        raise SeawallError('its "hooks" is not an object')
+    remove_handlers(settings, _is_ours)
     for event in EVENTS:
-        groups = hooks.setdefault(event, [])
-        if not isinstance(groups, list):
-            raise SeawallError(f'its "hooks.{event}" is not a list')
-        groups.append(_group(event, hook))
-    return _written_like(text, settings)
+        _add(settings, event, hook)
+    return written_like(text, settings)
+
+
+def with_worktree_hook(text: str, argv: Sequence[str]) -> str:
+    """With the entry by which this command makes the host's worktrees; for no command, without."""
+    settings, hook = parse(text), HookCommand(argv, argv)
+    present = [group for event, group in our_groups(settings) if event == _WORKTREES]
+    if present == ([_group(_WORKTREES, hook)] if argv else []):
+        return text
+    remove_handlers(settings, _is_ours, only=_WORKTREES)
+    if argv:
+        if list_at(object_at(settings, "hooks"), _WORKTREES):
+            raise SeawallError(f"it has a {_WORKTREES} hook of its own")
+        _add(settings, _WORKTREES, hook)
+    return written_like(text, settings)
 
 
 def without_hooks(text: str) -> str:
     settings = parse(text)
     if not any(our_groups(settings)):
         return text
-    _remove_ours(settings)
-    return _written_like(text, settings)
+    remove_handlers(settings, _is_ours)
+    return written_like(text, settings)
 
 
 def same_settings(first: str, second: str) -> bool:
@@ -86,17 +96,22 @@ def same_settings(first: str, second: str) -> bool:
 
 
 def is_current(settings: Settings, hook: HookCommand) -> bool:
-    found = sorted(our_groups(settings), key=lambda pair: pair[0])
+    lasting = (pair for pair in our_groups(settings) if pair[0] != _WORKTREES)
+    found = sorted(lasting, key=lambda pair: pair[0])
     return found == [(event, _group(event, hook)) for event in sorted(EVENTS)]
 
 
 def our_groups(settings: Settings) -> Iterator[tuple[str, dict[str, Any]]]:
-    """Each event's groups that hold a handler of ours, with other handlers left out."""
+    return groups_with(settings, _is_ours)
+
+
+def groups_with(settings: Settings, is_meant: Test) -> Iterator[tuple[str, dict[str, Any]]]:
+    """Each event's groups that hold such a handler, with other handlers left out."""
     hooks = object_at(settings, "hooks")
     for event in hooks:
         for group in list_at(hooks, event):
-            if ours := [handler for handler in list_at(group, "hooks") if _is_ours(handler)]:
-                yield event, group | {"hooks": ours}
+            if meant := list(filter(is_meant, list_at(group, "hooks"))):
+                yield event, group | {"hooks": meant}
 
 
 def is_unconditional(group: dict[str, Any]) -> bool:
@@ -110,18 +125,28 @@ def _group(event: str, hook: HookCommand) -> dict[str, Any]:
     return {"hooks": [{"type": "command", "command": command, "args": args}]}
 
 
+def _add(settings: Settings, event: str, hook: HookCommand) -> None:
+    hooks = settings.setdefault("hooks", {})
+    if not isinstance(hooks, dict):
+        raise SeawallError('its "hooks" is not an object')
+    groups = hooks.setdefault(event, [])
+    if not isinstance(groups, list):
+        raise SeawallError(f'its "hooks.{event}" is not a list')
+    groups.append(_group(event, hook))
+
+
 def _is_ours(handler: Any) -> bool:
     return any(isinstance(word, str) and HOOK_MARK in word for word in list_at(handler, "args"))
 
 
-def _remove_ours(settings: Settings) -> None:
-    """Take out our handlers, and whatever held nothing else."""
+def remove_handlers(settings: Settings, is_meant: Test, only: str = "") -> None:
+    """Take them out, of one event or of all, and whatever held nothing else."""
     hooks = object_at(settings, "hooks")
-    for event in {event for event, _ in our_groups(settings)}:
+    for event in {event for event, _ in groups_with(settings, is_meant) if only in ("", event)}:
         for group in list(hooks[event]):
             handlers = list_at(group, "hooks")
-            if any(map(_is_ours, handlers)):
-                handlers[:] = [handler for handler in handlers if not _is_ours(handler)]
+            if any(map(is_meant, handlers)):
+                handlers[:] = [handler for handler in handlers if not is_meant(handler)]
                 if not handlers:
                     hooks[event] = [other for other in hooks[event] if other is not group]
         if not hooks[event]:
@@ -130,7 +155,7 @@ def _remove_ours(settings: Settings) -> None:
             del settings["hooks"]
 
 
-def _written_like(original: str, settings: Settings) -> str:
+def written_like(original: str, settings: Settings) -> str:
     import json
 
     indent = re.search(r'\n([ \t]+)"', original)
