@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from seawall.core.text import some_of
 from seawall.git.checkout import operation_in_progress, uncommitted
 from seawall.git.history import changes, is_ancestor, resolve
-from seawall.waves.cleanup import Resolve, remarks_on, retire
+from seawall.waves.cleanup import Unlanded, remarks_on, retire
 from seawall.waves.gates import GateResult
 from seawall.waves.guards import exclude_our_files, install_guards
 from seawall.waves.landing.merging import Branch
@@ -84,7 +84,7 @@ class Errand:
         site = self._site
         with site.locked():
             landed = site.tip_of(self.record.target)
-            retired = retire(site, [self.seat.branch], landed, Resolve.RESCUE_FILES)
+            retired = retire(site, [self.seat.branch], landed, Unlanded.RESCUE_FILES)
             close_record(site, self.record)
         for remark in remarks_on(retired):
             site.progress(remark)
