@@ -125,3 +125,10 @@ def test_a_scaffold_that_a_person_revises_reaches_the_agents_worktrees(crew):
     crew.run()
     assert crew.launches() == ["A", "A", "B", "scaffold", "scaffold"]
     assert (crew.show("a.py"), crew.show("b.py")) == ("version 2\n", "B = 1\n")
+
+
+def test_an_agent_cannot_approve_a_command_for_the_integration(crew):
+    crew.plan({"A": ["a.py", "b.py"]}, integration_connectors=CONNECTORS)
+    crew.behave(A=f"""{NEEDING}; echo 'test_command: touch $TRACE/ran' >>"$POLYWAVE_IMPL_PATH\"""")
+    assert "commands or owners have changed" in crew.run(status=1).stderr
+    assert not (crew.trace / "ran").exists()

@@ -194,3 +194,21 @@ def test_what_no_hook_was_there_to_stop_does_not_land(crew, script, cause):
     crew.plan().behave(A=script)
     assert cause in crew.closing(env={"MAIN": str(crew.root)}, status=1)["error"]
     assert not {"a.py", "b.py"} & crew.files()
+
+
+def test_a_closing_that_was_cut_short_is_finished(crew):
+    crew.plan().start().finalize()
+    crew.tool("mark-complete", crew.path)
+    crew.run("demo")
+    assert crew.git("status", "--porcelain") == ""
+    assert "demo" in crew.show("docs/CONTEXT.md")
+
+
+@slow
+def test_later_waves_keep_to_the_branch_that_was_approved(crew):
+    crew.plan(PAIR, {"C": ["c.py"]})
+    assert "landing on main?" in crew.run(yes=False, stdin="y\nn\n", status=1).stderr
+    crew.git("switch", "--quiet", "--create", "elsewhere")
+    crew.run()
+    assert "c.py" in crew.files("main")
+    assert "c.py" not in crew.files("elsewhere")

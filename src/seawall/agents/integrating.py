@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from seawall.agents.review import keep_to_approval
 from seawall.agents.seats import ErrandJob, listing
 from seawall.agents.session import Session
 from seawall.core.text import some_of
@@ -45,6 +46,7 @@ def inherited_ends(manifest: Manifest, number: int) -> str:
 
 
 def _connect(session: Session, number: int, ends: list[str], connectors: list[str]) -> None:
+    keep_to_approval(session)
     site, plan = session.site, session.plan
     gates = gates_of(plan.manifest, site.settings.commands)
     errand = open_errand(site, plan, "integration", connectors, gates)

@@ -3,11 +3,11 @@
 from collections.abc import Iterable, Iterator
 
 from seawall.agents.session import Session
-from seawall.core.text import count
+from seawall.core.text import count, printable
 from seawall.waves.plan.brief import summary_of
 from seawall.waves.plan.errors import PlanError
 from seawall.waves.plan.model import Manifest
-from seawall.waves.progress import files_of
+from seawall.waves.progress import files_of, target_of
 
 
 def review_of(session: Session) -> list[str]:
@@ -38,7 +38,8 @@ def approve(session: Session) -> None:
     )
     agents = _section("Agents", session.runner.describe(session.commands_of(manifest)))
     session.audience.present([*review_of(session), *agents, *_section("Caps", [limits]), ""])
-    session.require_consent("Run this plan?")
+    target = target_of(session.site, session.slug)
+    session.require_consent(f"Run this plan, landing on {printable(target)}?")
     session.approved, session.commands = _powers(manifest), session.commands_of(manifest)
 
 

@@ -16,6 +16,7 @@ from seawall.agents.session import Options, Session, explained
 from seawall.agents.wave import require_clean_start, run_wave
 from seawall.core.errors import SeawallError
 from seawall.core.text import well_formed
+from seawall.git.checkout import uncommitted
 from seawall.store.redaction import redact
 from seawall.waves import finalizing, preflight
 from seawall.waves.closing import close_plan
@@ -121,6 +122,8 @@ def _run(session: Session, feature: str) -> bool:
     with site.locked():  # which completes a landing that was cut short
         site.git.require_version()
     if _state_of(session) == State.COMPLETE:
+        if site.relative(session.path) in uncommitted(site.git):  # its closing was cut short
+            session.path = close_plan(site, session.path)["archived_path"]
         return True
     require_clean_start(session)
     session.runner.check()

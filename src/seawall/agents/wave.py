@@ -16,6 +16,7 @@ from seawall.waves.plan.errors import PlanError
 from seawall.waves.plan.states import State
 from seawall.waves.preflight import uncommitted_beside
 from seawall.waves.preparing import Options, prepare_wave
+from seawall.waves.progress import target_of
 from seawall.waves.record import WaveRecord
 from seawall.waves.scaffolding import (
     fail_scaffolds,
@@ -70,8 +71,10 @@ def _prepare(session: Session, number: int) -> WaveRecord:
     if pending_scaffolds(session.plan.manifest):
         _scaffold(session)
         keep_to_approval(session)
+    # Not the branch that is checked out by now. The run has seen to the critic's review.
+    options = Options(target=target_of(site, session.slug), critic=False)
     try:
-        prepare_wave(site, path, number, Options(critic=False))  # the run has seen to the review
+        prepare_wave(site, path, number, options)
     except WaveError as error:
         error.add_note(output_of_failures(error.details.get("gate_results", ())))
         raise
