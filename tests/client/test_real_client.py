@@ -179,6 +179,7 @@ def test_doctor_agrees_with_the_client(sandbox, work, change):
     sandbox.seawall("doctor", status=0 if work.read_text() == WORK else 1)
 
 
+@pytest.mark.slow
 def test_the_demo(sandbox):
     done = sandbox.run(sys.executable, "-m", "tools.demo", cwd=CHECKOUT)
     assert done.returncode == 0, done.stderr
