@@ -68,6 +68,14 @@ class Context(Generic[E]):
         self._store = store
         self._may_be_recorded = may_be_recorded
         self._gits: dict[str, Git | None] = {}
+        self._shared: dict[object, Any] = {}
+
+    def once(self, compute: "Callable[[Context[Any]], T]") -> T:
+        """What several rules need from this event: the first to ask works it out."""
+        if compute not in self._shared:
+            self._shared[compute] = compute(self)
+        shared: T = self._shared[compute]
+        return shared
 
     @_lazy
     def home(self) -> str:

@@ -10,6 +10,9 @@ from seawall.core.events import Event
 from seawall.core.findings import Abilities, Outcome
 from seawall.core.tools import Launch
 from seawall.git.project import Project
+from seawall.hosts.equipment import Equipment
+from seawall.hosts.memory import Memory
+from seawall.hosts.transcripts import Transcripts
 
 Env = dict[str, str]
 
@@ -55,6 +58,9 @@ class Definition(Struct, frozen=True):
 class Host(Protocol):
     name: str
     title: str
+    equipment: Equipment
+    memory: Memory
+    transcripts: Transcripts
 
     def read_event(self, payload: bytes, env: Env, cwd: str) -> Event:
         """Raises SeawallError if the payload is no event at all."""

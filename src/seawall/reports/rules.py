@@ -9,7 +9,10 @@ from seawall.config.policy import Policy, RulePolicy
 from seawall.config.schema import keys_of
 from seawall.core.spec import RuleSpec
 
-_PACKS = ("safety", "git", "record", "waves")
+_PACKS = (
+    *("safety", "git", "quality", "conduct", "context", "memory", "data", "review", "record"),
+    "waves",
+)
 
 
 def in_manual_order(policy: Policy) -> list[RulePolicy]:

@@ -18,8 +18,14 @@ from seawall.hosts.claude import (
     skills,
     subagents,
 )
+from seawall.hosts.claude.equipment import ClaudeEquipment
+from seawall.hosts.claude.memory import ClaudeMemory
+from seawall.hosts.claude.transcripts import ClaudeTranscripts
+from seawall.hosts.equipment import Equipment
 from seawall.hosts.host import Env, HookCommand, Installed, SettingsScope
+from seawall.hosts.memory import Memory
 from seawall.hosts.payload import decode_object, object_at
+from seawall.hosts.transcripts import Transcripts
 from seawall.system.dirs import LOCATING_VARIABLES
 from seawall.system.files import Stamp, peek_text, stamp
 
@@ -27,6 +33,9 @@ from seawall.system.files import Stamp, peek_text, stamp
 class ClaudeCode:
     name = "claude"
     title = "Claude Code"
+    equipment: Equipment = ClaudeEquipment()
+    memory: Memory = ClaudeMemory()
+    transcripts: Transcripts = ClaudeTranscripts()
 
     read_event = staticmethod(payloads.read_event)
     abilities = staticmethod(replies.abilities)

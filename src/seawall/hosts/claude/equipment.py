@@ -1,0 +1,5 @@
+"""What Claude Code gives its agents to work with."""
+
+
+class ClaudeEquipment:
+    pass

@@ -1,0 +1,5 @@
+"""Claude Code's own memory, and its agents' use of context."""
+
+
+class ClaudeMemory:
+    pass

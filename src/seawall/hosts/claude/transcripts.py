@@ -1,0 +1,5 @@
+"""Claude Code's transcripts."""
+
+
+class ClaudeTranscripts:
+    pass

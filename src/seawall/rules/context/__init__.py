@@ -1,0 +1,1 @@
+"""Rules that spare the model's context."""

@@ -1,0 +1,1 @@
+"""Rules for queries to databases and monitoring services."""

@@ -1,0 +1,1 @@
+"""Rules that carry knowledge from one session to the next."""

@@ -1,0 +1,1 @@
+"""Rules for a loop of writing and reviewing."""
