@@ -2,6 +2,24 @@
 
 from typing import Protocol
 
+from seawall.core.events import Event
+from seawall.git.project import Project
+
 
 class Memory(Protocol):
-    pass
+    index_name: str
+    """Of the file in the memory directory that the host gives to every session."""
+    instructions_name: str
+    """Of the files in which people instruct the agent."""
+
+    def context_used(self, event: Event) -> int | None:
+        """Tokens in the context of the event's agent, at a cost that does not grow with it."""
+
+    def directory(self, project: Project, env: dict[str, str]) -> str:
+        """Where the agent keeps its notes on a project. It may not exist."""
+
+    def preloaded(self, project: Project, env: dict[str, str]) -> str:
+        """The notes and instructions that the host itself gives to a new session."""
+
+    def open_tasks(self, event: Event, env: dict[str, str]) -> list[str]:
+        """What is unfinished on the session's task list."""

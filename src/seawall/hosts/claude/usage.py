@@ -1,0 +1,85 @@
+"""How many tokens an agent's context holds, from the end of its transcript."""
+
+import os
+import stat
+from collections.abc import Iterator
+
+import msgspec
+from msgspec import Struct
+
+from seawall.core.events import Event
+
+_FIRST_READ = 2**14
+_FURTHEST = 2**24  # a turn's tool results, images included, lie after its usage
+
+
+class _Usage(Struct):
+    input_tokens: int | None = None
+    cache_creation_input_tokens: int | None = None
+    cache_read_input_tokens: int | None = None
+    output_tokens: int | None = None
+
+
+class _Message(Struct):
+    usage: _Usage | None = None
+
+
+class _Compaction(Struct, rename="camel"):
+    post_tokens: int = 0
+
+
+class _Line(Struct, rename="camel"):
+    type: str = ""
+    subtype: str = ""
+    message: _Message | None = None
+    compact_metadata: _Compaction = msgspec.field(default_factory=_Compaction)
+
+
+def tokens_after(line: bytes) -> int | None:
+    """The size of the context once this line was written; None if the line does not tell."""
+    if b'"usage"' not in line and b'"compact_boundary"' not in line:
+        return None
+    try:
+        entry = msgspec.json.decode(line, type=_Line)
+    except (ValueError, RecursionError):  # half written, or of a kind that we do not know
+        return None
+    if entry.subtype == "compact_boundary":
+        return entry.compact_metadata.post_tokens
+    if entry.type != "assistant" or not (entry.message and entry.message.usage):
+        return None
+    # The client reports an API error as a reply that used nothing.
+    return sum(filter(None, msgspec.structs.astuple(entry.message.usage))) or None
+
+
+def context_used(event: Event) -> int | None:
+    path = event.transcript_path
+    if event.agent_id:
+        path = f"{path.removesuffix('.jsonl')}/subagents/agent-{event.agent_id}.jsonl"
+    try:
+        descriptor = os.open(path, os.O_RDONLY | os.O_NONBLOCK)
+    except (OSError, ValueError):
+        return None
+    try:
+        sizes = map(tokens_after, _lines_from_the_end(descriptor))
+        return next((tokens for tokens in sizes if tokens is not None), None)
+    except OSError:
+        return None
+    finally:
+        os.close(descriptor)
+
+
+def _lines_from_the_end(descriptor: int) -> Iterator[bytes]:
+    status = os.fstat(descriptor)
+    position = status.st_size if stat.S_ISREG(status.st_mode) else 0
+    furthest = max(0, position - _FURTHEST)
+    rest, length = b"", _FIRST_READ
+    while position > furthest:
+        length = min(length, position - furthest)
+        position -= length
+        rest = os.pread(descriptor, length, position) + rest
+        end = len(rest)
+        while (start := rest.rfind(b"\n", 0, end)) >= 0:
+            yield rest[start + 1 : end]
+            end = start
+        rest, length = rest[:end], length * 4
+    yield rest
