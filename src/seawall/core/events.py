@@ -44,16 +44,21 @@ class PermissionRequest(ToolEvent):
     pass
 
 
-class PostToolUse(ToolEvent):
-    tool_response: Any = None
-    in_background: bool = False  # the subagent has only been started
+class ResultEvent(ToolEvent):
+    """A call has ended. `Equipment.output_of` gives what the model is shown."""
+
+    exit_status: int | None = None  # of a command that has run to its end, if the host tells
     duration_ms: int = 0
 
 
-class PostToolUseFailure(ToolEvent):
+class PostToolUse(ResultEvent):
+    tool_response: Any = None
+    in_background: bool = False  # the subagent or the command has only been started
+
+
+class PostToolUseFailure(ResultEvent):
     error: str = ""
     is_interrupt: bool = False
-    duration_ms: int = 0
 
 
 class PostToolBatch(Event):
@@ -92,6 +97,7 @@ class UserPromptExpansion(Event):
 class Interrupt(Event):
     source: str = ""
     reason: str = ""
+    is_rejection: bool = False  # the person refused a call that they were asked about
 
 
 class SubagentStart(Event):

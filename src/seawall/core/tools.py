@@ -42,6 +42,16 @@ class Launch(Struct, frozen=True):
     description: str = ""
     prompt: str = ""
     is_isolated: bool = False  # it is to have a worktree of its own
+    model: str = ""  # empty if the call leaves it open
+    tools: tuple[str, ...] = ()  # those that the call grants it, if it names any
+
+
+class Span(Struct, frozen=True):
+    """The part of a file that a read asks for. What it leaves open is zero or empty."""
+
+    start: int = 0  # line
+    lines: int = 0
+    pages: str = ""
 
 
 class ToolCall(Struct, frozen=True, kw_only=True):
@@ -51,9 +61,12 @@ class ToolCall(Struct, frozen=True, kw_only=True):
     input: dict[str, Any] = {}
     command: str = ""
     reads: tuple[str, ...] = ()  # files whose content the call would show to the model
+    span: Span = Span()
     edits: tuple[FileEdit, ...] = ()
     target: str = ""  # the skill, address, pattern or type of agent
     launch: Launch = Launch()
+    server: str = ""  # the MCP server that provides the tool
+    action: str = ""  # the tool's name on that server
 
     @property
     def subject(self) -> str:

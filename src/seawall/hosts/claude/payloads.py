@@ -16,6 +16,8 @@ _EVENTS = {
     for name, value in vars(events).items()
     if isinstance(value, type) and issubclass(value, Event) and not name.endswith("Event")
 }
+_OPTIONAL = {"tool_response": (str, dict, list), "exit_status": int}  # whose default is None
+_UNKNOWN_STATUS = ("interrupted", "backgroundTaskId", "returnCodeInterpretation")
 
 
 def read_event(raw: bytes, env: Env, cwd: str) -> Event:
@@ -34,8 +36,12 @@ def read_event(raw: bytes, env: Env, cwd: str) -> Event:
         "worktree_name": payload.get("name"),
     }
     if issubclass(kind, events.ToolEvent):
-        given["tool"] = read_tool_call(payload, cwd)
-        given["in_background"] = object_at(payload, "tool_response").get("isAsync")
+        given["tool"] = tool = read_tool_call(payload, cwd)
+        response = object_at(payload, "tool_response")
+        given["in_background"] = bool(response.get("isAsync") or response.get("backgroundTaskId"))
+        given["exit_status"] = _exit_status(kind, payload) if tool.name == "Bash" else None
+    elif kind is events.Interrupt:
+        given["is_rejection"] = payload.get("reason") == "permission_denied"
     elif kind is events.TaskNotification:
         given["launch_id"] = _first(r"<tool-use-id>([\w-]+)<", payload["prompt"])
     elif kind is events.WorktreeCreate:
@@ -52,7 +58,17 @@ def read_event(raw: bytes, env: Env, cwd: str) -> Event:
 def _field_types(kind: type[Event]) -> dict[str, Any]:
     blank = kind()
     types = {name: type(getattr(blank, name)) for name in kind.__struct_fields__}
-    return types | ({"tool_response": (str, dict, list)} if "tool_response" in types else {})
+    return {name: _OPTIONAL.get(name, type_) for name, type_ in types.items()}
+
+
+def _exit_status(kind: type[Event], payload: dict[str, Any]) -> int | None:
+    if kind is events.PostToolUseFailure:
+        status = _first(r"\AExit code (\d{1,3})\b", text_at(payload, "error"))
+        return int(status) if status else None
+    response = object_at(payload, "tool_response")
+    # The client counts some other statuses as success, such as grep's 1, and then explains them.
+    is_unknown = any(map(response.get, _UNKNOWN_STATUS))
+    return None if is_unknown or kind is not events.PostToolUse else 0
 
 
 def _first(pattern: str, text: str) -> str:

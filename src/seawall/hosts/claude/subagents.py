@@ -12,7 +12,7 @@ from seawall.core.tools import Launch
 from seawall.git.project import Project
 from seawall.hosts.claude.locations import config_dir
 from seawall.hosts.host import Definition, Env, Origin
-from seawall.hosts.payload import decode_object, text_at
+from seawall.hosts.payload import decode_object, list_at, text_at
 from seawall.system.files import peek_text
 
 _TOKEN = "<!-- seawall-launch: {} -->"
@@ -26,7 +26,16 @@ def read_launch(given: dict[str, Any]) -> Launch:
         description=text_at(given, "description"),
         prompt=text_at(given, "prompt"),
         is_isolated=given.get("isolation") == "worktree",
+        model=text_at(given, "model"),
+        tools=_granted_tools(given),
     )
+
+
+def _granted_tools(given: dict[str, Any]) -> tuple[str, ...]:
+    keys = ("allowed-tools", "allowed_tools", "allowedTools")
+    listed = [name for key in keys for name in list_at(given, key)]
+    names = (str(name).strip() for name in listed or text_at(given, *keys).split(","))
+    return tuple(filter(None, names))
 
 
 def with_launch(given: dict[str, Any], launch: Launch, launch_id: str) -> dict[str, Any]:

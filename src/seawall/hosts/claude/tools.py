@@ -4,7 +4,7 @@ import os
 import re
 from typing import Any
 
-from seawall.core.tools import FileEdit, Launch, Tool, ToolCall
+from seawall.core.tools import FileEdit, Launch, Span, Tool, ToolCall
 from seawall.hosts.claude.subagents import read_launch
 from seawall.hosts.payload import list_at, object_at, text_at
 
@@ -28,8 +28,8 @@ def read_tool_call(payload: Any, cwd: str) -> ToolCall:
     name = text_at(payload, "tool_name")
     given = object_at(payload, "tool_input")
     kind = _KINDS.get(name, Tool.MCP if name.startswith("mcp__") else Tool.OTHER)
-    action = name.rpartition("__")[2].lower()
-    if kind is Tool.MCP and "command" in given and re.search(_MCP_RUNS, action):
+    server, _, action = name[5:].rpartition("__") if kind is Tool.MCP else ("", "", "")
+    if kind is Tool.MCP and "command" in given and re.search(_MCP_RUNS, action.lower()):
         kind = Tool.SHELL
     path = text_at(given, "file_path", "notebook_path", "path")
     paths = [os.path.join(cwd, path)] if path else []
@@ -41,9 +41,9 @@ def read_tool_call(payload: Any, cwd: str) -> ToolCall:
         edits = [_edit(path, each) for path in paths for each in list_at(given, "edits") or [given]]
     elif kind is Tool.MCP:
         paths = [os.path.join(cwd, given[key]) for key in _MCP_PATH_KEYS if text_at(given, key)]
-        if paths and re.search(_MCP_WRITES, action):
+        if paths and re.search(_MCP_WRITES, action.lower()):
             edits = [FileEdit(path) for path in paths]
-        elif "read" in action:
+        elif "read" in action.lower():
             reads = paths
     return ToolCall(
         name=name,
@@ -52,9 +52,21 @@ def read_tool_call(payload: Any, cwd: str) -> ToolCall:
         input=given,
         command=_command(given) if kind is Tool.SHELL else "",
         reads=tuple(reads),
+        span=_span(given) if kind is Tool.READ else Span(),
         edits=tuple(edits),
         target=text_at(given, "skill", "url", "pattern", "subagent_type", "query"),
         launch=read_launch(given) if kind is Tool.AGENT else Launch(),
+        server=server,
+        action=action,
+    )
+
+
+def _span(given: dict[str, Any]) -> Span:
+    start, lines = (given.get(key) for key in ("offset", "limit"))
+    return Span(
+        start if isinstance(start, int) else 0,
+        lines if isinstance(lines, int) else 0,
+        text_at(given, "pages"),
     )
 
 

@@ -1,0 +1,71 @@
+"""What is left of subagents that were cut short, kept so that their work can be taken up."""
+
+import os
+import time
+from contextlib import suppress
+
+import msgspec
+from msgspec import Struct
+
+from seawall.store.redaction import redact
+from seawall.system.dirs import Dirs
+from seawall.system.files import name_for, peek_text, write_atomically
+
+_VERSION = 1
+_MAX_PROMPT = 20_000
+_KEEP_SECONDS = 30 * 24 * 3600
+
+
+class Remains(Struct, frozen=True, kw_only=True):
+    version: int = _VERSION
+    reason: str  # max_turns, context_overflow or api_error
+    agent_type: str
+    description: str
+    prompt: str
+    partial: str  # what it had reported
+
+
+def keep(dirs: Dirs, owner: str, launch_id: str, remains: Remains, limit: int) -> str:
+    """Save them, redacted, for a loop or a session. The result is the file's path."""
+    for path in _files(dirs):
+        with suppress(OSError):
+            if os.stat(path).st_mtime < time.time() - _KEEP_SECONDS:
+                os.unlink(path)
+    redacted = msgspec.structs.replace(
+        remains,
+        description=redact(remains.description, _MAX_PROMPT),
+        prompt=redact(remains.prompt, _MAX_PROMPT),
+        partial=redact(remains.partial, limit),
+    )
+    path = f"{_directory(dirs)}/{name_for(owner)}.{name_for(launch_id)}.json"
+    write_atomically(path, msgspec.json.format(msgspec.json.encode(redacted)), private=True)
+    return path
+
+
+def remains_of(dirs: Dirs, owner: str) -> list[Remains]:
+    """Those of a loop or a session. A damaged file, or a newer Seawall's, is passed over."""
+    return list(_readable(dirs, owner).values())
+
+
+def forget(dirs: Dirs, owner: str) -> None:
+    for path in _readable(dirs, owner):
+        with suppress(FileNotFoundError):
+            os.unlink(path)
+
+
+def _readable(dirs: Dirs, owner: str) -> dict[str, Remains]:
+    found = {}
+    for path in _files(dirs, f"{name_for(owner)}."):
+        with suppress(msgspec.DecodeError):
+            found[path] = msgspec.json.decode(peek_text(path), type=Remains)
+    return {path: remains for path, remains in found.items() if remains.version <= _VERSION}
+
+
+def _files(dirs: Dirs, prefix: str = "") -> list[str]:
+    directory = _directory(dirs)
+    names = sorted(os.listdir(directory)) if os.path.isdir(directory) else []
+    return [f"{directory}/{name}" for name in names if name.startswith(prefix)]
+
+
+def _directory(dirs: Dirs) -> str:
+    return f"{dirs.state}/recovery"
