@@ -6,7 +6,7 @@ from pathlib import Path
 from seawall.config.policy import resolve
 from seawall.config.schema import config_schema, keys_of
 from seawall.core.modes import Preset
-from seawall.reports.rules import as_toml, in_manual_order, triggers
+from seawall.reports.rules import as_toml, descriptions_of, in_manual_order, triggers
 from seawall.runtime.registry import built_in_specs
 from seawall.waves.plan.schema import manifest_schema
 
@@ -52,6 +52,8 @@ def _section(spec):
     runs = triggers(spec)
     yield f"\n## {spec.id}\n\n{spec.manual}\n"
     yield f"Events: {', '.join(runs['events'])}. Tools: {', '.join(runs['tools'])}."
+    if spec.switch:
+        yield f"\n`{spec.switch}=1` in the environment enforces it."
     if options := keys_of(spec.options):
         yield "\n" + _row("Option", "Default", "Meaning")
         yield _row("---", "---", "---")
@@ -59,7 +61,7 @@ def _section(spec):
         default = f"`{as_toml(key['default'])}`"
         for preset, values in spec.presets.items():
             default += f"; `{as_toml(values[name])}` under {preset}" if name in values else ""
-        yield _row(f"`{name}`", default, key["description"])
+        yield _row(f"`{name}`", default, descriptions_of(spec)[name])
 
 
 if __name__ == "__main__":

@@ -1,7 +1,7 @@
 """What a rule is written against."""
 
 from seawall.api.context import Context
-from seawall.api.rule import Rule, described
+from seawall.api.rule import Rule, Situation, described
 from seawall.core.agents import Agent, Role
 from seawall.core.findings import (
     Audience,
@@ -14,6 +14,7 @@ from seawall.core.findings import (
     rewrite,
 )
 from seawall.core.modes import Mode, Preset
+from seawall.core.patterns import Pattern, SlowPatternError
 from seawall.core.tools import Tool
 
 __all__ = [
@@ -23,9 +24,12 @@ __all__ = [
     "Finding",
     "Mode",
     "Outcome",
+    "Pattern",
     "Preset",
     "Role",
     "Rule",
+    "Situation",
+    "SlowPatternError",
     "Tool",
     "advice",
     "described",

@@ -1,21 +1,38 @@
 """The base class of rules."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any, ClassVar
 
 from msgspec import Meta, Struct
 
 from seawall.api.context import Context
+from seawall.config.settings import Settings
 from seawall.core.events import Event
 from seawall.core.findings import Finding, Outcome
 from seawall.core.modes import Mode, Preset
 from seawall.core.spec import RuleSpec
 from seawall.core.tools import Tool
+from seawall.git.project import Project
+from seawall.hosts.host import Env, Host
 
 
 def described(text: str, **constraints: Any) -> Meta:
     """An option's line in the manual: `limit: Annotated[int, described("...", ge=1)] = 3`."""
     return Meta(description=text, **constraints)
+
+
+class Situation(Struct, frozen=True):
+    """Where a rule would run, apart from any event."""
+
+    project: Project
+    settings: Settings
+    env: Env
+    host: Host
+
+    def has_program(self, name: str) -> bool:
+        from shutil import which
+
+        return which(name, path=self.env.get("PATH", "")) is not None
 
 
 class Rule(Struct, kw_only=True):
@@ -40,12 +57,29 @@ class Rule(Struct, kw_only=True):
     """If so, a wave agent is held to it during a pause, and is refused when it crashes."""
     max_holds: ClassVar[int] = 3
     """How many times in a row it may keep an agent from stopping."""
+    variables: ClassVar[Mapping[str, str]] = {}
+    """Environment variables, and the option that each sets unless the rule is locked."""
+    switch: ClassVar[str] = ""
+    """An environment variable that, set to 1, enforces the rule."""
+    options_file: ClassVar[str] = ""
+    """A file in the project from which `read_options` takes options, once it is trusted."""
+    needs_past_files: ClassVar[bool] = False
+    """Its verdict rests on what files, Git or jobs were like, so a replay leaves it out."""
 
     def check(self, ctx: Context[Any]) -> Iterable[Finding]:
         return ()
 
     def conclude(self, ctx: Context[Any], outcome: Outcome) -> None:
         """Called once all rules have spoken and the answer is settled."""
+
+    def lacks(self, here: Situation) -> str:
+        """What the rule is inert without, such as "a test command"; empty if it can run."""
+        return ""
+
+    @classmethod
+    def read_options(cls, text: str, report: Callable[[str], None]) -> Mapping[str, Any]:
+        """The options in `options_file`. Raises ValueError if it is of no use at all."""
+        return {}
 
     @classmethod
     def spec(cls) -> RuleSpec:
@@ -59,4 +93,9 @@ class Rule(Struct, kw_only=True):
             mode=cls.mode,
             presets=cls.presets,
             options=cls,
+            variables=cls.variables,
+            switch=cls.switch,
+            options_file=cls.options_file,
+            read_options=cls.read_options,
+            needs_past_files=cls.needs_past_files,
         )

@@ -9,6 +9,7 @@ from msgspec import Struct
 
 from seawall.config.settings import Settings
 from seawall.core.modes import Mode
+from seawall.core.patterns import Pattern
 from seawall.core.spec import RuleSpec
 from seawall.core.text import nearest, printable, shorten
 
@@ -28,22 +29,33 @@ class Layer(Struct):
     path: str
     values: dict[Key, Any] = {}
     problems: list[str] = []
-    is_toml: bool = True
+    is_readable: bool = True
 
 
 def parse_layer(name: str, path: str, text: str, specs: Mapping[str, RuleSpec]) -> Layer:
     import tomllib
 
-    layer = Layer(name, path)
     try:
         document = tomllib.loads(text)
     except (ValueError, RecursionError) as error:
-        layer.problems.append(f"{path} is not valid TOML, so none of it applies: {error}.")
-        layer.is_toml = False
-    else:
-        if not specs:  # the caller wants only the settings
-            document.pop("rules", None)
-        _Checker(layer, specs).table((), document)
+        problem = f"{path} is not valid TOML, so none of it applies: {error}."
+        return Layer(name, path, problems=[problem], is_readable=False)
+    return check_layer(name, path, document, specs)
+
+
+def check_layer(
+    name: str,
+    path: str,
+    document: dict[str, Any],
+    specs: Mapping[str, RuleSpec],
+    *,
+    strict: bool = True,
+) -> Layer:
+    """Unless `strict`, a number or a truth value may be given as text."""
+    if not specs:  # the caller wants only the settings
+        document.pop("rules", None)
+    layer = Layer(name, path)
+    _Checker(layer, specs, strict).table((), document)
     return layer
 
 
@@ -54,7 +66,8 @@ def _field_types(struct: type[Struct]) -> dict[str, Any]:
 
 
 class _Checker:
-    def __init__(self, layer: Layer, specs: Mapping[str, RuleSpec]) -> None:
+    def __init__(self, layer: Layer, specs: Mapping[str, RuleSpec], strict: bool) -> None:
+        self._strict = strict
         self._layer = layer
         self._specs = specs
 
@@ -92,7 +105,9 @@ class _Checker:
 
     def _value(self, key: Key, value: Any, annotation: Any) -> None:
         try:
-            self._layer.values[key] = msgspec.convert(value, annotation)
+            self._layer.values[key] = msgspec.convert(
+                value, annotation, strict=self._strict, dec_hook=_as_pattern
+            )
         except msgspec.ValidationError as error:
             shown = shorten(msgspec.json.encode(value).decode(), 60)
             if choices := _choices(annotation):
@@ -108,6 +123,12 @@ class _Checker:
     def _report(self, key: Key, problem: str) -> None:
         dotted = shorten(".".join(key), 100)
         self._layer.problems.append(printable(f"{self._layer.path}: {dotted}: {problem}"))
+
+
+def _as_pattern(_type: type, value: Any) -> Pattern:
+    if not isinstance(value, str):
+        raise TypeError("Expected a regular expression, as a string")
+    return Pattern(value).validated()
 
 
 def _choices(annotation: Any) -> list[str]:

@@ -1,33 +1,34 @@
 """Finding a project's config files, and noticing at once when they change."""
 
-import os
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 
+from seawall.config.environment import variable_layers, variables_of
 from seawall.config.layer import Layer, parse_layer
 from seawall.config.policy import Policy, resolve
+from seawall.config.sources import config_path, sources_of
 from seawall.config.trust import Trust
 from seawall.core.errors import SeawallError
 from seawall.core.spec import RuleSpec
-from seawall.git.project import LOCAL_CONFIG, PROJECT_CONFIG, Project
+from seawall.git.project import Project
 from seawall.system.dirs import Dirs
 from seawall.system.files import Stamp, read_text, stamp
 
-LAYER_NAMES = {PROJECT_CONFIG: "project", LOCAL_CONFIG: "local"}
 _MAX_CACHED = 256
 
 
-def config_path(project: Project, name: str) -> str:
-    """A worktree's own file, or else the main checkout's: it may not be committed."""
-    own = f"{project.root}/{name}"
-    return own if os.path.lexists(own) else f"{project.main_root}/{name}"
-
-
-def load_policy(dirs: Dirs, project: Project, specs: Mapping[str, RuleSpec]) -> Policy:
+def load_policy(
+    dirs: Dirs,
+    project: Project,
+    specs: Mapping[str, RuleSpec],
+    env: Mapping[str, str] | None = None,
+    on_top: Sequence[Layer] = (),
+) -> Policy:
+    """`on_top` is for trying a change out: layers that count as trusted, and win."""
     problems: list[str] = []
 
-    def text_of(path: str) -> str | None:
+    def text_of(path: str, read: Callable[[str], str | None] = read_text) -> str | None:
         try:
-            return read_text(path)
+            return read(path)
         except SeawallError as error:
             problems.append(f"{error}.")
             return None
@@ -42,17 +43,17 @@ def load_policy(dirs: Dirs, project: Project, specs: Mapping[str, RuleSpec]) -> 
     pending = []
     if text := text_of(dirs.user_config):
         trusted.append(parse_layer("user", dirs.user_config, text, specs))
-    for name, layer_name in LAYER_NAMES.items():
-        path = config_path(project, name)
-        text, copy = text_of(path), approved.get(name)
+    for source in sources_of(specs):
+        path = config_path(project, source.name)
+        text, copy = text_of(path, source.read), approved.get(source.name)
         if copy is not None:
-            trusted.append(parse_layer(layer_name, path, copy, specs))
+            trusted.append(source.parse(path, copy, specs))
         if text != copy:
             pending.append(_describe_change(path, text, copy))
-            untrusted.append(parse_layer(layer_name, path, text or "", specs))
+            untrusted += [source.parse(path, text, specs)] if text else []
             if copy is not None:
                 trusted[-1].problems.clear()  # they may have been mended since
-    policy = resolve(specs, trusted, untrusted)
+    policy = resolve(specs, [*trusted, *variable_layers(env or {}, specs), *on_top], untrusted)
     policy.problems[:0] = problems
     policy.pending = pending
     return policy
@@ -69,21 +70,23 @@ class PolicyCache:
     def __init__(self, dirs: Dirs, specs: Mapping[str, RuleSpec]) -> None:
         self._dirs = dirs
         self._specs = specs
-        self._cached: dict[Project, tuple[list[str], list[Stamp], Policy]] = {}
+        self._variables = variables_of(specs)
+        self._cached: dict[object, tuple[list[str], list[Stamp], Policy]] = {}
 
-    def policy(self, project: Project) -> Policy:
-        cached = self._cached.get(project)
+    def policy(self, project: Project, env: Mapping[str, str]) -> Policy:
+        key = (project, *map(env.get, self._variables))
+        cached = self._cached.get(key)
         paths = cached[0] if cached else self._paths(project)
         stamps = [stamp(path) for path in paths]
         if cached and cached[1] == stamps:
             return cached[2]
         if len(self._cached) >= _MAX_CACHED:
             self._cached.clear()
-        policy = load_policy(self._dirs, project, self._specs)
-        self._cached[project] = (paths, stamps, policy)
+        policy = load_policy(self._dirs, project, self._specs, env)
+        self._cached[key] = (paths, stamps, policy)
         return policy
 
     def _paths(self, project: Project) -> list[str]:
         roots = {project.root, project.main_root}
-        files = [f"{root}/{name}" for root in roots for name in LAYER_NAMES]
+        files = [f"{root}/{source.name}" for root in roots for source in sources_of(self._specs)]
         return [self._dirs.user_config, Trust(self._dirs, project).path, *files]

@@ -17,6 +17,11 @@ class RulePolicy(Struct):
     options: Struct  # an instance of `spec.options`
     origins: dict[str, str]  # for the mode and each option that is not at its default
 
+    @property
+    def is_chosen(self) -> bool:
+        """Whether someone asked for this rule by name."""
+        return not self.origins["mode"].startswith("preset ")
+
 
 class Policy(Struct):
     settings: Settings

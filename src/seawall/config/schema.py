@@ -27,15 +27,24 @@ def keys_of(struct: type[Struct]) -> dict[str, dict[str, Any]]:
     """The schema of each field, with its description and default."""
     keys = {}
     for field in msgspec.structs.fields(struct):
-        (schema,), definitions = msgspec.json.schema_components([field.type], ref_template="{name}")
+        (schema,), definitions = msgspec.json.schema_components(
+            [field.type], ref_template="{name}", schema_hook=_pattern_schema
+        )
         default = getattr(struct(), field.name)
         if isinstance(default, Struct):
             keys[field.name] = _table(keys_of(type(default)), schema["description"])
             continue
         if "$ref" in schema:  # an enum
             schema["enum"] = definitions[schema.pop("$ref")]["enum"]
-        keys[field.name] = {**schema, "default": msgspec.json.decode(msgspec.json.encode(default))}
+        keys[field.name] = {
+            **schema,
+            "default": msgspec.json.decode(msgspec.json.encode(default, enc_hook=str)),
+        }
     return keys
+
+
+def _pattern_schema(_type: type) -> dict[str, Any]:
+    return {"type": "string", "format": "regex"}
 
 
 def _table(keys: Mapping[str, Any], description: str) -> dict[str, Any]:

@@ -1,6 +1,6 @@
 """A rule as config, reports and documentation see it."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from msgspec import Struct
@@ -19,6 +19,11 @@ class RuleSpec(Struct, frozen=True, kw_only=True):
     mode: Mode
     presets: Mapping[Preset, Mapping[str, Any]]
     options: type[Struct]
+    variables: Mapping[str, str]  # the option that each sets
+    switch: str  # a variable that turns the rule on
+    options_file: str
+    read_options: Callable[[str, Callable[[str], None]], Mapping[str, Any]]
+    needs_past_files: bool
 
     @property
     def summary(self) -> str:

@@ -25,10 +25,12 @@ from seawall.system.files import read_text
 _CANARY_SECONDS = 20
 _ENTRIES_SEARCHED = 100_000
 
+Status = Literal["ok", "warning", "failed"]
+
 
 class Check(Struct, frozen=True):
     name: str
-    status: Literal["ok", "warning", "failed"]
+    status: Status
     detail: str
 
 
@@ -124,6 +126,9 @@ def _policy(here: Surroundings) -> Iterator[Check]:
         yield Check("rules", "warning", f"{summary} No rule can stop a call.")
     else:
         yield Check("rules", "ok", summary)
+    for rule, wanted in here.lacking(policy).items():
+        status: Status = "warning" if policy.rules[rule].is_chosen else "ok"
+        yield Check("inert", status, f"{rule} does nothing without {wanted}.")
 
 
 def _waves(here: Surroundings) -> Iterator[Check]:

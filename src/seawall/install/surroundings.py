@@ -2,10 +2,11 @@
 
 import os
 import time
-from typing import Self
+from typing import Self, cast
 
 from msgspec import Struct
 
+from seawall.api import Mode, Rule, Situation
 from seawall.config.loading import load_policy
 from seawall.config.policy import Policy
 from seawall.core.errors import SeawallError
@@ -34,7 +35,14 @@ class Surroundings(Struct, frozen=True):
         return cls(cwd, env, Dirs(env), find_project(cwd), host_named(host))
 
     def policy(self) -> Policy:
-        return load_policy(self.dirs, self.project, built_in_specs())
+        return load_policy(self.dirs, self.project, built_in_specs(), self.env)
+
+    def lacking(self, policy: Policy) -> dict[str, str]:
+        """For each rule that is on but inert, what it wants."""
+        here = Situation(self.project, policy.settings, self.env, self.host)
+        active = (rule for rule in policy.rules.values() if rule.mode is not Mode.OFF)
+        wants = {rule.spec.id: cast(Rule, rule.options).lacks(here) for rule in active}
+        return {rule: wanted for rule, wanted in wants.items() if wanted}
 
     def git(self) -> Git | None:
         repository = self.project.repository

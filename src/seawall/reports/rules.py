@@ -19,24 +19,47 @@ def in_manual_order(policy: Policy) -> list[RulePolicy]:
     return sorted(policy.rules.values(), key=lambda r: (_PACKS.index(r.spec.pack), r.spec.id))
 
 
-def rule_summary(rule: RulePolicy) -> dict[str, Any]:
+def rule_summary(rule: RulePolicy, lacks: str) -> dict[str, Any]:
     spec = rule.spec
-    return {"id": spec.id, "pack": spec.pack, "mode": rule.mode, "summary": spec.summary}
+    return {
+        "id": spec.id,
+        "pack": spec.pack,
+        "mode": rule.mode,
+        "summary": spec.summary,
+        "lacks": lacks,
+    }
 
 
-def rule_page(rule: RulePolicy) -> dict[str, Any]:
+def summary_row(summary: dict[str, Any]) -> list[str]:
+    inert = f" Inert without {summary['lacks']}." if summary["lacks"] else ""
+    return [summary["id"], summary["pack"], summary["mode"], summary["summary"] + inert]
+
+
+def descriptions_of(spec: RuleSpec) -> dict[str, str]:
+    """What the mode and each option mean, and the variables that set them."""
+    texts = {"mode": "The most that the rule may do."}
+    texts |= {name: key.get("description", "") for name, key in keys_of(spec.options).items()}
+    for variable, option in spec.variables.items():
+        texts[option] += f" Also set by `{variable}`."
+    if spec.switch:
+        texts["mode"] += f" `{spec.switch}=1` enforces it."
+    return texts
+
+
+def rule_page(rule: RulePolicy, lacks: str) -> dict[str, Any]:
     spec = rule.spec
-    values = {"mode": rule.mode, **msgspec.to_builtins(rule.options)}
-    descriptions = {name: key["description"] for name, key in keys_of(spec.options).items()}
+    values = {"mode": rule.mode, **msgspec.to_builtins(rule.options, enc_hook=str)}
+    descriptions = descriptions_of(spec)
     settings = {
         name: {
             "value": value,
             "set_by": rule.origins.get(name, "default"),
-            "description": descriptions.get(name, "The most that the rule may do."),
+            "description": descriptions[name],
         }
         for name, value in values.items()
     }
-    return {**rule_summary(rule), "manual": spec.manual, **triggers(spec), "settings": settings}
+    summary = rule_summary(rule, lacks)
+    return {**summary, "manual": spec.manual, **triggers(spec), "settings": settings}
 
 
 def triggers(spec: RuleSpec) -> dict[str, list[str]]:
@@ -50,6 +73,8 @@ def page_lines(page: dict[str, Any]) -> Iterator[str]:
     yield from page["manual"].splitlines()
     yield ""
     yield f"Events: {', '.join(page['events'])}. Tools: {', '.join(page['tools'])}."
+    if page["lacks"]:
+        yield f"Inert here without {page['lacks']}."
     yield ""
     yield f"[rules.{page['id']}]"
     for name, setting in page["settings"].items():
@@ -61,4 +86,4 @@ def as_toml(value: Any) -> str:
     if isinstance(value, dict):
         pairs = ", ".join(f"{as_toml(key)} = {as_toml(item)}" for key, item in value.items())
         return f"{{{pairs}}}"
-    return msgspec.json.format(msgspec.json.encode(value), indent=0).decode()
+    return msgspec.json.format(msgspec.json.encode(value, enc_hook=str), indent=0).decode()

@@ -47,11 +47,19 @@ class Evaluation(Struct):
 
 
 class Engine:
-    def __init__(self, dirs: Dirs, specs: Mapping[str, RuleSpec] | None = None) -> None:
+    def __init__(
+        self,
+        dirs: Dirs,
+        specs: Mapping[str, RuleSpec] | None = None,
+        *,
+        policy_of: Callable[[Project, Env], Policy] | None = None,
+        store: Store | None = None,
+    ) -> None:
+        """A trial can bring its own policy, and a store that it will throw away."""
         self._dirs = dirs
         self._specs = specs or built_in_specs()
-        self._policies = PolicyCache(dirs, self._specs)
-        self._store = Store(dirs)
+        self._policy_of = policy_of or PolicyCache(dirs, self._specs).policy
+        self._store = store or Store(dirs)
 
     def answer(
         self, request: Request, may_be_recorded: Callable[[], bool] = lambda: False
@@ -74,7 +82,7 @@ class Engine:
         event = host.read_event(request.payload, request.env, request.cwd)
         project = find_project(event.cwd, event.project_dir)
         is_canary = event.session_id == CANARY_SESSION
-        policy = resolve(self._specs) if is_canary else self._policy(project)
+        policy = resolve(self._specs) if is_canary else self._policy(project, request.env)
         context = Context(
             event,
             event_id="" if is_canary else request.id,
@@ -97,9 +105,9 @@ class Engine:
         with suppress(Exception):
             self.evaluate(Request("", (), {}, "/", payload))
 
-    def _policy(self, project: Project) -> Policy:
+    def _policy(self, project: Project, env: Env) -> Policy:
         try:
-            return self._policies.policy(project)
+            return self._policy_of(project, env)
         except Exception as error:  # whatever is in a file, the guards stay on
             policy = resolve(self._specs)
             policy.problems.append(f"The config could not be read, so defaults apply: {error!r}")

@@ -4,7 +4,7 @@ import click
 
 from seawall.cli.options import dry_run_option, host_option, yes_option
 from seawall.cli.output import complain, confirm, say, say_diff, say_table
-from seawall.config.loading import config_path
+from seawall.config.sources import config_path
 from seawall.core.modes import Preset
 from seawall.git.project import PROJECT_CONFIG
 from seawall.hosts.host import SettingsScope

@@ -1,0 +1,65 @@
+"""The files by which a project supplies policy. Each waits for `seawall trust`."""
+
+import os
+from collections.abc import Callable, Iterator, Mapping
+from functools import partial
+
+from msgspec import Struct
+
+from seawall.config.layer import Layer, check_layer, parse_layer
+from seawall.core.spec import RuleSpec
+from seawall.core.text import printable, shorten
+from seawall.git.project import LOCAL_CONFIG, PROJECT_CONFIG, Project
+from seawall.system.files import peek_text, read_text
+
+INSTRUCTIONS = "CLAUDE.md"
+
+
+class Source(Struct, frozen=True):
+    name: str  # its path in the project
+    parse: Callable[[str, str, Mapping[str, RuleSpec]], Layer]  # from its path and its text
+    read: Callable[[str], str | None] = read_text  # the part of it that is policy
+
+
+def config_path(project: Project, name: str) -> str:
+    """A worktree's own file, or else the main checkout's: it may not be committed."""
+    own = f"{project.root}/{name}"
+    return own if os.path.lexists(own) else f"{project.main_root}/{name}"
+
+
+def sources_of(specs: Mapping[str, RuleSpec]) -> Iterator[Source]:
+    """A later one wins."""
+    yield Source(INSTRUCTIONS, _parse_test_line, _read_test_line)
+    for spec in specs.values():
+        if spec.options_file:
+            yield Source(spec.options_file, partial(_parse_options, spec))
+    yield Source(PROJECT_CONFIG, partial(parse_layer, "project"))
+    yield Source(LOCAL_CONFIG, partial(parse_layer, "local"))
+
+
+def _read_test_line(path: str) -> str | None:
+    """Only this line is trusted, so the rest of the file may change freely."""
+    text = peek_text(path)
+    if "Test:" not in text:
+        return None
+    import re
+
+    found = re.search(r"(?m)^[ \t]*(?:[-*+] +)?(?:\*\*)?Test:(?:\*\*)? *`([^`\n]+)`", text)
+    return f"Test: `{found[1]}`\n" if found else None
+
+
+def _parse_test_line(path: str, text: str, specs: Mapping[str, RuleSpec]) -> Layer:
+    command = text.partition("`")[2].rpartition("`")[0].strip()
+    return check_layer("project", path, {"commands": {"test": command}}, specs)
+
+
+def _parse_options(spec: RuleSpec, path: str, text: str, specs: Mapping[str, RuleSpec]) -> Layer:
+    problems: list[str] = []
+    try:
+        options = spec.read_options(text, problems.append)
+    except (ValueError, RecursionError) as error:
+        problem = printable(f"{path} cannot be used: {shorten(str(error), 200)}.")
+        return Layer("project", path, problems=[problem], is_readable=False)
+    layer = check_layer("project", path, {"rules": {spec.id: dict(options)}}, specs)
+    layer.problems[:0] = [printable(f"{path}: {problem}") for problem in problems]
+    return layer
