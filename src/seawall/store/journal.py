@@ -2,26 +2,31 @@
 
 import os
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from typing import Any
 
 import msgspec
 from msgspec import Struct
 
-from seawall.store.redaction import redact, redact_data
-from seawall.system.files import make_private_dir
+from seawall.store.redaction import MAX_ITEMS, redact, redact_data
+from seawall.system.files import make_private_dir, stamp
 
 JOURNAL_VERSION = 1
+SAMPLE_RATE = 32
+AGENT_COMPLETED = "agent_completed"
+
 _SUFFIX = ".jsonl"
 _TAIL_BYTES = 2**20
 _MESSAGE_LIMIT = 1_000
 
 
-class Verdict(Struct):
+class Verdict(Struct, omit_defaults=True):
     rule: str
-    strength: str
+    strength: str  # as it ended
     message: str
+    meant: str = ""  # what the rule asked for, if that was more
+    fate: str = ""
 
 
 class Entry(Struct, kw_only=True, omit_defaults=True):
@@ -41,21 +46,31 @@ class Entry(Struct, kw_only=True, omit_defaults=True):
     decision: str
     code: str = ""
     findings: list[Verdict] = []
+    tokens: int = 0  # in the agent's context
+    window: int = 0
     ms: float
+    rule_ms: dict[str, float] = {}  # of each rule that found something or was slow
+    sample_ms: dict[str, float] = {}  # of the other rules, at one event in SAMPLE_RATE
 
 
-def timestamp() -> str:
-    now = time.time()
-    return time.strftime("%Y-%m-%dT%H:%M:%S", time.gmtime(now)) + f".{int(now % 1 * 1000):03}Z"
+def timestamp(seconds_ago: float = 0.0) -> str:
+    when = max(0.0, time.time() - seconds_ago)
+    return time.strftime("%Y-%m-%dT%H:%M:%S", time.gmtime(when)) + f".{int(when % 1 * 1000):03}Z"
+
+
+def own_entry(event: str, **fields: Any) -> Entry:
+    """For something that Seawall did or saw, which is no event of a host."""
+    fixed = {"id": os.urandom(8).hex(), "decision": "pass", "ms": 0.0}
+    return Entry(version=JOURNAL_VERSION, time=timestamp(), event=event, **fixed | fields)
 
 
 class Journal:
     def __init__(self, directory: str) -> None:
         self._directory = directory
 
-    def append(self, entry: Entry, text_limit: int) -> None:
+    def append(self, entry: Entry, text_limit: int, item_limit: int = MAX_ITEMS) -> None:
         entry.subject = redact(entry.subject, text_limit)
-        entry.details = redact_data(entry.details, text_limit)
+        entry.details = redact_data(entry.details, text_limit, width=item_limit)
         for verdict in entry.findings:
             verdict.message = redact(verdict.message, _MESSAGE_LIMIT)
         line = msgspec.json.encode(entry) + b"\n"
@@ -93,7 +108,7 @@ class Journal:
                     os.unlink(path)
 
     def sizes(self) -> dict[str, int]:
-        return {path: os.path.getsize(path) for path in self.files()}
+        return {path: version[1] for path in self.files() if (version := stamp(path))}
 
     def newest_first(self, sizes: dict[str, int] | None = None) -> Iterator[Entry]:
         """Entries from the end backwards, or from the point where `sizes` was taken."""
@@ -104,7 +119,7 @@ class Journal:
                     file.seek(start)
                     lines = (file.read(min(_TAIL_BYTES, end - start)) + rest).split(b"\n")
                     rest = lines.pop(0) if start else b""
-                    yield from _entries(lines[::-1])
+                    yield from entries_in(lines[::-1])
 
     def since(self, sizes: dict[str, int]) -> Iterator[Entry]:
         """The entries written after `sizes` was taken, which is brought up to date."""
@@ -114,10 +129,11 @@ class Journal:
                     file.seek(start)
                     whole, newline, _ = file.read().rpartition(b"\n")
                 sizes[path] = start + len(whole + newline)
-                yield from _entries(whole.split(b"\n"))
+                yield from entries_in(whole.split(b"\n"))
 
 
-def _entries(lines: list[bytes]) -> Iterator[Entry]:
+def entries_in(lines: Iterable[bytes]) -> Iterator[Entry]:
     for line in lines:
         with suppress(msgspec.DecodeError, UnicodeDecodeError):  # torn by a crash or a full disk
-            yield msgspec.json.decode(line, type=Entry)
+            if (entry := msgspec.json.decode(line, type=Entry)).version <= JOURNAL_VERSION:
+                yield entry

@@ -6,9 +6,9 @@ from typing import Any
 from seawall.core.text import shorten, well_formed
 
 MASK = "[redacted]"
+MAX_ITEMS = 30
 
 _LOOKAHEAD = 600  # read past the cut, so that a secret which straddles it is still recognised
-_MAX_ITEMS = 30
 _MAX_DEPTH = 4
 _NAMES = (
     r"secret|token|passw(?:or)?d|passphrase|pwd|api[_-]?key|(?:access|private)[_-]?key|credential"
@@ -69,7 +69,7 @@ def redact(text: str, limit: int) -> str:
     return shorten(text, limit)
 
 
-def redact_data(value: Any, limit: int, depth: int = _MAX_DEPTH) -> Any:
+def redact_data(value: Any, limit: int, depth: int = _MAX_DEPTH, width: int = MAX_ITEMS) -> Any:
     """JSON data made safe to keep: each text is redacted, and size and depth are bounded."""
     if isinstance(value, str):
         return redact(value, limit)
@@ -77,12 +77,13 @@ def redact_data(value: Any, limit: int, depth: int = _MAX_DEPTH) -> Any:
         return value
     if depth == 0:
         return "…"
+    inner = (limit, depth - 1, width)
     if isinstance(value, dict):
         return {
-            redact(key, 100): MASK if _names_secret(key) else redact_data(item, limit, depth - 1)
-            for key, item in list(value.items())[:_MAX_ITEMS]
+            redact(key, 100): MASK if _names_secret(key) else redact_data(item, *inner)
+            for key, item in list(value.items())[:width]
         }
-    return [redact_data(item, limit, depth - 1) for item in value[:_MAX_ITEMS]]
+    return [redact_data(item, *inner) for item in value[:width]]
 
 
 def _names_secret(key: str) -> bool:

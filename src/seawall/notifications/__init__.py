@@ -1,0 +1,1 @@
+"""What is worth telling a person who is away: recording it, and getting it to them once."""

@@ -1,0 +1,112 @@
+"""What happens to a wave, for the journal and for `notify`. None of it can fail a wave."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
+from itertools import takewhile
+from typing import Any, Protocol
+
+from seawall.core.errors import SeawallError
+from seawall.core.text import count, well_formed
+from seawall.git.project import find_project
+from seawall.notifications.outbox import Outbox
+from seawall.notifications.targets import Topic, targets_of
+from seawall.store.journal import AGENT_COMPLETED, Journal, own_entry, timestamp
+from seawall.system.dirs import Dirs
+
+WAVE_PREPARED = "wave_prepared"
+WAVE_UNDONE = "wave_undone"
+ATTEMPT_ENDED = "attempt_ended"
+
+_TEXT_LIMIT = 1_000
+_ITEM_LIMIT = 500
+
+
+class GateOutcome(Protocol):
+    @property
+    def type(self) -> str: ...
+    @property
+    def command(self) -> str: ...
+    @property
+    def passed(self) -> bool: ...
+    @property
+    def skipped(self) -> bool: ...
+
+
+class WaveNews:
+    def __init__(self, env: Mapping[str, str], root: str, slug: str, wave: int, plan: str) -> None:
+        self._env = env
+        self._dirs = Dirs(dict(env))
+        self._project = find_project(root)
+        self._journal = Journal(self._dirs.journal)
+        self._name = f"wave {wave} of {slug}"
+        self._which = {"plan": plan, "slug": slug, "wave": wave}
+
+    def prepared(
+        self, target: str, owners: Mapping[str, Sequence[str]], gates: Iterable[tuple[str, str]]
+    ) -> None:
+        self._record(
+            WAVE_PREPARED,
+            target=target,
+            agents=[{"id": agent, "files": list(files)} for agent, files in owners.items()],
+            gates=[{"type": kind, "command": text, "result": "pending"} for kind, text in gates],
+        )
+
+    def landed(self, target: str, commit: str, gates: Iterable[GateOutcome]) -> None:
+        results = _described(gates)
+        self._record(Topic.WAVE_LANDED, target=target, commit=commit, gates=results)
+        passed = count(sum(gate["result"] == "passed" for gate in results), "gate")
+        body = f"It is on {target} as {commit[:10]}. {passed} passed."
+        self._tell(Topic.WAVE_LANDED, commit, "landed", body)
+
+    def blocked(self, reason: str, gates: Iterable[GateOutcome] = ()) -> None:
+        """A person hears once of each reason."""
+        self._record(Topic.WAVE_BLOCKED, reason=reason, gates=_described(gates))
+        self._tell(Topic.WAVE_BLOCKED, reason, "is blocked", reason)
+
+    def undone(self) -> None:
+        self._record(WAVE_UNDONE)
+
+    def attempt_ended(
+        self, agent: str, role: str, status: str, seconds: float, cost_usd: float, is_estimate: bool
+    ) -> None:
+        who = {"role": str(role), "id": agent, "status": status}
+        subject = f"agent {agent}"
+        effort = {"seconds": round(seconds, 1), "cost_usd": round(cost_usd, 6)}
+        self._record(ATTEMPT_ENDED, subject, **who, **effort, is_cost_estimated=is_estimate)
+        # A program has no hooks, and a host that is killed sends nothing.
+        with suppress(OSError):
+            if not self._has_completed(agent, role, timestamp(seconds)):
+                self._record(AGENT_COMPLETED, subject, **who)
+
+    def _has_completed(self, agent: str, role: str, since: str) -> bool:
+        recent = takewhile(lambda entry: entry.time >= since, self._journal.newest_first())
+        return any(
+            entry.details.get("id") in (agent, "") and entry.details.get("role") == role
+            for entry in recent
+            if entry.event == AGENT_COMPLETED
+            and entry.project == self._project.id
+            and entry.details.get("plan") in (self._which["plan"], "")
+        )
+
+    def _record(self, event: str, subject: str = "", /, **details: Any) -> None:
+        entry = own_entry(
+            str(event),
+            project=well_formed(self._project.id),
+            subject=subject or self._name,
+            details=self._which | details,
+        )
+        with suppress(OSError):
+            self._journal.append(entry, _TEXT_LIMIT, _ITEM_LIMIT)
+
+    def _tell(self, topic: Topic, key: str, verb: str, body: str) -> None:
+        with suppress(OSError, SeawallError):
+            if targets_of(self._dirs, self._project).wants(topic):
+                outbox = Outbox(self._dirs, self._project)
+                outbox.post(topic, f"{self._name} {key}", f"{self._name} {verb}", body, self._env)
+
+
+def _described(gates: Iterable[GateOutcome]) -> list[dict[str, str]]:
+    def result(gate: GateOutcome) -> str:
+        return "skipped" if gate.skipped else "passed" if gate.passed else "failed"
+
+    return [{"type": g.type, "command": g.command, "result": result(g)} for g in gates]

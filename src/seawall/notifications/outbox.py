@@ -1,0 +1,117 @@
+"""A project's notices: a file each, which stays after delivery so that none is sent twice.
+
+No address is kept here, since an address is a secret.
+"""
+
+import os
+import sys
+import time
+from collections.abc import Mapping
+from contextlib import suppress
+from hashlib import blake2b
+
+import msgspec
+from msgspec import Struct
+
+from seawall.core.errors import SeawallError
+from seawall.core.text import printable, well_formed
+from seawall.git.project import Project
+from seawall.notifications.targets import Topic
+from seawall.store.journal import timestamp
+from seawall.store.redaction import redact
+from seawall.system import process
+from seawall.system.dirs import Dirs
+from seawall.system.files import name_for, read_bytes, write_atomically
+from seawall.system.locks import locked
+
+NOTICE_VERSION = 1
+COURIER_VARIABLE = "SEAWALL_NOTIFYING"
+
+_WAITING, _DONE = ".waiting", ".done"
+_KEEP_SECONDS = 90 * 24 * 3600
+_TEXT_LIMIT = 1_000
+
+
+class Notice(Struct):
+    id: str
+    topic: Topic
+    title: str
+    body: str
+    project: str
+    time: str
+    reached: list[str] = msgspec.field(default_factory=list)  # a digest of each target
+    failure: str = ""
+    version: int = NOTICE_VERSION
+
+
+def digest(text: str) -> str:
+    return blake2b(text.encode(errors="replace"), digest_size=12).hexdigest()
+
+
+class Outbox:
+    def __init__(self, dirs: Dirs, project: Project) -> None:
+        self._project = project
+        self._directory = f"{dirs.state}/notices/{name_for(project.id)}"
+        self.delivery_lock = f"{self._directory}/delivery.lock"
+
+    def post(self, topic: Topic, key: str, title: str, body: str, env: Mapping[str, str]) -> None:
+        """Have it delivered in the background, unless one with this topic and key was posted."""
+        if COURIER_VARIABLE in env:  # a target's command must not set off more notices
+            return
+        name = digest(f"{topic} {key}")
+        project = well_formed(self._project.main_root)
+        title = printable(redact(f"{os.path.basename(project)}: {title}", 200))
+        body = "\n".join(map(printable, redact(body, _TEXT_LIMIT).splitlines()))
+        with locked(f"{self._directory}/post.lock"):
+            if any(os.path.exists(self._path(name, state)) for state in (_WAITING, _DONE)):
+                return
+            self.save(Notice(name, topic, title, body, project, timestamp()))
+        self.call_courier(env)
+
+    def withdraw(self, topic: Topic, key: str) -> None:
+        """What was told no longer holds, so it will be news if it happens again."""
+        with suppress(FileNotFoundError):
+            os.unlink(self._path(digest(f"{topic} {key}"), _DONE))
+
+    def call_courier(self, env: Mapping[str, str]) -> None:
+        """The shell leaves at once, so the courier is no descendant for the host to kill."""
+        courier = [sys.executable, "-P", "-m", "seawall.notifications.courier", self._project.root]
+        argv = ["/bin/sh", "-c", '"$@" </dev/null >/dev/null 2>&1 &', "sh", *courier]
+        process.run(argv, cwd="/", env={**env, COURIER_VARIABLE: "1"}, seconds=10)
+
+    def waiting(self) -> list[Notice]:
+        """Oldest first."""
+        notices = filter(None, map(_read, self._files(_WAITING)))
+        return sorted(notices, key=lambda notice: notice.time)
+
+    def save(self, notice: Notice) -> None:
+        path = self._path(notice.id, _WAITING)
+        write_atomically(path, msgspec.json.encode(notice), private=True)
+
+    def close(self, notice: Notice) -> None:
+        os.replace(self._path(notice.id, _WAITING), self._path(notice.id, _DONE))
+
+    def forget_old(self) -> None:
+        for path in self._files(_DONE):
+            with suppress(FileNotFoundError):
+                if time.time() - os.path.getmtime(path) > _KEEP_SECONDS:
+                    os.unlink(path)
+
+    def _files(self, state: str) -> list[str]:
+        try:
+            names = os.listdir(self._directory)
+        except OSError:
+            return []
+        return [f"{self._directory}/{name}" for name in names if name.endswith(state)]
+
+    def _path(self, name: str, state: str) -> str:
+        return f"{self._directory}/{name}{state}"
+
+
+def _read(path: str) -> Notice | None:
+    """One that is damaged, or from a newer Seawall, is left as it is."""
+    try:
+        notice = msgspec.json.decode(read_bytes(path) or b"", type=Notice)
+    except (ValueError, SeawallError):
+        return None
+    return notice if notice.version <= NOTICE_VERSION else None
