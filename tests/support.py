@@ -6,6 +6,7 @@ import re
 import time
 from pathlib import Path
 
+from seawall.api.jobs.orders import has_jobs
 from seawall.runtime.engine import Engine, Request
 from seawall.runtime.registry import built_in_rules, specs_of
 
@@ -57,6 +58,9 @@ class Sender:
 
     def bash(self, command, *, env=None, **fields):
         return self.send(self.sandbox.call("Bash", command=command) | fields, env=env)
+
+    def finish_jobs(self):
+        wait_until(lambda: not has_jobs(self.sandbox.dirs), seconds=120)
 
     def tool(self, name, /, **tool_input):
         return self.send(self.sandbox.call(name, **tool_input))

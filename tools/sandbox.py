@@ -7,6 +7,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+from seawall.api.jobs.orders import stop_jobs
 from seawall.runtime.residents import running_residents, stop_residents
 from seawall.system.dirs import Dirs
 
@@ -50,6 +51,7 @@ class Sandbox:
 
     def __exit__(self, *_):
         stop_residents(self.dirs)
+        stop_jobs(self.dirs)
 
     @property
     def dirs(self):

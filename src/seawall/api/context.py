@@ -1,13 +1,14 @@
 """All that a rule may know about an event. Each part is worked out once, when first wanted."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any, Generic, TypeVar
 
 from seawall.api.waves.signs import shows_polywave_agent
 from seawall.config.settings import Settings
 from seawall.core.agents import Agent
 from seawall.core.events import Event, ToolEvent
+from seawall.core.findings import Finding
 from seawall.core.tools import ToolCall
 from seawall.git.project import Project
 from seawall.git.repository import Git, find_repository
@@ -16,15 +17,18 @@ from seawall.shell.access import Access, Use, accesses_of
 from seawall.shell.commands import UNKNOWN, Command, Place, Reading
 from seawall.shell.git import GitCall, read_git
 from seawall.store.journal import Entry
+from seawall.store.mail import Mailbox
 from seawall.store.state import WHOLE_SESSION, State
 from seawall.store.store import Store
 from seawall.system.dirs import Dirs, home_of
 from seawall.system.paths import real
+from seawall.system.process import Completed
 
 E = TypeVar("E", bound=Event, covariant=True)
 T = TypeVar("T")
 
 _MAX_GIT_SECONDS = 3.0
+_STARTED_BY = "SEAWALL_STARTED_BY"  # the rules whose commands and jobs a process descends from
 
 
 class _lazy(Generic[T]):  # noqa: N801
@@ -65,6 +69,7 @@ class Context(Generic[E]):
         self.tool = event.tool if isinstance(event, ToolEvent) else ToolCall()
         self.started = time.perf_counter()
         self.worktree = ""  # a rule's answer to WorktreeCreate
+        self.timings: dict[str, float] = {}  # the seconds that each rule's check took
         self._store = store
         self._may_be_recorded = may_be_recorded
         self._gits: dict[str, Git | None] = {}
@@ -135,19 +140,92 @@ class Context(Generic[E]):
         """The checkout that a call acts on, if it is on this machine and can be told."""
         if call.command.place is not Place.HERE or UNKNOWN in call.directory:
             return None
-        if call.directory not in self._gits:
-            repository = find_repository(real(call.directory))
+        return self.git_in(call.directory)
+
+    def git_in(self, directory: str) -> Git | None:
+        """The checkout that holds a directory."""
+        if directory not in self._gits:
+            repository = find_repository(real(directory))
             deadline = self.started + _MAX_GIT_SECONDS
-            self._gits[call.directory] = Git(repository, self.env, deadline) if repository else None
-        return self._gits[call.directory]
+            self._gits[directory] = Git(repository, self.env, deadline) if repository else None
+        return self._gits[directory]
 
     def agent_state(self, owner: str) -> State:
-        event = self.event
-        return State(self._store.database, event.session_id, event.agent_id, owner, self.event_id)
+        return self.state(owner, self.event.session_id, self.event.agent_id)
 
     def session_state(self, owner: str) -> State:
-        session = self.event.session_id
-        return State(self._store.database, session, WHOLE_SESSION, owner, self.event_id)
+        return self.state(owner, self.event.session_id)
+
+    def worktree_state(self, owner: str) -> State:
+        """Shared by all sessions in this checkout."""
+        return self.state(owner, f"worktree:{self.project.root}")
+
+    def project_state(self, owner: str) -> State:
+        """Shared by all sessions in all checkouts of the repository."""
+        return self.state(owner, f"project:{self.project.id}")
+
+    def state(self, owner: str, scope: str, agent: str = WHOLE_SESSION) -> State:
+        return State(self._store.database, scope, agent, owner, self.event_id)
+
+    @property
+    def mail(self) -> Mailbox:
+        """The findings that wait for this agent."""
+        return Mailbox(self.dirs.mail, self.event.session_id, self.event.agent_id, self.event_id)
+
+    def may_act(self, rule: str) -> bool:
+        """False in a trial run, and in a session that this rule's own command or job started."""
+        return bool(self.event_id) and rule not in self.env.get(_STARTED_BY, "").split()
+
+    def env_for(self, rule: str) -> Env:
+        """The variables for a program that a rule starts."""
+        return self.env | {_STARTED_BY: f"{self.env.get(_STARTED_BY, '')} {rule}".lstrip()}
+
+    def run(self, rule: str, command: str, seconds: float, cwd: str = "") -> Completed | None:
+        """Run a shell command, by default in the worktree's root. None unless the rule may act."""
+        if not self.may_act(rule):
+            return None
+        from seawall.system.jobs import run_shell
+
+        cwd = cwd or self.project.root
+        return run_shell(command, cwd=cwd, env=self.env_for(rule), seconds=seconds)
+
+    def start_job(
+        self,
+        rule: str,
+        work: Callable[..., Iterable[Finding] | None],
+        *arguments: Any,
+        key: str = "",
+        debounce: float = 0,
+        seconds: float = 60,
+        in_turn: bool = True,
+    ) -> None:
+        """Have another process call `work(ctx, *arguments)`. Its findings come with a later event.
+
+        An agent's requests with one `key` share a job until it begins, which is no sooner than
+        `debounce` seconds after the last began. Jobs `in_turn` run one at a time in a worktree.
+        """
+        if not self.may_act(rule):
+            return
+        from seawall.api.jobs.orders import Order, place
+
+        place(
+            Order(
+                rule=rule,
+                work=work,
+                arguments=arguments,
+                key=key,
+                debounce=debounce,
+                seconds=seconds,
+                in_turn=in_turn,
+                event=self.event,
+                event_id=self.event_id,
+                env=self.env,
+                host=self.host.name,
+                project=self.project,
+                settings=self.settings,
+                dirs=self.dirs,
+            )
+        )
 
     def record(self, entry: Entry, text_limit: int) -> None:
         journal = self._store.journal

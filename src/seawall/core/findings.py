@@ -15,6 +15,17 @@ class Audience(StrEnum):
     USER = "user"
 
 
+class Fate(StrEnum):
+    """Why a finding did not have the effect that its rule asked for."""
+
+    NONE = ""
+    CRASHED = "crashed"
+    PAUSED = "paused"
+    ALLOWED = "allowed"
+    GAVE_UP = "gave-up"
+    DEFERRED = "deferred"
+
+
 class Finding(Struct, frozen=True):
     """Something a rule found. `instead` is the way forward; commands in it stand in backticks.
 
@@ -27,16 +38,29 @@ class Finding(Struct, frozen=True):
     instead: str = ""
     audience: Audience = Audience.MODEL
     rewrite: Callable[[Any], Any] | None = None
-    rule: str = ""  # set by the dispatcher
+    is_news: bool = False  # given although the agent has had the same words before
+    may_wait: bool = False  # for an event that can carry it to the model
+    # The dispatcher sets the rest.
+    rule: str = ""
+    meant: Strength | None = None  # before the rule's mode capped it
+    fate: Fate = Fate.NONE
 
     @property
     def blocks(self) -> bool:
         is_rewrite = self.rewrite is not None and self.strength is Strength.OBJECTION
         return self.strength >= Strength.QUESTION and not is_rewrite
 
-    def noted(self, why: str) -> "Finding":
+    def again(self) -> "Finding":
+        """This advice, to be given even if the agent has had it before."""
+        return replace(self, is_news=True)
+
+    def later(self) -> "Finding":
+        """This advice, kept for the agent's next event if this one cannot reach the model."""
+        return replace(self, is_news=True, may_wait=True)
+
+    def noted(self, why: str, fate: Fate) -> "Finding":
         """This finding as a note in the journal, and no more."""
-        return replace(self, strength=Strength.NOTE, message=f"{why}: {self.message}")
+        return replace(self, strength=Strength.NOTE, message=f"{why}: {self.message}", fate=fate)
 
     @property
     def text(self) -> str:

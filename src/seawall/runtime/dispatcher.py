@@ -1,6 +1,7 @@
 """Runs the rules that apply to an event, and comes to one outcome."""
 
 from collections.abc import Iterator
+from time import perf_counter
 from typing import cast
 
 from msgspec.structs import replace
@@ -9,11 +10,12 @@ from seawall.api import Context, Rule
 from seawall.config.policy import Policy
 from seawall.core.errors import SeawallError
 from seawall.core.events import Event, PreToolUse, WorktreeCreate
-from seawall.core.findings import Audience, Finding, Outcome, advice, note
+from seawall.core.findings import Audience, Fate, Finding, Outcome, advice, note
 from seawall.core.modes import Mode, Strength
 from seawall.core.spec import RuleSpec
 from seawall.core.text import printable, shorten
 from seawall.runtime.holds import limit_holds
+from seawall.runtime.lateness import collect, postpone
 from seawall.runtime.rewrites import apply_rewrites
 from seawall.runtime.settling import settle
 from seawall.runtime.waiving import offer_code, waive
@@ -30,8 +32,10 @@ def dispatch(ctx: Context[Event], policy: Policy, store: Store) -> Outcome:
     rules = {rule.spec.id: cast(Rule, rule.options) for rule in active}
 
     findings = [found for rule in active for found in _run(rules[rule.spec.id], rule.mode, ctx)]
-    findings = waive(findings, rules, ctx, store.waivers)
-    findings = limit_holds(findings, rules, ctx)
+    late = collect(ctx, policy)
+    speakers = rules | {f.rule: cast(Rule, policy.rules[f.rule].options) for f in late}
+    findings = waive(late + findings, speakers, ctx, store.waivers)
+    findings = postpone(limit_holds(findings, rules, ctx), ctx)
     rewritten, findings = apply_rewrites(findings, ctx, _crash_report)
     outcome = offer_code(settle(findings, rewritten, ctx), ctx, store)
     if isinstance(ctx.event, WorktreeCreate):
@@ -54,9 +58,10 @@ def _run(rule: Rule, mode: Mode, ctx: Context[Event]) -> list[Finding]:
     """One rule's findings, at the strength that its mode allows. A crash loses none of them."""
     found: list[Finding] = []
     crash: list[Finding] = []
+    began = perf_counter()
     try:
         for finding in rule.check(ctx):
-            found.append(replace(finding, rule=rule.id, strength=mode.limit(finding.strength)))
+            found.append(_under(mode, rule, finding))
     except Exception as error:
         crash += _crash_report(rule.id, error, ctx)
         strength, reason = _ON_ERROR.get(ctx.settings.on_error), "`on_error`"
@@ -64,10 +69,17 @@ def _run(rule: Rule, mode: Mode, ctx: Context[Event]) -> list[Finding]:
             strength, reason = Strength.OBJECTION, "the wave"
         if strength and isinstance(ctx.event, PreToolUse):
             message = f"This call could not be checked, and {reason} does not let it pass."
-            crash.append(Finding(mode.limit(strength), message, "Tell the user.", rule=rule.id))
+            refusal = Finding(strength, message, "Tell the user.", fate=Fate.CRASHED)
+            crash.append(_under(mode, rule, refusal))
+    ctx.timings[rule.id] = perf_counter() - began
     if len(found) > 1:
         found = sorted(dict.fromkeys(found), key=lambda finding: -finding.strength)
     return found[:_MAX_FINDINGS] + crash
+
+
+def _under(mode: Mode, rule: Rule, finding: Finding) -> Finding:
+    meant = finding.strength
+    return replace(finding, rule=rule.id, strength=mode.limit(meant), meant=meant)
 
 
 def _with_worktree(outcome: Outcome, request: WorktreeCreate, ctx: Context[Event]) -> Outcome:
@@ -86,7 +98,7 @@ def _crash_report(rule: str, error: Exception, ctx: Context[Event]) -> Iterator[
     description = _describe(rule, error)
     is_news = ctx.session_state("crashes").is_first(rule)
     finding = advice(description, audience=Audience.USER) if is_news else note(description)
-    yield replace(finding, rule=rule)
+    yield replace(finding, rule=rule, fate=Fate.CRASHED)
 
 
 def _describe(rule: str, error: Exception) -> str:

@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from seawall.api import Context, Rule
 from seawall.core.events import Event, Stop, StopEvent
-from seawall.core.findings import Audience, Finding
+from seawall.core.findings import Audience, Fate, Finding
 from seawall.core.modes import Strength
 from seawall.core.text import count
 
@@ -18,7 +18,8 @@ def limit_holds(
     if not isinstance(event, StopEvent):
         return findings
     if isinstance(event, Stop) and event.running_agents:  # their reports will wake it anyway
-        return [f.noted("Not held while agents run") if f.blocks else f for f in findings]
+        why = "Not held while agents run"
+        return [f.noted(why, Fate.DEFERRED) if f.blocks else f for f in findings]
     state = ctx.agent_state("holds")
     holders = {finding.rule for finding in findings if finding.blocks}
     # The ids of the events held, so that one which is evaluated twice counts once.
@@ -34,5 +35,10 @@ def limit_holds(
 def _given_up(finding: Finding, rule: Rule) -> Finding:
     message = f"Gave up after {count(rule.max_holds, 'hold')}: {finding.message}"
     return replace(
-        finding, strength=Strength.ADVICE, audience=Audience.USER, message=message, instead=""
+        finding,
+        strength=Strength.ADVICE,
+        audience=Audience.USER,
+        message=message,
+        instead="",
+        fate=Fate.GAVE_UP,
     )

@@ -12,7 +12,7 @@ from contextlib import suppress
 
 from seawall.runtime import wire
 from seawall.runtime.engine import Engine, Request
-from seawall.runtime.residents import claim
+from seawall.system.claims import claim
 from seawall.system.dirs import Dirs
 from seawall.system.files import Stamp, stamp
 
@@ -25,7 +25,6 @@ _SPARE_WORKERS = 2
 
 def main(lock: int) -> None:
     claim(lock)
-    os.umask(0o077)
     resident = Resident(Dirs(dict(os.environ)))
     signal.signal(signal.SIGTERM, lambda *_: resident.retire())
     resident.serve()

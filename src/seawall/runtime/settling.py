@@ -30,7 +30,7 @@ def settle(findings: list[Finding], rewritten: Any, ctx: Context[Event]) -> Outc
         text = shorten(finding.text, abilities.advice_limit) if reaches_model else finding.text
         if reaches_model and len(text) > room:
             continue  # not counted as given, so it can come with a later event
-        if given.is_first(f"{finding.audience} {text}"):
+        if finding.is_news or given.is_first(f"{finding.audience} {text}"):
             (for_model if reaches_model else for_user).append(text)
             room -= len(text) + 1 if reaches_model else 0
     return Outcome(

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from seawall.api import Context, Rule
 from seawall.core.events import Event, PreToolUse
-from seawall.core.findings import Decision, Finding, Outcome
+from seawall.core.findings import Decision, Fate, Finding, Outcome
 from seawall.core.modes import Strength
 from seawall.core.text import quote
 from seawall.store.redaction import redact
@@ -23,10 +23,12 @@ def waive(
     if all(finding.strength is Strength.NOTE for finding in findings):
         return findings
     if waivers.paused_until(ctx.project.id):
-        findings = [f.noted("Paused") if _pauses(rules[f.rule], ctx) else f for f in findings]
+        findings = [
+            f.noted("Paused", Fate.PAUSED) if _pauses(rules[f.rule], ctx) else f for f in findings
+        ]
     if isinstance(ctx.event, PreToolUse) and any(finding.blocks for finding in findings):
         allowed = waivers.redeem(_fingerprint(ctx), ctx.event_id)
-        findings = [f.noted("Allowed") if f.rule in allowed else f for f in findings]
+        findings = [f.noted("Allowed", Fate.ALLOWED) if f.rule in allowed else f for f in findings]
     return findings
 
 

@@ -1,6 +1,7 @@
-"""Small values that a rule keeps for one session, or for one agent in it."""
+"""Small values that a rule keeps for an agent, a session, a worktree or a project."""
 
 import time
+from collections.abc import Callable
 from typing import Any
 
 import msgspec
@@ -10,7 +11,9 @@ from seawall.store.redaction import redact_data
 
 _KEEP_SECONDS = 30 * 24 * 3600
 _TEXT_LIMIT = 4_000
-_ROW = "session = ? AND agent = ? AND owner = ? AND key = ?"
+_EVENTS_REMEMBERED = 8
+_OWNER = "session = ? AND agent = ? AND owner = ?"
+_ROW = f"{_OWNER} AND key = ?"
 WHOLE_SESSION = "*"
 
 
@@ -32,10 +35,43 @@ class State:
         """Keep JSON data. It is redacted and bounded as the journal is."""
         self._store("REPLACE", key, redact_data(value, _TEXT_LIMIT))
 
+    def update(self, key: str, change: Callable[[Any], Any], default: Any = None) -> Any:
+        """Replace a value by `change(value)`, and return that. It is done once for an event.
+
+        Parallel events lose no update. `change` may be called again, so it should only compute.
+        """
+        while True:
+            sql = f"SELECT value, event FROM state WHERE {_ROW}"
+            rows = self._database.query(sql, *self._scope, key)
+            old, events = (msgspec.json.decode(rows[0][0]), rows[0][1]) if rows else (default, "")
+            if self._event_id in events.split():
+                return old
+            new = redact_data(change(old), _TEXT_LIMIT)
+            if not rows:
+                if self._store("INSERT OR IGNORE", key, new):
+                    return new
+                continue
+            latest = " ".join([*events.split(), self._event_id][-_EVENTS_REMEMBERED:])
+            sql = f"UPDATE state SET value = ?, event = ?, updated = ? WHERE {_ROW} AND event = ?"
+            row = (msgspec.json.encode(new), latest, time.time(), *self._scope, key, events)
+            if not self._event_id or self._database.change(sql, *row):
+                return new
+
+    def count(self, key: str) -> int:
+        """How many events have counted this key, this one included."""
+        return int(self.update(key, lambda number: number + 1, 0))
+
+    def items(self) -> dict[str, Any]:
+        rows = self._database.query(f"SELECT key, value FROM state WHERE {_OWNER}", *self._scope)
+        return {key: msgspec.json.decode(value) for key, value in rows}
+
+    def delete(self, key: str) -> None:
+        if self._event_id:
+            self._database.change(f"DELETE FROM state WHERE {_ROW}", *self._scope, key)
+
     def clear(self) -> None:
         if self._event_id:
-            sql = "DELETE FROM state WHERE session = ? AND agent = ? AND owner = ?"
-            self._database.change(sql, *self._scope)
+            self._database.change(f"DELETE FROM state WHERE {_OWNER}", *self._scope)
 
     def is_first(self, topic: str) -> bool:
         """True for the first event that asks, also when that event is evaluated again."""

@@ -2,6 +2,7 @@
 
 from seawall.store.database import Database
 from seawall.store.journal import Journal
+from seawall.store.mail import forget_old_mail
 from seawall.store.state import forget_old_state
 from seawall.store.waivers import Waivers
 from seawall.system.dirs import Dirs
@@ -12,7 +13,9 @@ class Store:
         self.database = Database(dirs.database, strict=strict)
         self.journal = Journal(dirs.journal)
         self.waivers = Waivers(self.database)
+        self._mail = dirs.mail
 
     def forget_old(self) -> None:
         forget_old_state(self.database)
         self.waivers.forget_old()
+        forget_old_mail(self._mail)

@@ -31,6 +31,8 @@ class Dirs:
         self.trust = f"{self.state}/trust"
         self.backups = f"{self.state}/backups"
         self.launches = f"{self.state}/launches"
+        self.jobs = f"{self.state}/jobs"
+        self.mail = f"{self.state}/mail"
         self.run = f"{self.state}/run"
 
 

@@ -8,6 +8,7 @@ from contextlib import suppress
 from seawall.core.errors import SeawallError
 
 MAX_TEXT_BYTES = 4 * 2**20
+_LARGE_PRIME = 10**24 + 7
 
 Stamp = tuple[int, int, int] | None
 
@@ -97,3 +98,8 @@ def name_for(path: str) -> str:
 
     digest = blake2b(os.fsencode(path), digest_size=8).hexdigest()
     return f"{os.path.basename(path).lstrip('.')[:40]}-{digest}"
+
+
+def short_hash(text: str) -> str:
+    """A name for a text, the same in every process. It is no secret, and needs no hashlib."""
+    return f"{int.from_bytes(text.encode(errors='replace')) % _LARGE_PRIME:x}"

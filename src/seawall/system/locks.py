@@ -8,9 +8,9 @@ from contextlib import contextmanager
 from seawall.system.files import make_private_dir
 
 
-def try_lock(path: str) -> int | None:
+def try_lock(path: str, *, create: bool = True) -> int | None:
     """A descriptor that holds the lock until it is closed, or None if another holds it."""
-    descriptor = _open(path)
+    descriptor = _open(path) if create else os.open(path, os.O_RDWR)
     try:
         fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
     except OSError:

@@ -1,18 +1,33 @@
 """Child processes: each has its own process group and a deadline, or is cut loose."""
 
 import os
+import sys
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 
 from msgspec import Struct
 
+from seawall.system.dirs import LOCATING_VARIABLES
+
 _SIGKILL = 9  # the same everywhere, and cheaper than importing signal
+_PACKAGE_PARENT = __file__.rsplit("/", 3)[0]
+_BOOT = (
+    "import sys,site;sys.path.append(sys.argv[1]);site.main();"
+    "from {} import main;main(*map(int,sys.argv[2:]))"
+)
 
 
 class Completed(Struct, frozen=True):
     status: int | None  # None if the deadline ended it
     stdout: bytes
     stderr: bytes
+
+    @property
+    def output(self) -> str:
+        streams = (
+            stream.decode(errors="replace").strip("\n") for stream in (self.stdout, self.stderr)
+        )
+        return "\n".join(filter(None, streams))
 
 
 def run(
@@ -68,3 +83,31 @@ def start_detached(argv: Sequence[str], env: Mapping[str, str], keep: int) -> No
             os.execve(argv[0], list(argv), env)
     finally:
         os._exit(0)
+
+
+def start_orphan(argv: Sequence[str], env: Mapping[str, str], keep: Sequence[int]) -> None:
+    """The same from any thread, at the cost of a shell that makes the second fork."""
+    from subprocess import DEVNULL, call
+
+    call(
+        ["/bin/sh", "-c", '"$@" &', "seawall", *argv],
+        cwd="/",
+        env=env,
+        stdin=DEVNULL,
+        stdout=DEVNULL,
+        stderr=DEVNULL,
+        pass_fds=keep,
+        start_new_session=True,
+    )
+
+
+def own_python(module: str, *descriptors: int) -> list[str]:
+    """The command that calls `main` in one of our modules."""
+    boot = _BOOT.format(module)
+    return [sys.executable, "-I", "-S", "-c", boot, _PACKAGE_PARENT, *map(str, descriptors)]
+
+
+def bare_environment(env: Mapping[str, str]) -> dict[str, str]:
+    """For a process of our own, which is handed a session's variables with each piece of work."""
+    kept = (*LOCATING_VARIABLES, "LANG", "LC_ALL", "LC_CTYPE")
+    return {name: env[name] for name in kept if name in env}
