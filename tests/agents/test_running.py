@@ -212,3 +212,52 @@ def test_later_waves_keep_to_the_branch_that_was_approved(crew):
     crew.run()
     assert "c.py" in crew.files("main")
     assert "c.py" not in crew.files("elsewhere")
+
+
+@slow
+def test_a_lock_that_a_killed_git_left_does_not_fail_every_later_attempt(crew):
+    crew.plan().behave(A='touch -t 200001010000 "$(git rev-parse --git-dir)/index.lock"; exit 1')
+    crew.run(status=1)
+    crew.behave(A="work; git add a.py")
+    crew.run()
+    assert crew.show("a.py") == "A = 2\n"
+
+
+@slow
+def test_an_agent_that_reported_and_then_failed_is_not_taken_for_finished(crew):
+    reporting = "work; git add a.py; git commit -m A; report --status complete --commit HEAD"
+    crew.plan().behave(A=f"{reporting}; git switch --detach")
+    assert "It left polywave/demo/wave1-agent-A" in crew.run(status=1).stderr
+    assert not crew.manifest.is_reported_complete("A")
+
+
+@slow
+def test_a_failed_run_says_to_resume_without_retry(crew):
+    crew.plan(PAIR, {"C": ["c.py"]}).behave(C="exit 1")
+    assert "same command without --retry resumes" in crew.run("--retry", "A", status=1).stderr
+
+
+@slow
+def test_what_would_fail_later_is_noticed_before_anyone_is_paid(crew):
+    crew.plan()
+    assert "would not limit" in crew.run("--permission-mode", "default", status=1).stderr
+
+    crew.git("worktree", "add", "--quiet", "../mine")
+    assert "This is a worktree" in crew.run(cwd=crew.root.parent / "mine", status=1).stderr
+
+    crew.git("switch", "--quiet", "--detach")
+    assert "nothing to land on.\nSwitch to one." in crew.run(status=1).stderr
+
+    crew.sandbox.write("../.gitconfig", "[user]\nuseConfigOnly = true\n")
+    assert "does not know who you are" in crew.run(status=1).stderr
+    assert crew.launches() == []
+
+
+@slow
+def test_a_newer_ledger_is_refused_and_left_alone(crew):
+    crew.plan().behave(A="exit 1")
+    crew.run(status=1)
+    (ledger,) = crew.sandbox.state.glob("waves/*/plans/demo/run.json")
+    ledger.write_text(newer := '{"version": 2, "notes": []}')
+    assert "newer Seawall" in crew.run(status=1).stderr
+    assert ledger.read_text() == newer

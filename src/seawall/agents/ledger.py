@@ -10,7 +10,7 @@ from contextlib import contextmanager
 import msgspec
 from msgspec import Struct
 
-from seawall.core.errors import SeawallError
+from seawall.store.versions import decode_versioned
 from seawall.system.files import read_bytes, write_atomically
 from seawall.system.locks import try_lock
 from seawall.waves.names import checked_slug
@@ -39,13 +39,7 @@ class Ledger(Struct):
 
 def load_ledger(site: Site, slug: str) -> Ledger:
     path = _path(site, slug)
-    try:
-        ledger = msgspec.json.decode(read_bytes(path) or b"", type=Ledger)
-    except (msgspec.DecodeError, UnicodeDecodeError):
-        return Ledger()
-    if ledger.version > LEDGER_VERSION:
-        raise SeawallError(f"{path} was written by a newer Seawall; upgrade this one.")
-    return ledger
+    return decode_versioned(read_bytes(path), Ledger, LEDGER_VERSION, path) or Ledger()
 
 
 def save_ledger(site: Site, slug: str, ledger: Ledger) -> None:

@@ -119,8 +119,9 @@ class _Adviser:
         self._request = request
 
     def assign(self, attempt: int, last: Failure | None) -> Assignment:
+        root, path = self._session.site.root, self._session.path
         brief = self._request + account_of(last)
-        return Assignment(self._role, self._session.site.root, brief, self._session.path)
+        return Assignment(self._role, root, brief, path, terms=self._request)
 
     def judge(self, failure: Failure | None, last_words: str) -> Failure | None:
         path = self._session.path

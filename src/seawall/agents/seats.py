@@ -11,6 +11,7 @@ from seawall.agents.supervisor import Failure, account_of
 from seawall.core.agents import Role
 from seawall.git.checkout import stage, uncommitted
 from seawall.git.history import current_branch
+from seawall.git.locks import clear_stale_lock
 from seawall.store.redaction import redact
 from seawall.waves.briefing import variables_of
 from seawall.waves.errands import Errand
@@ -45,10 +46,12 @@ class WaveJob:
 
     def assign(self, attempt: int, last: Failure | None) -> Assignment:
         session, seat, plan = self._session, self._seat, self._session.plan
+        clear_stale_lock(seat.worktree)
         wave, agent = plan.manifest.agent(self.name)
         parts = [brief_text(plan, self.name, self._record.target), _whereabouts(seat), self._extra]
         if note := session.ledger.notes.get(self.name):
             parts.append(f"## A note for this attempt\n\n{note}\n")
+        terms = "\n".join(filter(None, parts))
         if self.name in plan.manifest.completion_reports:
             parts.append(retry_context(plan.manifest, self.name, max(attempt, 2)).prompt_text)
             with editing(plan.path) as draft:  # or it would pass for this attempt's
@@ -61,13 +64,14 @@ class WaveJob:
             variables_of(self._record, seat),
             session.commands,
             agent.model,
+            terms,
         )
 
     def judge(self, failure: Failure | None, last_words: str) -> Failure | None:
         session = self._session
+        if not (failure or session.runner.knows_protocol):
+            failure = commit_leftovers(session.site, self._seat, f"Agent {self.name}'s work")
         is_ours_to_finish = not (failure or session.runner.knows_protocol)
-        if is_ours_to_finish:
-            commit_leftovers(session.site, self._seat, f"Agent {self.name}'s work")
         work = self._work()
         report = work.report or Report()
         if report.status in ("partial", "blocked"):
@@ -121,6 +125,7 @@ class ErrandJob:
 
     def assign(self, attempt: int, last: Failure | None) -> Assignment:
         errand, plan = self._errand, self._session.plan
+        clear_stale_lock(errand.seat.worktree)
         parts = [
             self._brief,
             listing("Files Owned", (f"`{file}`" for file in errand.seat.files)),
@@ -136,24 +141,28 @@ class ErrandJob:
             plan.path,
             variables_of(errand.record, errand.seat),
             self._session.commands,
+            terms=self._brief,
         )
 
     def judge(self, failure: Failure | None, last_words: str) -> Failure | None:
         session, errand, self.last_words = self._session, self._errand, last_words
         if not (failure or session.runner.knows_protocol):
-            commit_leftovers(session.site, errand.seat, f"The {errand.kind} agent's work")
+            failure = commit_leftovers(session.site, errand.seat, f"The {errand.kind} agent's work")
         return failure or failure_among(list(errand.obstacles()))
 
 
-def commit_leftovers(site: Site, seat: Seat, message: str) -> None:
+def commit_leftovers(site: Site, seat: Seat, message: str) -> Failure | None:
     """All of them: what the agent does not own is then refused by name, not silently dropped."""
     git = site.git.at(seat.worktree)
     if current_branch(git) != seat.branch:
-        raise PlanError(f"It left {seat.branch}.", f"Switch back to that in {seat.worktree}.")
+        remedy = f"Switch back to that in {seat.worktree}."
+        return Failure("escalate", f"It left {seat.branch}.", remedy)
     left = uncommitted(git)
     if paths := [p for p in left if not is_housekeeping(p) and "__pycache__" not in p.split("/")]:
+        clear_stale_lock(seat.worktree)
         stage(git, paths)
         git.run("commit", "--quiet", "--allow-empty", f"--message={message}")
+    return None
 
 
 def failure_among(found: Sequence[Obstacle]) -> Failure | None:

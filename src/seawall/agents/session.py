@@ -2,15 +2,12 @@
 
 from collections.abc import Mapping, Sequence
 
-from msgspec import Struct
 from msgspec.structs import replace
 
 from seawall.agents.audience import Audience
 from seawall.agents.halting import Halt, clock_stopped
 from seawall.agents.ledger import load_ledger, save_ledger
-from seawall.agents.runners.claude import ClaudeRunner
-from seawall.agents.runners.command import CommandRunner
-from seawall.agents.runners.runner import Runner
+from seawall.agents.runners.choice import Choice, runner_for
 from seawall.agents.supervisor import Failure, Job, Supervisor
 from seawall.store.redaction import redact
 from seawall.waves.gates import gates_of
@@ -20,13 +17,10 @@ from seawall.waves.plan.reader import Plan, load
 from seawall.waves.site import Site
 
 
-class Options(Struct, frozen=True):
+class Options(Choice, frozen=True):
     yes: bool = False
     jobs: int | None = None
     budget: float | None = None
-    agent_command: str | None = None
-    allow_tool: Sequence[str] = ()
-    permission_mode: str | None = None
     retry: Sequence[str] = ()
     note: str = ""
 
@@ -40,7 +34,7 @@ class Session:
         self.slug = slug
         self.options = options
         self.audience = audience
-        self.runner = _runner_for(site, options)
+        self.runner = runner_for(site, options)
         caps = site.settings.waves
         caps = replace(caps, jobs=options.jobs or caps.jobs, budget=options.budget or caps.budget)
         self.supervisor = Supervisor(self.runner, caps, audience)
@@ -83,9 +77,3 @@ def error_for(failures: Mapping[str, Failure], otherwise: str = "") -> PlanError
 def explained(error: BaseException) -> str:
     """With the output of any gate that failed."""
     return redact("\n".join([str(error), *getattr(error, "__notes__", ())]).strip(), 12_000)
-
-
-def _runner_for(site: Site, options: Options) -> Runner:
-    if options.agent_command is None:
-        return ClaudeRunner(site, options.allow_tool, options.permission_mode)
-    return CommandRunner(site, options.agent_command)

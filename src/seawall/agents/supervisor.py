@@ -163,6 +163,13 @@ class _Watch:
         is_late = time.monotonic() - self.started > self._supervisor.caps.agent_timeout
         return is_late or self._supervisor.must_halt()
 
+    def is_queued(self, queued: bool) -> None:
+        if queued or self._row.state == "waiting":
+            self.started = time.monotonic()
+        if self._row.state != (state := "waiting" if queued else "running"):
+            self._row.state = state
+            self._audience.notice(self._row)
+
     def did(self, action: str) -> None:
         self._row.last_action = redact(action, 200)
         self._actions.append(self._row.last_action)

@@ -8,7 +8,8 @@ from seawall.agents.seats import ErrandJob, WaveJob
 from seawall.agents.session import Session, error_for
 from seawall.agents.supervisor import Failure
 from seawall.core.text import count, some_of
-from seawall.git.history import is_ancestor, resolve
+from seawall.git.history import current_branch, is_ancestor, resolve
+from seawall.git.repository import find_repository
 from seawall.waves.bookkeeping import save_state
 from seawall.waves.errands import catch_up, output_of_failures
 from seawall.waves.errors import WaveError
@@ -25,6 +26,7 @@ from seawall.waves.scaffolding import (
     prepare_scaffolds,
     scaffold_brief,
 )
+from seawall.waves.site import Site
 
 _REVISIONS = 2  # of one wave in one run
 
@@ -54,13 +56,33 @@ def run_wave(session: Session, number: int) -> None:
 def require_clean_start(session: Session) -> None:
     """Preparing a wave would refuse too, but only after a scout and a scaffold were paid for."""
     site = session.site
+    if site.git.attempt("var", "GIT_COMMITTER_IDENT").status != 0:
+        raise PlanError(
+            "Git does not know who you are, so nothing could be committed.",
+            "Set `user.name` and `user.email` with `git config`.",
+        )
     if not any(record.seats for record in site.records.of_plan(session.slug)):
-        site.tip_of(site.checked_out_branch())
+        _require_branch(site)
         if paths := uncommitted_beside(site, session.path):
             raise PlanError(
                 f"No agent would see the uncommitted changes to {some_of(paths, 10)}.",
                 "Commit them first.",
             )
+
+
+def _require_branch(site: Site) -> None:
+    """The errors of `waves` would name --merge-target, which a run does not have."""
+    here = find_repository(site.start)
+    if here and here.root != site.root:
+        raise PlanError(
+            f"This is a worktree, and a run lands on the branch of {site.root}.",
+            "Run this there.",
+        )
+    if not (current_branch(site.git) and resolve(site.git, "HEAD")):
+        raise PlanError(
+            f"{site.root} is not on a branch with a commit, so there is nothing to land on.",
+            "Switch to one.",
+        )
 
 
 def _prepare(session: Session, number: int) -> WaveRecord:
@@ -72,7 +94,8 @@ def _prepare(session: Session, number: int) -> WaveRecord:
         _scaffold(session)
         keep_to_approval(session)
     # Not the branch that is checked out by now. The run has seen to the critic's review.
-    options = Options(target=target_of(site, session.slug), critic=False)
+    is_local = session.options.engine == "local"  # a worker sets up its own worktree
+    options = Options(target=target_of(site, session.slug), critic=False, set_up=is_local)
     try:
         prepare_wave(site, path, number, options)
     except WaveError as error:

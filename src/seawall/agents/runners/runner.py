@@ -17,6 +17,7 @@ class Assignment(Struct, frozen=True):
     variables: dict[str, str] = {}  # beyond the environment of the runner's own machine
     commands: tuple[str, ...] = ()  # the plan's, which the agent may run
     model: str = ""
+    terms: str = ""  # the brief without what earlier attempts add to it
 
     @property
     def environment(self) -> dict[str, str]:
@@ -46,6 +47,9 @@ class Watch(Protocol):
     def dollars_left(self) -> float: ...
 
     def should_stop(self) -> bool: ...
+
+    def is_queued(self, queued: bool) -> None:
+        """The time for which an agent waits for a machine is not its own."""
 
     def did(self, action: str) -> None: ...
 

@@ -4,7 +4,7 @@ import os
 from typing import TYPE_CHECKING, Any
 
 from seawall.core.agents import Role
-from seawall.system.files import name_for
+from seawall.store.waves import all_records, records_of
 
 if TYPE_CHECKING:
     from seawall.api.context import Context
@@ -58,8 +58,10 @@ def has_launched(ctx: "Context[Any]") -> bool:
 
 def has_had_waves(ctx: "Context[Any]") -> bool:
     """Whether a wave was ever prepared in this repository."""
-    records = f"{ctx.dirs.state}/waves"
-    return os.path.isdir(records) and os.path.isdir(f"{records}/{name_for(ctx.project.main_root)}")
+    dirs = ctx.dirs
+    return os.path.isdir(all_records(dirs)) and os.path.isdir(
+        records_of(dirs, ctx.project.main_root)
+    )
 
 
 def is_manifest(path: str, kind: str = "IMPL") -> bool:

@@ -29,7 +29,8 @@ def run(wanted: str, as_json: bool, **options: Any) -> int:
     terminal = Terminal(as_json=as_json)
     site = Site.at(".", os.environ, terminal.tell)
     closing = run_plan(site, wanted, Options(**options), terminal)
-    resuming = "All work is kept, and the same command resumes." if closing.agents else ""
+    same = "the same command without --retry" if options["retry"] else "the same command"
+    resuming = f"All work is kept, and {same} resumes." if closing.agents else ""
     if closing.success:
         terminal.close(closing, f"Complete. The plan and its reports are in {closing.plan}")
     else:

@@ -1,0 +1,31 @@
+"""Which runner the flags ask for."""
+
+from collections.abc import Sequence
+
+from msgspec import Struct
+
+from seawall.agents.runners.claude import ClaudeRunner
+from seawall.agents.runners.command import CommandRunner
+from seawall.agents.runners.runner import Runner
+from seawall.core.errors import SeawallError
+from seawall.waves.site import Site
+
+
+class Choice(Struct, frozen=True):
+    agent_command: str | None = None
+    allow_tool: Sequence[str] = ()
+    permission_mode: str | None = None
+    engine: str = "local"
+    remote: str | None = None
+    task_queue: str | None = None
+
+
+def runner_for(site: Site, choice: Choice) -> Runner:
+    if choice.agent_command is None:
+        return ClaudeRunner(site, choice.allow_tool, choice.permission_mode)
+    if choice.allow_tool or choice.permission_mode:
+        raise SeawallError(
+            "--allow-tool and --permission-mode are for `claude`, and would not limit or widen "
+            "an --agent-command."
+        )
+    return CommandRunner(site, choice.agent_command)

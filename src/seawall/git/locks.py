@@ -1,0 +1,21 @@
+"""The lock that Git leaves behind when it is killed."""
+
+import os
+import time
+from contextlib import suppress
+
+from seawall.git.repository import find_repository
+
+_STALE_SECONDS = 5
+
+
+def clear_stale_lock(worktree: str) -> None:
+    """For an agent's worktree, while the agent is not running. A fresh lock is waited for."""
+    repository = find_repository(worktree)
+    if repository is None or repository.root != worktree:
+        return
+    lock = f"{repository.git_dir}/index.lock"
+    with suppress(FileNotFoundError):
+        while 0 <= time.time() - os.path.getmtime(lock) < _STALE_SECONDS:
+            time.sleep(0.1)
+        os.unlink(lock)
