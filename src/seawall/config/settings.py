@@ -40,6 +40,9 @@ class Waves(Struct, frozen=True):
     run_timeout: Annotated[
         int, Meta(gt=0, lt=2**31, description="Seconds that one `plan` or `run` may take.")
     ] = 14_400
+    worker_timeout: Annotated[
+        int, Meta(ge=3, description="Seconds of silence after which a Temporal worker is lost.")
+    ] = 30
 
 
 class Settings(Struct, frozen=True):
