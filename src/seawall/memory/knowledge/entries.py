@@ -1,0 +1,91 @@
+"""An entry, and what makes one fit to be kept."""
+
+import re
+from collections.abc import Iterable
+from enum import StrEnum
+
+from msgspec import Struct
+
+from seawall.core.errors import SeawallError
+from seawall.core.text import quote
+from seawall.store.redaction import redact
+
+MAX_CHARACTERS = 4_000
+MAX_TAGS = 12
+_MAX_LABEL = 40
+
+
+class Confidence(StrEnum):
+    LOW = "low"
+    MEDIUM = "medium"
+    HIGH = "high"
+
+
+class Visibility(StrEnum):
+    PRIVATE = "private"  # to its project, and that project's worktrees
+    GLOBAL = "global"
+
+
+class Status(StrEnum):
+    STAGED = "staged"
+    ACTIVE = "active"  # only these are searched and recalled
+    ARCHIVED = "archived"
+
+
+class Entry(Struct, frozen=True, kw_only=True):
+    """Times are in seconds since the epoch."""
+
+    id: str = ""
+    text: str
+    tags: tuple[str, ...] = ()
+    tool: str = ""
+    confidence: Confidence = Confidence.MEDIUM
+    visibility: Visibility = Visibility.PRIVATE
+    status: Status = Status.ACTIVE
+    source: str = "added"  # or "imported", or what staged it
+    evidence: str = ""
+    created: int = 0
+    used: int = 0  # when it was last written, found or recalled
+    recalls: int = 0
+    misses: int = 0  # sessions that it would have served, and was not given to
+
+    @property
+    def labels(self) -> frozenset[str]:
+        return frozenset(filter(None, (*self.tags, self.tool)))
+
+    @property
+    def line(self) -> str:
+        return " ".join(self.text.split())
+
+
+def checked_text(text: str) -> str:
+    """As it is kept: trimmed, and with its secrets masked."""
+    text = text.replace("\0", "").replace("\r\n", "\n").replace("\r", "\n").strip()
+    if not text:
+        raise SeawallError("The text is empty.")
+    if len(text) <= MAX_CHARACTERS:
+        text = redact(text, 4 * MAX_CHARACTERS)  # a mask can be longer than what it hides
+    if len(text) > MAX_CHARACTERS:
+        raise SeawallError(
+            f"The text has {len(text):,} characters, and the limit is {MAX_CHARACTERS:,}. "
+            "Split it into several lessons."
+        )
+    return text
+
+
+def checked_label(label: str) -> str:
+    """A tag or a tool: one word, in lower case."""
+    word = "-".join(label.lower().split()).removeprefix("#")
+    if word and not (re.fullmatch(r"[\w.+#/@:-]+", word) and len(word) <= _MAX_LABEL):
+        raise SeawallError(
+            f"{quote(label, 50)} cannot be a tag or a tool. "
+            f"Use up to {_MAX_LABEL} letters, digits and .+#/@:-_"
+        )
+    return word
+
+
+def checked_tags(given: Iterable[str]) -> tuple[str, ...]:
+    tags = {checked_label(tag) for each in given for tag in each.split(",")} - {""}
+    if len(tags) > MAX_TAGS:
+        raise SeawallError(f"There are {len(tags)} tags, and the limit is {MAX_TAGS}.")
+    return tuple(sorted(tags))

@@ -1,0 +1,208 @@
+"""The knowledge store, as one project sees it. Every statement on entries is bound to that view."""
+
+import os
+import sqlite3
+import time
+from collections.abc import Iterable, Iterator
+from contextlib import AbstractContextManager, contextmanager
+from hashlib import blake2b
+from typing import Any
+
+from msgspec.structs import replace
+
+from seawall.core.errors import SeawallError
+from seawall.core.text import quote, well_formed
+from seawall.git.project import Project
+from seawall.memory.knowledge.database import connected, transaction
+from seawall.memory.knowledge.entries import (
+    MAX_CHARACTERS,
+    Confidence,
+    Entry,
+    Status,
+    Visibility,
+    checked_label,
+    checked_tags,
+    checked_text,
+)
+from seawall.memory.knowledge.words import parts_of
+from seawall.memory.places import knowledge_file
+from seawall.store.redaction import redact
+from seawall.system.dirs import Dirs
+from seawall.system.files import name_for
+
+OWN = "project = :project"
+VISIBLE = f"({OWN} OR visibility = 'global')"
+
+_DAY = 24 * 3600
+_COLUMNS = ", ".join(f"entries.{name}" for name in Entry.__struct_fields__)
+# Two clones of a repository may have imported the same id. Then a project means its own.
+_NUMBER = f"(SELECT number FROM entries WHERE id = :id AND {VISIBLE} ORDER BY {OWN} DESC)"
+
+
+class Knowledge:
+    def __init__(self, connection: sqlite3.Connection, project: str) -> None:
+        self._connection = connection
+        self._project = project
+
+    def run(self, sql: str, **values: object) -> sqlite3.Cursor:
+        given = {"project": self._project, "now": int(time.time()), **values}
+        return self._connection.execute(sql, given)
+
+    def transaction(self) -> AbstractContextManager[None]:
+        return transaction(self._connection)
+
+    def select(self, where: str, order: str = "number", limit: int = -1, **v: object) -> list[Entry]:
+        sql = f"SELECT {_COLUMNS} FROM entries WHERE {VISIBLE} AND ({where}) ORDER BY {order}"
+        return list(map(_entry, self.run(f"{sql} LIMIT {limit}", **v)))
+
+    def listed(self, status: Status, tag: str = "", *, missed: bool = False) -> list[Entry]:
+        """The newest first, or with `missed` those that were most often missed."""
+        where = "status = :status AND (misses OR NOT :missed)"
+        order = "misses DESC, number DESC" if missed else "number DESC"
+        entries = self.select(where, order, status=status, missed=missed)
+        return [entry for entry in entries if not tag or checked_label(tag) in entry.labels]
+
+    def get(self, wanted: str) -> Entry:
+        """By its id, or by as much of the start as tells it from the others."""
+        start = well_formed(wanted)
+        where = "id >= :start AND id < :start || char(1114111)"
+        found = self.select(where, f"id, {OWN} DESC", 3, start=start) if start else []
+        if not found:
+            raise SeawallError(f"This project has no entry {quote(wanted)}.")
+        if found[0].id != start and found[0].id != found[-1].id:
+            raise SeawallError(f"Several ids start with {quote(wanted)}. Give more of it.")
+        return found[0]
+
+    def twin_of(self, text: str) -> Entry | None:
+        """The project's own entry that says the same."""
+        found = self.select(f"digest = :digest AND {OWN}", digest=_digest(text))
+        return found[0] if found else None
+
+    def add(self, entry: Entry) -> Entry:
+        """To say the same again makes no second entry. It revives and relabels the first."""
+        entry = _checked(entry)
+        with self.transaction():
+            if twin := self.twin_of(entry.text):
+                tags, tool = (*twin.tags, *entry.tags), entry.tool or twin.tool
+                return self.save(replace(entry, id=twin.id, tags=tags, tool=tool))
+            return self.insert(entry)
+
+    def stage(self, entry: Entry, topic: str) -> None:
+        """Once for a topic, even after the candidate has been reworded or turned down."""
+        staged = replace(entry, id=_digest(f"{self._project} {topic}")[:10], status=Status.STAGED)
+        with self.transaction():
+            if not self.select(f"id = :id AND {OWN}", id=staged.id):
+                self.insert(replace(staged, confidence=Confidence.LOW))
+
+    def insert(self, entry: Entry) -> Entry:
+        entry = _checked(replace(entry, id=entry.id or os.urandom(5).hex()))
+        self.run(
+            """INSERT INTO entries (project, id, text, parts, digest, tags, tool, confidence,
+                visibility, status, source, evidence, created, used)
+            VALUES (:project, :id, :text, :parts, :digest, :tags, :tool, :confidence,
+                :visibility, :status, :source, :evidence, :now, :now)""",
+            **_values(entry),
+        )
+        now = int(time.time())
+        return replace(entry, created=now, used=now)
+
+    def save(self, entry: Entry) -> Entry:
+        self.run(
+            f"""UPDATE entries SET text = :text, parts = :parts, digest = :digest, tags = :tags,
+                tool = :tool, confidence = :confidence, visibility = :visibility,
+                status = :status, used = :now
+            WHERE number = {_NUMBER}""",
+            **_values(_checked(entry)),
+        )
+        return self.get(entry.id)
+
+    def accept(self, wanted: str, text: str | None = None) -> Entry:
+        """A candidate, or an archived entry. Someone has now vouched for it."""
+        with self.transaction():
+            entry = self.get(wanted)
+            if entry.status is Status.STAGED:
+                entry = replace(entry, confidence=Confidence.MEDIUM)
+            wording = entry.text if text is None else text
+            return self.save(replace(entry, text=wording, status=Status.ACTIVE))
+
+    def archive(self, wanted: str) -> Entry:
+        with self.transaction():
+            return self.save(replace(self.get(wanted), status=Status.ARCHIVED))
+
+    def touch(self, entries: Iterable[Entry]) -> None:
+        """They have been of use, so they are not stale."""
+        with self.transaction():
+            for entry in entries:
+                self.run(f"UPDATE entries SET used = :now WHERE number = {_NUMBER}", id=entry.id)
+
+    def record(self, session: str, entries: Iterable[Entry], *, missed: bool) -> None:
+        """That a session was given these, or lacked them. Each counts once for a session."""
+        change = "misses = misses + 1" if missed else "recalls = recalls + 1"
+        with self.transaction():
+            for entry in entries:
+                sql = f"INSERT OR IGNORE INTO retrievals VALUES (:session, {_NUMBER}, :miss, :now)"
+                if self.run(sql, session=session, id=entry.id, miss=missed).rowcount:
+                    sql = f"UPDATE entries SET {change}, used = :now WHERE number = {_NUMBER}"
+                    self.run(sql, id=entry.id)
+
+    def given_to(self, session: str) -> set[str]:
+        sql = "SELECT id FROM retrievals JOIN entries ON number = entry WHERE session = :session"
+        return {row[0] for row in self.run(f"{sql} AND NOT is_miss", session=session)}
+
+    def archive_stale(self, days: int) -> int:
+        """Once a day, the project's own entries that have long been of no use. How many."""
+        with self.transaction():
+            swept = self.run(
+                f"""INSERT INTO sweeps VALUES (:project, :now / {_DAY})
+                ON CONFLICT (project) DO UPDATE SET day = excluded.day WHERE day != excluded.day"""
+            )
+            if not swept.rowcount:
+                return 0
+            self.run("DELETE FROM retrievals WHERE time < :now - :age", age=days * _DAY)
+            return self.run(
+                f"""UPDATE entries SET status = 'archived'
+                WHERE {OWN} AND status != 'archived' AND confidence != 'high'
+                    AND used < :now - :age""",
+                age=days * _DAY,
+            ).rowcount
+
+
+@contextmanager
+def opened(
+    dirs: Dirs, project: Project, *, create: bool = False, patience: float = 30
+) -> Iterator[Knowledge]:
+    """Any failure of the store is a StoreError. `patience` is for other writers, in seconds."""
+    with connected(knowledge_file(dirs), create=create, patience=patience) as connection:
+        yield Knowledge(connection, name_for(project.id)[-16:])
+
+
+def _checked(entry: Entry) -> Entry:
+    return replace(
+        entry,
+        text=checked_text(entry.text),
+        tags=checked_tags(entry.tags),
+        tool=checked_label(entry.tool),
+        evidence=redact(entry.evidence, MAX_CHARACTERS),
+    )
+
+
+def _digest(text: str) -> str:
+    words = " ".join(text.casefold().split())
+    return blake2b(words.encode(errors="replace"), digest_size=12).hexdigest()
+
+
+def _values(entry: Entry) -> dict[str, Any]:
+    return {name: getattr(entry, name) for name in Entry.__struct_fields__} | {
+        "tags": " ".join(entry.tags),
+        "parts": " ".join(parts_of(entry.text)),
+        "digest": _digest(entry.text),
+    }
+
+
+def _entry(row: tuple[Any, ...]) -> Entry:
+    fields = dict(zip(Entry.__struct_fields__, row, strict=True))
+    fields["tags"] = tuple(fields["tags"].split())
+    fields["confidence"] = Confidence(fields["confidence"])
+    fields["visibility"] = Visibility(fields["visibility"])
+    fields["status"] = Status(fields["status"])
+    return Entry(**fields)
