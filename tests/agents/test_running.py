@@ -261,3 +261,13 @@ def test_a_newer_ledger_is_refused_and_left_alone(crew):
     ledger.write_text(newer := '{"version": 2, "notes": []}')
     assert "newer Seawall" in crew.run(status=1).stderr
     assert ledger.read_text() == newer
+
+
+@slow
+def test_the_journal_hears_of_each_attempt_and_of_a_blocked_wave(crew):
+    crew.plan().behave(A="give_up fixable 'the reason'")
+    crew.run(status=1)
+    entries = [(entry["event"], entry.get("details")) for entry in crew.sandbox.journal()]
+    ended = [(d["id"], d["wave"], d["status"]) for event, d in entries if event == "attempt_ended"]
+    assert sorted(ended) == [("A", 1, "blocked"), ("A", 1, "blocked"), ("B", 1, "complete")]
+    assert ["the reason" in d["reason"] for event, d in entries if "blocked" in event] == [True]

@@ -238,3 +238,13 @@ def test_a_plan_that_lacks_its_review_gets_one_after_approval(crew, models):
     assert not any(models.api.requests.values())
     assert "Vague" in models.run(status=1)["error"]
     assert crew.branches() == []
+
+
+@pytest.mark.slow
+def test_the_plan_chooses_a_model_and_failing_that_the_config_does(pair, models):
+    pair.sandbox.write("polywave.config.json", {"agent": {"wave_model": "claude-haiku-4-5"}})
+    pair.amend(("waves", 0, "agents", 0, "model"), "claude-sonnet-4-5")
+    models.play({cue("A"): [*committing({"a.py": "a = 1\n"}), reporting(pair.path, "A")]})
+    models.run("--allow-tool", "Bash")
+    chosen = [models.api.requests[cue(agent)][0]["model"] for agent in "AB"]
+    assert chosen == ["claude-sonnet-4-5", "claude-haiku-4-5"]

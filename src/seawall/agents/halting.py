@@ -12,6 +12,10 @@ class Halt(BaseException):
     """The whole run must end. Like KeyboardInterrupt, it is not for a step to catch."""
 
 
+class CapReached(Halt):
+    """A halt that nobody asked for, and so one that somebody should hear of."""
+
+
 @contextmanager
 def halting_on_signals(seconds: int) -> Iterator[None]:
     reasons = {
@@ -27,7 +31,8 @@ def halting_on_signals(seconds: int) -> Iterator[None]:
         nonlocal is_halting
         if not is_halting:  # a second Ctrl-C must not cut short the ending of the children
             is_halting = True
-            raise Halt(reasons[signal.Signals(number)])
+            kind = CapReached if number == signal.SIGALRM else Halt
+            raise kind(reasons[signal.Signals(number)])
 
     before = {number: signal.signal(number, halt) for number in reasons}
     signal.alarm(seconds)

@@ -121,7 +121,8 @@ class _Adviser:
     def assign(self, attempt: int, last: Failure | None) -> Assignment:
         root, path = self._session.site.root, self._session.path
         brief = self._request + account_of(last)
-        return Assignment(self._role, root, brief, path, terms=self._request)
+        model = self._session.model_for(self._role)
+        return Assignment(self._role, root, brief, path, model=model, terms=self._request)
 
     def judge(self, failure: Failure | None, last_words: str) -> Failure | None:
         path = self._session.path

@@ -56,14 +56,15 @@ class WaveJob:
             parts.append(retry_context(plan.manifest, self.name, max(attempt, 2)).prompt_text)
             with editing(plan.path) as draft:  # or it would pass for this attempt's
                 draft.remove(("completion_reports", self.name))
+        role = Role.INTEGRATION if wave.type == "integration" else Role.WAVE
         return Assignment(
-            Role.INTEGRATION if wave.type == "integration" else Role.WAVE,
+            role,
             seat.worktree,
             "\n".join(filter(None, parts)),
             plan.path,
             variables_of(self._record, seat),
             session.commands,
-            agent.model,
+            agent.model or session.model_for(role),
             terms,
         )
 
@@ -134,13 +135,15 @@ class ErrandJob:
             _ERRAND_ENDS,
             account_of(last or self._refusal),
         ]
+        role = Role.SCAFFOLD if errand.kind == Role.SCAFFOLD else Role.INTEGRATION
         return Assignment(
-            Role.SCAFFOLD if errand.kind == Role.SCAFFOLD else Role.INTEGRATION,
+            role,
             errand.seat.worktree,
             "\n".join(filter(None, parts)),
             plan.path,
             variables_of(errand.record, errand.seat),
             self._session.commands,
+            self._session.model_for(role),
             terms=self._brief,
         )
 

@@ -1,19 +1,25 @@
 """What every step of one `plan` or `run` shares."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 
 from msgspec.structs import replace
 
-from seawall.agents.audience import Audience
+from seawall.agents.audience import Audience, Row
 from seawall.agents.halting import Halt, clock_stopped
 from seawall.agents.ledger import load_ledger, save_ledger
+from seawall.agents.models import agent_models
 from seawall.agents.runners.choice import Choice, runner_for
+from seawall.agents.runners.runner import Assignment
 from seawall.agents.supervisor import Failure, Job, Supervisor
+from seawall.core.agents import Role
+from seawall.notifications.milestones import WaveNews
 from seawall.store.redaction import redact
 from seawall.waves.gates import gates_of
 from seawall.waves.plan.errors import PlanError
-from seawall.waves.plan.model import Manifest
+from seawall.waves.plan.model import Manifest, Report
 from seawall.waves.plan.reader import Plan, load
+from seawall.waves.plan.retry import reaction_to
 from seawall.waves.site import Site
 
 
@@ -37,13 +43,14 @@ class Session:
         self.runner = runner_for(site, options)
         caps = site.settings.waves
         caps = replace(caps, jobs=options.jobs or caps.jobs, budget=options.budget or caps.budget)
-        self.supervisor = Supervisor(self.runner, caps, audience)
+        self.supervisor = Supervisor(self.runner, caps, audience, self._tally)
         self.ledger = load_ledger(site, slug)
         self.can_plan = self.runner.knows_protocol
         self.approved: object = None
         self.commands: tuple[str, ...] = ()  # as approved, whatever the manifest says by now
         self.landed: list[int] = []
         self.remarks: list[str] = []  # for the closing report
+        self._models = agent_models(site.root)
 
     @property
     def plan(self) -> Plan:
@@ -64,8 +71,27 @@ class Session:
                 raise Halt("Not approved. --yes approves without asking.")
 
     def require(self, job: Job, manifest: Manifest) -> None:
-        if failures := self.supervisor.run([job], manifest):
+        if failures := self.supervise([job], manifest):
             raise error_for(failures)
+
+    def supervise(self, jobs: Sequence[Job], manifest: Manifest) -> dict[str, Failure]:
+        return self.supervisor.run(jobs, lambda kind: reaction_to(manifest, kind).max_attempts or 0)
+
+    def model_for(self, role: Role) -> str:
+        return self._models.get("review" if role is Role.CRITIC else role, "")
+
+    def news(self, wave: int) -> WaveNews:
+        return WaveNews(self.site.env, self.site.root, self.slug, wave, self.path)
+
+    def _tally(self, assignment: Assignment, row: Row) -> None:
+        agent = assignment.variables.get("POLYWAVE_AGENT_ID", row.agent)
+        wave = int(assignment.variables.get("POLYWAVE_WAVE_NUMBER", 0))
+        status = ""
+        with suppress(PlanError):  # the agent may have broken the plan
+            status = self.plan.manifest.completion_reports.get(agent, Report()).status
+        self.news(wave).attempt_ended(
+            agent, assignment.role or "", status, row.seconds, row.cost_usd, row.is_cost_estimated
+        )
 
 
 def error_for(failures: Mapping[str, Failure], otherwise: str = "") -> PlanError:

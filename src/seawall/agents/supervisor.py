@@ -2,8 +2,9 @@
 
 import time
 from collections import Counter, deque
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
+from contextlib import contextmanager
 from threading import Event
 from typing import Protocol
 
@@ -11,15 +12,13 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from seawall.agents.audience import Audience, Row
-from seawall.agents.halting import Halt
+from seawall.agents.halting import CapReached, Halt
 from seawall.agents.runners.runner import Assignment, Ending, Result, Runner
 from seawall.config.settings import Waves
 from seawall.core.errors import SeawallError
 from seawall.core.text import count
 from seawall.store.redaction import redact
 from seawall.waves.plan.brief import fenced
-from seawall.waves.plan.model import Manifest
-from seawall.waves.plan.retry import reaction_to
 
 _ACTIONS_RECALLED = 15
 _FAILURE_TYPES = {
@@ -45,12 +44,22 @@ class Job(Protocol):
         """What is wrong after an attempt, given what was wrong with the way that it ended."""
 
 
+Retries = Callable[[str], int]
+"""How many a type of failure earns."""
+
+Tally = Callable[[Assignment, Row], None]
+"""Hears of each attempt, however it ended, with the time and cost of that one alone."""
+
+
 class Supervisor:
-    def __init__(self, runner: Runner, caps: Waves, audience: Audience) -> None:
+    def __init__(
+        self, runner: Runner, caps: Waves, audience: Audience, tally: Tally | None = None
+    ) -> None:
         self.rows: list[Row] = []
         self.caps = caps
         self._runner = runner
         self._audience = audience
+        self._tally = tally
         self._halted = Event()
 
     @property
@@ -60,14 +69,14 @@ class Supervisor:
     def must_halt(self) -> bool:
         return self._halted.is_set() or self.spent >= self.caps.budget
 
-    def run(self, jobs: Sequence[Job], manifest: Manifest) -> dict[str, Failure]:
+    def run(self, jobs: Sequence[Job], allowed: Retries) -> dict[str, Failure]:
         """The jobs that failed, by name. A failure does not disturb the others."""
         rows = [Row(job.name) for job in jobs]
         self.rows += rows
         with self._audience.watching(rows), ThreadPoolExecutor(self.caps.jobs) as pool:
             try:
                 futures = {
-                    pool.submit(self._see_through, job, row, manifest): job.name
+                    pool.submit(self._see_through, job, row, allowed): job.name
                     for job, row in zip(jobs, rows, strict=True)
                 }
                 for future in as_completed(futures):
@@ -77,9 +86,9 @@ class Supervisor:
                 raise
         return {name: failure for future, name in futures.items() if (failure := future.result())}
 
-    def _see_through(self, job: Job, row: Row, manifest: Manifest) -> Failure | None:
+    def _see_through(self, job: Job, row: Row, allowed: Retries) -> Failure | None:
         try:
-            failure = self._persist(job, row, manifest)
+            failure = self._persist(job, row, allowed)
         except Halt:
             self._enter(row, "stopped")
             raise
@@ -88,7 +97,7 @@ class Supervisor:
         self._enter(row, "failed" if failure else "done")
         return failure
 
-    def _persist(self, job: Job, row: Row, manifest: Manifest) -> Failure | None:
+    def _persist(self, job: Job, row: Row, allowed: Retries) -> Failure | None:
         retries: Counter[str] = Counter()
         actions: deque[str] = deque(maxlen=_ACTIONS_RECALLED)
         failure = None
@@ -96,19 +105,29 @@ class Supervisor:
             self._check_halt()
             row.attempts += 1
             assignment = _recalling(job.assign(row.attempts, failure), actions)
-            result = self._attempt(assignment, row, actions)
-            last_words = redact(result.detail, 2000) if result.ending is Ending.FINISHED else ""
-            if (failure := job.judge(self._failure_in(result), last_words)) is None:
-                return None
+            with self._tallying(assignment, row):
+                result = self._attempt(assignment, row, actions)
+                last_words = redact(result.detail, 2000) if result.ending is Ending.FINISHED else ""
+                if (failure := job.judge(self._failure_in(result), last_words)) is None:
+                    return None
             failure = replace(failure, remedy=f"{result.remedy}\n{failure.remedy}".strip())
-            allowed = reaction_to(manifest, failure.type).max_attempts or 0
-            if result.ending is Ending.DENIED or retries[failure.type] >= allowed:
+            if result.ending is Ending.DENIED or retries[failure.type] >= allowed(failure.type):
                 return failure
             retries[failure.type] += 1
             headline = failure.problem.partition("\n")[0]
             self._audience.tell(f"{job.name}: trying again ({failure.type}). {headline}")
             if failure.type == "transient":
                 self._halted.wait(min(retries["transient"] ** 2, 60))
+
+    @contextmanager
+    def _tallying(self, assignment: Assignment, row: Row) -> Iterator[None]:
+        before = replace(row)
+        try:
+            yield
+        finally:
+            if self._tally:
+                seconds, cost = row.seconds - before.seconds, row.cost_usd - before.cost_usd
+                self._tally(assignment, replace(row, seconds=seconds, cost_usd=cost))
 
     def _attempt(self, assignment: Assignment, row: Row, actions: deque[str]) -> Result:
         self._enter(row, "running")
@@ -137,7 +156,7 @@ class Supervisor:
             raise Halt("Stopped.")
 
     def _out_of_money(self) -> Halt:
-        return Halt(f"The budget of ${self.caps.budget:.2f} is spent (--budget).")
+        return CapReached(f"The budget of ${self.caps.budget:.2f} is spent (--budget).")
 
     def _enter(self, row: Row, state: str) -> None:
         row.state = state

@@ -1,5 +1,6 @@
 """One wave, from its scaffolds to its landing. Whatever is done already is not done again."""
 
+from seawall.agents.halting import CapReached
 from seawall.agents.integrating import inherited_ends
 from seawall.agents.landing import land
 from seawall.agents.review import keep_to_approval
@@ -41,7 +42,9 @@ def run_wave(session: Session, number: int) -> None:
         if not (stuck and revisions_left and may_revise(session)):
             named = {f"Agent {name}": failure for name, failure in failures.items()}
             otherwise = f"`seawall defer {next(iter(failures))}` lets the rest land without it."
-            raise error_for(named, otherwise if len(failures) < len(record.seats) else "")
+            error = error_for(named, otherwise if len(failures) < len(record.seats) else "")
+            session.news(number).blocked(str(error))
+            raise error
         revise(session, number, stuck)
     finalized = land(session, record)
     session.landed.append(number)
@@ -141,7 +144,11 @@ def _run_agents(session: Session, record: WaveRecord) -> dict[str, Failure]:
     session.audience.tell(
         f"Wave {record.wave} of {len(manifest.waves)}: {count(len(due), 'agent')} to run{done}."
     )
-    failures = session.supervisor.run(due, manifest)
+    try:
+        failures = session.supervise(due, manifest)
+    except CapReached as cap:
+        session.news(record.wave).blocked(str(cap))
+        raise
     session.ledger.notes = {k: note for k, note in session.ledger.notes.items() if k in failures}
     session.remember()
     return failures

@@ -10,10 +10,10 @@ from seawall.core.agents import Role
 
 
 class Assignment(Struct, frozen=True):
-    role: Role
+    role: Role | None  # none for a plain session, which has no part in Polywave
     directory: str
     brief: str
-    manifest: str
+    manifest: str = ""
     variables: dict[str, str] = {}  # beyond the environment of the runner's own machine
     commands: tuple[str, ...] = ()  # the plan's, which the agent may run
     model: str = ""
@@ -21,6 +21,8 @@ class Assignment(Struct, frozen=True):
 
     @property
     def environment(self) -> dict[str, str]:
+        if self.role is None:
+            return self.variables
         return {"SEAWALL_ROLE": self.role, "POLYWAVE_IMPL_PATH": self.manifest} | self.variables
 
 

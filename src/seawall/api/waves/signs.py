@@ -4,7 +4,7 @@ import os
 from typing import TYPE_CHECKING, Any
 
 from seawall.core.agents import Role
-from seawall.store.waves import all_records, records_of
+from seawall.store.places import all_records, records_of
 
 if TYPE_CHECKING:
     from seawall.api.context import Context

@@ -6,6 +6,7 @@ import click
 from seawall.agents.running import run_plan
 from seawall.agents.session import Options
 from seawall.cli.agent_options import agent_options
+from seawall.cli.engine_options import remote_option, task_queue_option
 from seawall.cli.options import yes_option
 from seawall.cli.terminal import Terminal
 from seawall.waves.site import Site
@@ -17,6 +18,14 @@ from seawall.waves.site import Site
 @click.option("--jobs", "-j", type=click.IntRange(1), metavar="N", help="Agents at a time.")
 @click.option("--retry", multiple=True, metavar="AGENT", help="Run it again though it finished.")
 @click.option("--note", default="", metavar="TEXT", help="What to tell the agent of --retry.")
+@click.option(
+    "--engine",
+    type=click.Choice(("local", "temporal")),
+    default="local",
+    help="Where agents run: here, or on `seawall worker`s.",
+)
+@remote_option
+@task_queue_option
 @agent_options
 def run(wanted: str, as_json: bool, **options: Any) -> int:
     """Run a plan's agents, and land each wave once it is verified.
