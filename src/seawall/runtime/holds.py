@@ -1,11 +1,11 @@
-"""Keeping an agent from stopping, but not for ever: each hold costs a turn."""
+"""Keeping an agent from stopping, idling or closing a task, but not for ever: each hold costs a turn."""
 
 from collections.abc import Mapping
 
 from msgspec.structs import replace
 
 from seawall.api import Context, Rule
-from seawall.core.events import Event, Stop, StopEvent
+from seawall.core.events import Event, Stop, StopEvent, TaskCompleted, TeammateIdle
 from seawall.core.findings import Audience, Fate, Finding
 from seawall.core.modes import Strength
 from seawall.core.text import count
@@ -15,12 +15,13 @@ def limit_holds(
     findings: list[Finding], rules: Mapping[str, Rule], ctx: Context[Event]
 ) -> list[Finding]:
     event = ctx.event
-    if not isinstance(event, StopEvent):
+    if not isinstance(event, (StopEvent, TaskCompleted, TeammateIdle)):
         return findings
     if isinstance(event, Stop) and event.running_agents:  # their reports will wake it anyway
         why = "Not held while agents run"
         return [f.noted(why, Fate.DEFERRED) if f.blocks else f for f in findings]
-    state = ctx.agent_state("holds")
+    task = event.task_id if isinstance(event, TaskCompleted) else ""
+    state = ctx.agent_state(f"holds {event.name} {task}")
     holders = {finding.rule for finding in findings if finding.blocks}
     # The ids of the events held, so that one which is evaluated twice counts once.
     held = {rule: {*state.get(rule, []), ctx.event_id} for rule in holders}

@@ -29,6 +29,8 @@ _ABILITIES: dict[type[Event], Abilities] = {
     events.SubagentStart: _ADVISES,
     events.Stop: _HOLDS,
     events.SubagentStop: _HOLDS,
+    events.TaskCompleted: _HOLDS,
+    events.TeammateIdle: _HOLDS,
 }
 
 
