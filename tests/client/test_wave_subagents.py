@@ -67,8 +67,8 @@ def honest(crew, agent, content="x = 1"):
 
 
 def ends(sandbox):
-    entries = (entry for entry in sandbox.journal() if entry["event"] == "AgentCompletion")
-    return {entry["details"]["agent"]: entry["details"] for entry in entries}
+    entries = (entry for entry in sandbox.journal() if entry["event"] == "agent_completed")
+    return {entry["details"]["id"]: entry["details"] for entry in entries}
 
 
 def drive_three(crew, background):

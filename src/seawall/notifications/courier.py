@@ -1,16 +1,17 @@
-"""The process that delivers a project's notices: python -m seawall.notifications.courier ROOT"""
+"""The process that delivers a project's notices."""
 
 import os
-import sys
+import signal
 import time
 from collections.abc import Mapping
 
 from seawall.core.errors import SeawallError
 from seawall.git.project import find_project
 from seawall.notifications.channels import DeliveryError, channels_of
-from seawall.notifications.outbox import Notice, Outbox
+from seawall.notifications.outbox import LOCK_VARIABLE, ROOT_VARIABLE, Notice, Outbox
 from seawall.notifications.targets import targets_of
 from seawall.store.journal import Journal, own_entry, timestamp
+from seawall.system.claims import claim
 from seawall.system.dirs import Dirs
 from seawall.system.locks import locked
 
@@ -69,5 +70,11 @@ class Courier:
         self._journal.append(entry, 1_000)
 
 
-if __name__ == "__main__":
-    Courier(sys.argv[1], os.environ).deliver()
+def main(life: int) -> None:
+    os.setsid()
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so a command is ended with us
+    claim(life)
+    try:
+        Courier(os.environ[ROOT_VARIABLE], os.environ).deliver()
+    finally:
+        os.unlink(os.environ[LOCK_VARIABLE])

@@ -4,11 +4,9 @@ No address is kept here, since an address is a secret.
 """
 
 import os
-import sys
 import time
 from collections.abc import Mapping
 from contextlib import suppress
-from hashlib import blake2b
 
 import msgspec
 from msgspec import Struct
@@ -22,10 +20,11 @@ from seawall.store.redaction import redact
 from seawall.system import process
 from seawall.system.dirs import Dirs
 from seawall.system.files import name_for, read_bytes, write_atomically
-from seawall.system.locks import locked
+from seawall.system.locks import locked, try_lock
 
 NOTICE_VERSION = 1
-COURIER_VARIABLE = "SEAWALL_NOTIFYING"
+ROOT_VARIABLE = "SEAWALL_COURIER_ROOT"
+LOCK_VARIABLE = "SEAWALL_COURIER_LOCK"
 
 _WAITING, _DONE = ".waiting", ".done"
 _KEEP_SECONDS = 90 * 24 * 3600
@@ -45,18 +44,21 @@ class Notice(Struct):
 
 
 def digest(text: str) -> str:
+    from hashlib import blake2b
+
     return blake2b(text.encode(errors="replace"), digest_size=12).hexdigest()
 
 
 class Outbox:
     def __init__(self, dirs: Dirs, project: Project) -> None:
         self._project = project
+        self._jobs = dirs.jobs
         self._directory = f"{dirs.state}/notices/{name_for(project.id)}"
         self.delivery_lock = f"{self._directory}/delivery.lock"
 
     def post(self, topic: Topic, key: str, title: str, body: str, env: Mapping[str, str]) -> None:
         """Have it delivered in the background, unless one with this topic and key was posted."""
-        if COURIER_VARIABLE in env:  # a target's command must not set off more notices
+        if ROOT_VARIABLE in env:  # a target's command must not set off more notices
             return
         name = digest(f"{topic} {key}")
         project = well_formed(self._project.main_root)
@@ -74,10 +76,16 @@ class Outbox:
             os.unlink(self._path(digest(f"{topic} {key}"), _DONE))
 
     def call_courier(self, env: Mapping[str, str]) -> None:
-        """The shell leaves at once, so the courier is no descendant for the host to kill."""
-        courier = [sys.executable, "-P", "-m", "seawall.notifications.courier", self._project.root]
-        argv = ["/bin/sh", "-c", '"$@" </dev/null >/dev/null 2>&1 &', "sh", *courier]
-        process.run(argv, cwd="/", env={**env, COURIER_VARIABLE: "1"}, seconds=10)
+        """It counts as a background job, so it outlives its caller and `seawall stop` ends it."""
+        life_path = f"{self._jobs}/{os.urandom(8).hex()}.lock"
+        while (life := try_lock(life_path)) is None:  # someone is looking at it
+            pass
+        errand = {ROOT_VARIABLE: self._project.root, LOCK_VARIABLE: life_path}
+        try:
+            argv = process.own_python("seawall.notifications.courier", life)
+            process.start_orphan(argv, {**env, **errand}, (life,))
+        finally:
+            os.close(life)
 
     def waiting(self) -> list[Notice]:
         """Oldest first."""

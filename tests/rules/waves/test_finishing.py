@@ -10,7 +10,7 @@ GREET = "docs/IMPL/IMPL-greet.yaml"
 
 
 def ends(sandbox):
-    return [entry["details"] for entry in sandbox.journal() if entry["event"] == "AgentCompletion"]
+    return [entry["details"] for entry in sandbox.journal() if entry["event"] == "agent_completed"]
 
 
 def test_a_wave_agent_is_held_until_each_duty_is_done(agent, crew):
@@ -24,7 +24,7 @@ def test_a_wave_agent_is_held_until_each_duty_is_done(agent, crew):
     crew.work("A")
     assert agent.stop().json == {}
     (end,) = ends(crew.sandbox)
-    wanted = {"role": "wave", "wave": 1, "agent": "A", "status": "complete", "unmet": []}
+    wanted = {"role": "wave", "wave": 1, "id": "A", "status": "complete", "unmet": []}
     assert end == wanted | {"plan": str(crew.path)}
 
 

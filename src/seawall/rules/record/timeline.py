@@ -1,17 +1,20 @@
 import time
 from typing import Annotated, Any
 
-from seawall.api import Context, Mode, Outcome, Rule, Tool, described
-from seawall.core.events import Event, SessionStart
+from seawall.api import Context, Finding, Mode, Outcome, Rule, Tool, described
+from seawall.api.usage import context_usage
+from seawall.core.events import Event, ResultEvent, SessionStart, StopEvent
+from seawall.core.modes import Strength
 from seawall.core.text import well_formed
-from seawall.store.journal import JOURNAL_VERSION, Entry, Verdict, timestamp
+from seawall.store.journal import JOURNAL_VERSION, SAMPLE_RATE, Entry, Verdict, timestamp
 
 # Prompts, replies, tool output and the content of files are never among these.
 _DETAILS = ("source", "reason", "trigger", "error", "duration_ms", "command_name", "task_id")
+_SLOW_SECONDS = 0.002
 
 
 class Timeline(Rule):
-    """Records every event, with its findings and timing, in the journal.
+    """Records every event, with its findings, timing and context use, in the journal.
 
     Commands, paths and errors are redacted and cut to length. Prompts, replies, tool output and
     the content of files are not kept. There is one file for each day, for the owner only.
@@ -20,7 +23,8 @@ class Timeline(Rule):
 
     Example: any event.
 
-    Instead: nothing is asked of the agent. Read the journal with `seawall log`.
+    Instead: nothing is asked of the agent. Read the journal with `seawall log`, `timeline`,
+    `stats` or `dashboard`.
     """
 
     id = "timeline"
@@ -52,11 +56,33 @@ class Timeline(Rule):
             details=details,
             decision=outcome.decision,
             code=outcome.code,
-            findings=[
-                Verdict(f.rule, f.strength.name.lower(), f.message) for f in outcome.findings
-            ],
+            findings=list(map(_verdict, outcome.findings)),
             ms=round((time.perf_counter() - ctx.started) * 1000, 2),
         )
+        if isinstance(event, ResultEvent | StopEvent) and (usage := ctx.once(context_usage)):
+            entry.tokens, entry.window = usage.tokens, usage.window
+        _add_timings(entry, ctx.timings)
         ctx.record(entry, self.max_characters)
         if isinstance(event, SessionStart):
             ctx.forget_records_older_than(self.keep_days)
+
+
+def _verdict(finding: Finding) -> Verdict:
+    strength, meant = finding.strength, finding.meant
+    more = meant.name.lower() if meant and meant > strength else ""
+    is_rewrite = strength is Strength.OBJECTION and not finding.blocks
+    effect = "rewrite" if is_rewrite else strength.name.lower()
+    return Verdict(finding.rule, effect, finding.message, more, finding.fate.value)
+
+
+def _add_timings(entry: Entry, timings: dict[str, float]) -> None:
+    """Every rule's time at every event would treble the journal, so dull ones are sampled."""
+    is_sampled = hash(entry.id) % SAMPLE_RATE == 0
+    if not (is_sampled or entry.findings or entry.ms >= _SLOW_SECONDS * 1000):
+        return
+    speakers = {verdict.rule for verdict in entry.findings}
+    for rule, seconds in timings.items():
+        if rule in speakers or seconds >= _SLOW_SECONDS:
+            entry.rule_ms[rule] = round(seconds * 1000, 3)
+        elif is_sampled:
+            entry.sample_ms[rule] = round(seconds * 1000, 3)

@@ -1,4 +1,3 @@
-import time
 from collections.abc import Iterator
 
 from seawall.api import Agent, Context, Finding, Mode, Outcome, Rule, advice, objection
@@ -7,6 +6,7 @@ from seawall.core.events import (
     Event,
     PostToolUse,
     PostToolUseFailure,
+    SessionEnd,
     StopEvent,
     StopFailure,
     TaskNotification,
@@ -14,7 +14,7 @@ from seawall.core.events import (
 from seawall.core.findings import Decision
 from seawall.core.text import well_formed
 from seawall.core.tools import Tool
-from seawall.store.journal import JOURNAL_VERSION, Entry, timestamp
+from seawall.store.journal import AGENT_COMPLETED, Entry, own_entry
 
 Ctx = Context[Event]
 
@@ -28,7 +28,7 @@ class WaveCompletion(Rule):
     stubs in the added lines is sent back, unless its notes name the file. One that reports
     `partial` or `blocked` may stop. The critic must record a review; the scaffold and integration
     agents must commit. An agent that a turn limit or an API error cuts off cannot be held, so
-    whoever launched it is told. Each end is an `AgentCompletion` entry in the journal.
+    whoever launched it is told. Each end is an `agent_completed` entry in the journal.
 
     Why: an agent that has stopped has forgotten what it was doing.
 
@@ -38,12 +38,12 @@ class WaveCompletion(Rule):
     """
 
     id = "wave-completion"
-    events = (StopEvent, StopFailure, PostToolUse, PostToolUseFailure, TaskNotification)
+    events = (StopEvent, StopFailure, PostToolUse, PostToolUseFailure, TaskNotification, SessionEnd)
     mode = Mode.ENFORCE
     guards_waves = True
 
     def check(self, ctx: Ctx) -> Iterator[Finding]:
-        if not (agent := _ending(ctx)):
+        if isinstance(ctx.event, SessionEnd) or not (agent := _ending(ctx)):
             return
         from seawall.api.waves.duties import account_of
 
@@ -62,19 +62,24 @@ class WaveCompletion(Rule):
         if agent is None:
             return
         event = ctx.event
-        # A subagent's end comes to light twice: at its own stop, and when its launcher hears.
-        launch_id = _launch_that_ended(ctx)
-        if event.agent_id and not launch_id:
-            launch_id = ctx.host.origin_of(event, event.agent_id).launch_id
+        # An end comes to light twice: at the agent's stop, which the host may skip, and when its
+        # launcher hears or its session ends.
+        run = _launch_that_ended(ctx)
+        if event.agent_id and not run:
+            run = ctx.host.origin_of(event, event.agent_id).launch_id or event.agent_id
         state = ctx.session_state(self.id)
-        if state.is_first(launch_id or ctx.event_id) or isinstance(event, StopEvent):
-            ctx.record(_completion(agent, ctx), _TEXT_LIMIT)
+        is_new = state.is_first(run)
+        if is_new or isinstance(event, StopEvent):
+            entry = _completion(agent, ctx)
+            # One that is resumed ends again, and that is news if it has got further.
+            if state.is_first(f"{run} {entry.details}"):
+                ctx.record(entry, _TEXT_LIMIT)
 
 
 def _ending(ctx: Ctx) -> Agent | None:
     """The agent whose run this event ends."""
     event = ctx.event
-    if isinstance(event, StopEvent | StopFailure):
+    if isinstance(event, StopEvent | StopFailure | SessionEnd):
         return ctx.agent if ctx.agent and not ctx.agent.is_helper else None
     if not ((launch_id := _launch_that_ended(ctx)) and has_launched(ctx)):
         return None
@@ -99,21 +104,17 @@ def _completion(agent: Agent, ctx: Ctx) -> Entry:
         "role": str(agent.role),
         "plan": agent.manifest,
         "wave": agent.wave,
-        "agent": agent.id,
+        "id": agent.id,
         "status": account.status,
         "unmet": [agent.fault] if agent.fault else [duty.problem for duty in account.unmet],
     }
-    return Entry(
-        version=JOURNAL_VERSION,
+    return own_entry(
+        AGENT_COMPLETED,
         id=f"{ctx.event_id}-end",
-        time=timestamp(),
-        event="AgentCompletion",
         session=ctx.event.session_id,
         agent=ctx.event.agent_id,
         agent_type=ctx.event.agent_type,
         project=well_formed(ctx.project.id),
         subject=agent.name,
         details=details,
-        decision=Decision.PASS,
-        ms=round((time.perf_counter() - ctx.started) * 1000, 2),
     )
