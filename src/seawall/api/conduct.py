@@ -2,11 +2,16 @@
 
 from enum import StrEnum
 from typing import Any
+from zlib import crc32
 
+import msgspec
 from msgspec import Struct
 
 from seawall.api.context import Context
+from seawall.core.events import PreCompact, SessionStart
+from seawall.hosts.equipment import Report
 from seawall.hosts.host import Env
+from seawall.store.state import State
 
 LOOP_VARIABLE = "SEAWALL_LOOP"
 """Names the loop that a session is part of, and is the same in each of its sessions."""
@@ -36,6 +41,29 @@ def signals(ctx: Context[Any]) -> list[Signal]:
 
 def loop_of(env: Env) -> str:
     return env.get(LOOP_VARIABLE) or env.get("CLAUDE_LOOP_PID", "")
+
+
+def counters(ctx: Context[Any], owner: str) -> State:
+    """An agent's state, which in a loop outlasts the session."""
+    loop = loop_of(ctx.env)
+    return ctx.state(owner, f"loop:{loop}", ctx.event.agent_id) if loop else ctx.agent_state(owner)
+
+
+def checksum(value: Any) -> int:
+    """For telling whether JSON data is the same as the last, without keeping it."""
+    return crc32(msgspec.json.encode(value, order="sorted"))
+
+
+def loses_context(ctx: Context[Any]) -> bool:
+    """Whether from now on the agent no longer has what it has read."""
+    event = ctx.event
+    is_afresh = isinstance(event, SessionStart) and event.source in ("compact", "clear")
+    return is_afresh or isinstance(event, PreCompact)
+
+
+def subagent_report(ctx: Context[Any]) -> Report | None:
+    """What a subagent has come back with, if this event brings it to the agent that launched it."""
+    return ctx.host.equipment.report_of(ctx.event)
 
 
 def _no_signals_yet(_ctx: Context[Any]) -> list[Signal]:

@@ -1,12 +1,14 @@
 """What is left of subagents that were cut short, kept so that their work can be taken up."""
 
 import os
+import re
 import time
 from contextlib import suppress
 
 import msgspec
 from msgspec import Struct
 
+from seawall.hosts.equipment import Cutoff
 from seawall.store.redaction import redact
 from seawall.system.dirs import Dirs
 from seawall.system.files import name_for, peek_text, write_atomically
@@ -16,13 +18,29 @@ _MAX_PROMPT = 20_000
 _KEEP_SECONDS = 30 * 24 * 3600
 
 
-class Remains(Struct, frozen=True, kw_only=True):
-    version: int = _VERSION
-    reason: str  # max_turns, context_overflow or api_error
+class Remains(Struct, frozen=True):
+    reason: str  # a Cutoff
     agent_type: str
     description: str
     prompt: str
     partial: str  # what it had reported
+    version: int = _VERSION
+
+
+def cutoff_told_in(report: str) -> Cutoff | None:
+    """A report may well discuss such limits, so it has to say at either end that one was met."""
+    ends = f"{report[:300]}\n{report[-300:]}".lower()
+    met = r"\b(?:reached|hit|exceeded|exhausted|out of|due to|error|stopped|truncated)"
+    limits = {
+        Cutoff.MAX_TURNS: r"(?:max(?:imum)?[ _](?:number of )?turns|turn limit)",
+        Cutoff.CONTEXT_OVERFLOW: r"(?:context (?:window|length|limit)|token limit)",
+    }
+    for cutoff, limit in limits.items():
+        before = rf"{met}[ _:(]+(?:(?:at|the|its|my|their) )*{limit}"
+        after = rf"{limit}(?: (?:limit|was|has been))* (?:reached|exceeded|exhausted|overflow)"
+        if re.search(f"{before}|{after}", ends):
+            return cutoff
+    return None
 
 
 def keep(dirs: Dirs, owner: str, launch_id: str, remains: Remains, limit: int) -> str:

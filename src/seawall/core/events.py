@@ -54,6 +54,7 @@ class ResultEvent(ToolEvent):
 class PostToolUse(ResultEvent):
     tool_response: Any = None
     in_background: bool = False  # the subagent or the command has only been started
+    content_before: str = ""  # of the file that the call edited; empty if new or not told
 
 
 class PostToolUseFailure(ResultEvent):

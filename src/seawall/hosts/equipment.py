@@ -1,15 +1,71 @@
 """What a host gives its agents to work with: tools, models and teammates."""
 
 from collections.abc import Callable
+from enum import StrEnum
 from typing import Any, Protocol
+
+from msgspec import Struct
 
 from seawall.core.events import Event
 from seawall.core.tools import ToolCall
+from seawall.git.project import Project
+
+
+class Purpose(StrEnum):
+    """What a host may have a tool of its own for."""
+
+    READ = "reads a file"
+    EDIT = "edits a file"
+    SEARCH = "searches files"
+    FIND = "lists files"
+
+
+class Tier(StrEnum):
+    """A size of model."""
+
+    LIGHT = "light"
+    STANDARD = "standard"
+    HEAVY = "heavy"
+
+
+class Cutoff(StrEnum):
+    """Why a subagent ended before it had finished."""
+
+    MAX_TURNS = "max_turns"
+    CONTEXT_OVERFLOW = "context_overflow"
+    API_ERROR = "api_error"
+
+
+class Report(Struct, frozen=True, kw_only=True):
+    """What a subagent's launcher is given at its end."""
+
+    launch_id: str
+    agent_id: str  # empty if the host does not tell
+    text: str
+    cutoff: Cutoff | None  # as far as the host tells
 
 
 class Equipment(Protocol):
+    task_list_tool: str
+
     def output_of(self, event: Event) -> str:
         """The text of a call's result or error, or of a subagent's report; else nothing."""
 
     def with_output(self, tool: ToolCall, response: Any, change: Callable[[str], str]) -> Any:
         """A call's response in the host's own shape, with each piece of its text changed."""
+
+    def report_of(self, event: Event) -> Report | None: ...
+
+    def tools_of(self, event: Event) -> dict[Purpose, str]:
+        """The names of the tools that the event's agent has."""
+
+    def model_for(self, tier: Tier) -> str: ...
+
+    def leaves_model_open(self, agent_type: str, project: Project, env: dict[str, str]) -> bool:
+        """Whether it is certain that nobody has chosen a model for this type of subagent."""
+
+    def with_model(self, given: dict[str, Any], model: str) -> dict[str, Any]:
+        """The input of a call for a subagent, on this model."""
+
+    def is_own_file(self, path: str, env: dict[str, str]) -> bool:
+        """Whether it is among the user's files for the host, such as the agent's memory."""

@@ -3,8 +3,16 @@
 from collections.abc import Callable
 from typing import Any
 
-from seawall.core.events import Event, PostToolUse, PostToolUseFailure, TaskNotification
-from seawall.core.tools import ToolCall
+from seawall.core.events import (
+    Event,
+    PostToolUse,
+    PostToolUseFailure,
+    ResultEvent,
+    TaskNotification,
+)
+from seawall.core.tools import Tool, ToolCall
+from seawall.hosts.equipment import Cutoff, Report
+from seawall.hosts.payload import object_at, text_at
 
 # The keys whose values the model is shown. Of any other tool's response it may be shown all.
 _SHOWN = {
@@ -40,6 +48,27 @@ def output_of(event: Event) -> str:
     return "\n".join(pieces)
 
 
+def report_of(event: Event) -> Report | None:
+    if isinstance(event, TaskNotification):
+        heading = event.prompt.partition("<result>")[0]
+        launch_id, agent_id = event.launch_id, _tagged(heading, "task-id")
+        summary = _tagged(heading, "summary")
+        if not summary.startswith("Agent "):  # a command that ran in the background
+            return None
+        cutoff = _failure(summary) if _tagged(heading, "status") == "failed" else None
+        cutoff = Cutoff.MAX_TURNS if "-turn limit (partial result" in summary else cutoff
+    elif not isinstance(event, ResultEvent) or event.tool.kind is not Tool.AGENT:
+        return None
+    elif isinstance(event, PostToolUse) and not event.in_background:
+        launch_id, agent_id = event.tool.id, text_at(event.tool_response, "agentId")
+        cutoff = Cutoff.MAX_TURNS if object_at(event.tool_response, "turnLimit") else None
+    elif isinstance(event, PostToolUseFailure) and "terminated early" in event.error:
+        launch_id, agent_id, cutoff = event.tool.id, "", _failure(event.error)
+    else:
+        return None
+    return Report(launch_id=launch_id, agent_id=agent_id, text=output_of(event), cutoff=cutoff)
+
+
 def with_output(tool: ToolCall, response: Any, change: Callable[[str], str]) -> Any:
     shown = _SHOWN.get(tool.name)
     if shown is None or not isinstance(response, dict):
@@ -48,6 +77,14 @@ def with_output(tool: ToolCall, response: Any, change: Callable[[str], str]) -> 
         return response
     found = (key for key in shown if key in response)
     return response | {key: _changed(response[key], change, _MAX_DEPTH) for key in found}
+
+
+def _tagged(text: str, tag: str) -> str:
+    return text.partition(f"<{tag}>")[2].partition(f"</{tag}>")[0]
+
+
+def _failure(error: str) -> Cutoff:
+    return Cutoff.CONTEXT_OVERFLOW if "prompt is too long" in error.lower() else Cutoff.API_ERROR
 
 
 def _changed(value: Any, change: Callable[[str], str], depth: int) -> Any:

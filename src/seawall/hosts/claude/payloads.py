@@ -7,6 +7,7 @@ from typing import Any
 
 from seawall.core import events
 from seawall.core.events import Event
+from seawall.core.tools import ToolCall
 from seawall.hosts.claude.tools import read_tool_call
 from seawall.hosts.host import Env
 from seawall.hosts.payload import decode_object, list_at, object_at, text_at
@@ -37,9 +38,8 @@ def read_event(raw: bytes, env: Env, cwd: str) -> Event:
     }
     if issubclass(kind, events.ToolEvent):
         given["tool"] = tool = read_tool_call(payload, cwd)
-        response = object_at(payload, "tool_response")
-        given["in_background"] = bool(response.get("isAsync") or response.get("backgroundTaskId"))
-        given["exit_status"] = _exit_status(kind, payload) if tool.name == "Bash" else None
+        if issubclass(kind, events.ResultEvent):
+            given |= result_fields(kind, tool, payload)
     elif kind is events.Interrupt:
         given["is_rejection"] = payload.get("reason") == "permission_denied"
     elif kind is events.TaskNotification:
@@ -52,6 +52,18 @@ def read_event(raw: bytes, env: Env, cwd: str) -> Event:
         given["tool_calls"] = tuple(read_tool_call(c, cwd) for c in list_at(payload, "tool_calls"))
     fields = _field_types(kind).items()
     return kind(**{key: given[key] for key, type_ in fields if isinstance(given.get(key), type_)})
+
+
+def result_fields(kind: type[Event], tool: ToolCall, payload: dict[str, Any]) -> dict[str, Any]:
+    """What follows from a call's `tool_response` or `error`."""
+    fields = {"exit_status": _exit_status(kind, payload) if tool.name == "Bash" else None}
+    if kind is not events.PostToolUse:
+        return fields
+    response = object_at(payload, "tool_response")
+    return fields | {
+        "in_background": bool(response.get("isAsync") or response.get("backgroundTaskId")),
+        "content_before": text_at(response, "originalFile"),
+    }
 
 
 @cache

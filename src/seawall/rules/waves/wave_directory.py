@@ -1,7 +1,7 @@
-import os
 from collections.abc import Iterator
 
 from seawall.api import Audience, Context, Finding, Mode, Rule, advice
+from seawall.api.profile import extend_shell_profile
 from seawall.api.waves.signs import has_had_waves, has_launched, skill_arguments, variables_script
 from seawall.core.errors import SeawallError
 from seawall.core.events import (
@@ -40,8 +40,8 @@ class WaveDirectory(Rule):
 
     def check(self, ctx: Ctx) -> Iterator[Finding]:
         event = ctx.event
-        if isinstance(event, SessionStart) and ctx.event_id:
-            _extend_shell_profile(ctx)
+        if isinstance(event, SessionStart):
+            _source_the_variables(ctx)
         if isinstance(event, WorktreeCreate):
             ctx.worktree = _prepared_worktree(event, ctx)
         elif _may_start_or_end_a_wave(ctx) and has_had_waves(ctx) and not ctx.agent:
@@ -61,14 +61,12 @@ def _may_start_or_end_a_wave(ctx: Ctx) -> bool:
     return True
 
 
-def _extend_shell_profile(ctx: Ctx) -> None:
+def _source_the_variables(ctx: Ctx) -> None:
     """There is no later chance, and the session may yet prepare a wave."""
-    if profile := ctx.host.shell_profile(ctx.env):
-        from shlex import quote
+    from shlex import quote
 
-        script = quote(variables_script(ctx))
-        with open(profile, "ab") as file:
-            file.write(os.fsencode(f"\nif [ -f {script} ]; then . {script}; fi\n"))
+    script = quote(variables_script(ctx))
+    extend_shell_profile(ctx, f"if [ -f {script} ]; then . {script}; fi")
 
 
 def _prepared_worktree(request: WorktreeCreate, ctx: Ctx) -> str:

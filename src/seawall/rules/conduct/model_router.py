@@ -1,0 +1,61 @@
+import re
+from collections.abc import Iterator
+from typing import Annotated
+
+from seawall.api import Context, Finding, Mode, Preset, Rule, Tool, advice, described, rewrite
+from seawall.api.waves.signs import TAG_START
+from seawall.core.events import PreToolUse
+from seawall.hosts.equipment import Tier
+
+_LIGHT = ("search", "find", "read", "list", "grep", "explore")
+_STANDARD = ("implement", "write", "create", "build", "refactor", "fix")
+_HEAVY = ("architect", "architecture", "design", "debug", "plan", "cross-file", "root cause")
+_ENDING = r"(?:e?s|\w?ing)?\b"  # "fixes" and "debugging", but not "fixture"
+
+
+class ModelRouter(Rule):
+    """Gives a subagent the cheapest model that its task needs, and points out too many tools.
+
+    It counts the signal words in the prompt. Only light ones give the light model (Haiku); more
+    heavy than standard ones, the heavy model (Opus); all else, the standard model (Sonnet). A model
+    that the call, the agent's definition, the host's settings or a wave chose is never changed.
+
+    Why: a subagent inherits the main agent's model, even to search for a name.
+
+    Example: a subagent with the prompt "Search for all API endpoints" runs on Haiku.
+
+    Instead: name a model in the call.
+    """
+
+    id = "model-router"
+    events = (PreToolUse,)
+    tools = (Tool.AGENT,)
+    mode = Mode.OFF
+    presets = {Preset.STRICT: {"mode": Mode.ENFORCE}}
+
+    light: Annotated[tuple[str, ...], described("Words for looking things up.")] = _LIGHT
+    standard: Annotated[tuple[str, ...], described("Words for writing code.")] = _STANDARD
+    heavy: Annotated[tuple[str, ...], described("Words for hard thinking.")] = _HEAVY
+    max_tools: Annotated[int, described("Tools that a call may grant unremarked.", ge=1)] = 10
+
+    def check(self, ctx: Context[PreToolUse]) -> Iterator[Finding]:
+        launch, equipment = ctx.tool.launch, ctx.host.equipment
+        if len(launch.tools) > self.max_tools:
+            yield advice(
+                f"This subagent is given {len(launch.tools)} tools, more than {self.max_tools}.",
+                "Split the task among subagents that each need fewer.",
+            )
+        is_settled = launch.model or TAG_START in launch.description + launch.prompt
+        if not is_settled and equipment.leaves_model_open(launch.agent_type, ctx.project, ctx.env):
+            model = equipment.model_for(self._tier(launch.prompt.lower()))
+            message = f"The model {model} is enough for this subagent's task."
+            yield rewrite(message, lambda given: equipment.with_model(given, model))
+
+    def _tier(self, prompt: str) -> Tier:
+        light, standard, heavy = (
+            sum(bool(re.search(rf"\b{re.escape(word.lower())}{_ENDING}", prompt)) for word in words)
+            for words in (self.light, self.standard, self.heavy)
+        )
+        if heavy > standard:
+            return Tier.HEAVY
+        return Tier.LIGHT if light and not standard else Tier.STANDARD

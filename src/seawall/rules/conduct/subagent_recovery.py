@@ -1,0 +1,53 @@
+from collections.abc import Iterator
+from typing import Annotated
+
+from seawall.api import Context, Finding, Mode, Rule, Tool, advice, described
+from seawall.api.conduct import loop_of, subagent_report
+from seawall.api.recovery import Remains, cutoff_told_in, keep
+from seawall.core.events import Event, PostToolUse, ResultEvent, TaskNotification
+from seawall.core.text import printable, quote
+
+_INSTEAD = (
+    "Resume it, retry with a smaller scope, split the task among several subagents, or raise its "
+    "turn limit."
+)
+
+
+class SubagentRecovery(Rule):
+    """Tells the main agent when a subagent was cut short, and saves what is left of its work.
+
+    It goes by what the host says of a turn limit, a full context or an API error, for background
+    agents too, and by a report that begins or ends by saying so. The task and the partial result
+    are saved, redacted, in Seawall's state, where `seawall loop` finds them after a restart.
+
+    Why: a partial report reads much like a finished one.
+
+    Example: a subagent stops at its limit of turns.
+
+    Instead: resume it, or give the rest of the task to another.
+    """
+
+    id = "subagent-recovery"
+    events = (ResultEvent, TaskNotification)
+    mode = Mode.ADVISE
+
+    max_characters: Annotated[int, described("Of the partial result to keep.", ge=20)] = 5_000
+
+    def check(self, ctx: Context[Event]) -> Iterator[Finding]:
+        event, launch = ctx.event, ctx.tool.launch
+        if event.agent_id or (isinstance(event, ResultEvent) and ctx.tool.kind is not Tool.AGENT):
+            return
+        task = [launch.agent_type, launch.description, launch.prompt]
+        if isinstance(event, PostToolUse) and event.in_background:  # its report will not name it
+            ctx.session_state(self.id).set(ctx.tool.id, task)
+        report = ctx.once(subagent_report)
+        if not (report and (cutoff := report.cutoff or cutoff_told_in(report.text))):
+            return
+        agent_type, description, prompt = ctx.session_state(self.id).get(report.launch_id, task)
+        message = f"A subagent was cut short ({cutoff}). Its task: {quote(prompt or '?', 200)}."
+        if ctx.event_id:
+            remains = Remains(cutoff, agent_type, description, prompt, report.text)
+            owner = loop_of(ctx.env) or event.session_id
+            path = keep(ctx.dirs, owner, report.launch_id, remains, self.max_characters)
+            message += f" The task and the partial result are saved in {printable(path)}."
+        yield advice(message, _INSTEAD).again()
