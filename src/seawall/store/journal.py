@@ -107,8 +107,10 @@ class Journal:
                 with suppress(FileNotFoundError):
                     os.unlink(path)
 
-    def sizes(self) -> dict[str, int]:
-        return {path: version[1] for path in self.files() if (version := stamp(path))}
+    def sizes(self, since: str = "") -> dict[str, int]:
+        """Of the files that can hold an entry of that time or later."""
+        recent = (path for path in self.files() if os.path.basename(path) >= since[:10])
+        return {path: version[1] for path in recent if (version := stamp(path))}
 
     def newest_first(self, sizes: dict[str, int] | None = None) -> Iterator[Entry]:
         """Entries from the end backwards, or from the point where `sizes` was taken."""

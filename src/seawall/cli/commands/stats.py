@@ -1,0 +1,94 @@
+import os
+
+import click
+
+from seawall.cli.options import json_option
+from seawall.cli.output import complain, say, say_json, say_table
+from seawall.cli.selecting import own_journal, project_option, since_option
+from seawall.reports.selection import Selection
+from seawall.reports.stats import RuleStats, SessionStats, Spread, Stats, stats_of
+from seawall.reports.tallies import Tally
+from seawall.reports.wording import local_time, many, milliseconds
+
+_SESSIONS_SHOWN = 10
+_RULE_HEADS = ("Rule", "Fired", "Per 100 calls", "Did", "Overridden", "Crashed", "Median", "p95")
+_SESSION_HEADS = (
+    "Session",
+    "Project",
+    "Last seen",
+    "Calls",
+    "Failed",
+    "Denied",
+    "Context",
+    "Health",
+)
+
+
+@click.command()
+@since_option
+@project_option
+@json_option
+def stats(since: str, project: str, as_json: bool) -> None:
+    """Show how often each rule fired, and how sessions went."""
+    report = stats_of(Tally.of_journal(own_journal().sizes(since), Selection(since, project)))
+    if as_json:
+        say_json(report)
+        return
+    if report.events:
+        _say_report(report)
+    else:
+        complain("No events to count. `seawall replay` shows what the rules make of past sessions.")
+    if report.skipped_lines:
+        complain(f"Skipped {many(report.skipped_lines, 'line')}: torn, or from a newer Seawall.")
+
+
+def _say_report(report: Stats) -> None:
+    sessions = report.sessions
+    say(
+        f"{many(report.events, 'event')} in {many(len(sessions), 'session')}: "
+        f"{many(report.tool_calls, 'tool call')}, {report.denied:,} denied, {report.asked:,} asked."
+    )
+    if report.latency_ms:
+        say(
+            "The rules took {} an event at the median, {} at p95.".format(
+                *_times(report.latency_ms)
+            )
+        )
+    if peaks := report.context.peak_percent:
+        say(
+            f"Context peaked at {peaks.median:.0f}% in the median session and {peaks.max:.0f}% in "
+            f"the fullest; {many(report.context.compactions, 'compaction')}."
+        )
+    say()
+    if report.rules:
+        say_table([_RULE_HEADS, *map(_rule_row, report.rules)])
+    else:
+        say("No rule fired.")
+    if sessions:
+        say()
+        say_table([_SESSION_HEADS, *map(_session_row, sessions[:_SESSIONS_SHOWN])])
+    if older := sessions[_SESSIONS_SHOWN:]:
+        troubled = sum(bool(session.concerns) for session in older)
+        say(f"And {many(len(older), 'older session')}, {troubled:,} with concerns: see --json.")
+
+
+def _rule_row(rule: RuleStats) -> tuple[str, ...]:
+    did = ", ".join(f"{number:,} {effect}" for effect, number in rule.effects.items() if number)
+    did += f" ({rule.would_block:,} would block)" if rule.would_block else ""
+    counts = (f"{rule.fired:,}", f"{rule.per_100_calls:g}", did)
+    return rule.id, *counts, f"{rule.overridden:,}", f"{rule.crashed:,}", *_times(rule.latency_ms)
+
+
+def _session_row(session: SessionStats) -> tuple[str, ...]:
+    return (
+        session.id[:8],
+        os.path.basename(session.project),
+        local_time(session.last, "%m-%d %H:%M"),
+        *(f"{number:,}" for number in (session.tool_calls, session.failures, session.denied)),
+        "" if session.peak_percent is None else f"{session.peak_percent:.0f}%",
+        ", ".join(session.concerns) or "ok",
+    )
+
+
+def _times(spread: Spread | None) -> tuple[str, str]:
+    return (milliseconds(spread.median), milliseconds(spread.p95)) if spread else ("", "")

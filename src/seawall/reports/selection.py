@@ -1,0 +1,78 @@
+"""Which part of the journal a report is about, and reading that part quickly."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from datetime import UTC, datetime
+
+from msgspec import Struct
+
+from seawall.core.errors import SeawallError
+from seawall.core.text import quote
+from seawall.store.journal import Entry, entries_in, timestamp
+
+_BLOCK_BYTES = 2**19
+_SLICE_BYTES = 2**24
+_SECONDS = {"w": 7 * 86_400, "d": 86_400, "h": 3600, "m": 60, "s": 1}
+
+
+class Selection(Struct, frozen=True):
+    since: str = ""  # a time as the journal writes it
+    project: str = ""
+
+    def holds(self, entry: Entry) -> bool:
+        return entry.time >= self.since and self.project in ("", entry.project)
+
+
+class Slice(Struct, frozen=True):
+    """The lines of a file that begin in a range of bytes."""
+
+    path: str
+    start: int
+    end: int
+
+    def blocks(self) -> Iterator[bytes]:
+        """Whole lines, many at a time."""
+        with suppress(FileNotFoundError), open(self.path, "rb") as file:
+            if self.start:
+                file.seek(self.start - 1)
+                file.readline()
+            while (left := self.end - file.tell()) > 0:
+                if not (block := file.read(min(left, _BLOCK_BYTES))):
+                    return
+                yield block if block.endswith(b"\n") else block + file.readline()
+
+
+def slices_of(sizes: Mapping[str, int]) -> list[Slice]:
+    return [
+        Slice(path, start, min(size, start + _SLICE_BYTES))
+        for path, size in sizes.items()
+        for start in range(0, size, _SLICE_BYTES)
+    ]
+
+
+def entries_with(sizes: Mapping[str, int], marks: Sequence[str]) -> Iterator[Entry]:
+    """The entries whose line has one of these texts, oldest first. No other is decoded."""
+    wanted = [mark.encode(errors="replace") for mark in marks]
+    for part in slices_of(sizes):
+        for block in part.blocks():
+            spans = sorted({span for mark in wanted for span in _lines_with(mark, block)})
+            yield from entries_in(block[start:end] for start, end in spans)
+
+
+def _lines_with(mark: bytes, block: bytes) -> Iterator[tuple[int, int]]:
+    end = 0
+    while (found := block.find(mark, end)) >= 0:
+        end = block.find(b"\n", found) + 1 or len(block)
+        yield block.rfind(b"\n", 0, found) + 1, end
+
+
+def moment_of(text: str) -> str:
+    """From a span before now, or a date or time, which is local unless it says otherwise."""
+    if re.fullmatch(r"([0-9]{1,6}[wdhms])+", text):
+        return timestamp(sum(int(n) * _SECONDS[unit] for n, unit in re.findall(r"(\d+)(\w)", text)))
+    try:
+        moment = datetime.fromisoformat(text).astimezone(UTC)
+    except (ValueError, OverflowError, OSError) as error:
+        raise SeawallError(f"{quote(text)} is not like 90m, 12h, 7d or 2026-01-31.") from error
+    return moment.isoformat(timespec="milliseconds").replace("+00:00", "Z")

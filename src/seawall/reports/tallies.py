@@ -1,0 +1,196 @@
+"""Sums over the journal. They are made in parts, which are then added up."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from operator import attrgetter
+from typing import Self
+
+import msgspec
+from msgspec import Struct, field
+
+from seawall.core.findings import Fate
+from seawall.reports.parallel import in_processes
+from seawall.reports.selection import Selection, Slice, slices_of
+from seawall.store.journal import JOURNAL_VERSION, SAMPLE_RATE, Entry, Verdict
+
+CALL_EVENTS = ("PreToolUse", "PreSkillShellCommand")
+EFFECTS = {
+    "objection": "deny",
+    "question": "ask",
+    "rewrite": "rewrite",
+    "advice": "advise",
+    "note": "note",
+}
+"""What each strength in the journal does, strongest first."""
+
+
+class _Row(Struct, gc=False):
+    """The part of an Entry that is counted, which decodes twice as fast as the whole."""
+
+    version: int
+    time: str
+    event: str
+    decision: str
+    ms: float
+    session: str = ""
+    agent: str = ""
+    project: str = ""
+    tokens: int = 0
+    window: int = 0
+    findings: tuple[Verdict, ...] = ()
+    rule_ms: dict[str, float] | None = None
+    sample_ms: dict[str, float] | None = None
+
+
+_DECODER = msgspec.json.Decoder(_Row)
+
+
+class RuleTally(Struct):
+    effects: Counter[str] = field(default_factory=Counter)  # events, by the most that it did
+    fates: Counter[str] = field(default_factory=Counter)
+    would_block: int = 0  # events at which only its mode held it back
+
+    def absorb(self, other: Self) -> None:
+        self.effects.update(other.effects)
+        self.fates.update(other.fates)
+        self.would_block += other.would_block
+
+
+class SessionTally(Struct):
+    project: str
+    first: str
+    last: str = ""
+    events: Counter[str] = field(default_factory=Counter)
+    marks: Counter[str] = field(default_factory=Counter)  # refusals, fates and rules that fired
+    peak: float = 0.0  # the share of the main agent's window
+    peak_tokens: int = 0
+
+    def absorb(self, other: Self) -> None:
+        self.first, self.last = min(self.first, other.first), max(self.last, other.last)
+        self.events.update(other.events)
+        self.marks.update(other.marks)
+        self.peak = max(self.peak, other.peak)
+        self.peak_tokens = max(self.peak_tokens, other.peak_tokens)
+
+
+class Tally:
+    def __init__(self, selection: Selection) -> None:
+        self.selection = selection
+        self.events = 0
+        self.skipped_lines = 0
+        self.sessions: dict[str, SessionTally] = {}
+        self.rules: dict[str, RuleTally] = defaultdict(RuleTally)
+        # How often each time was taken.
+        self.hook_ms: Counter[float] = Counter()
+        self.rule_ms: dict[str, Counter[float]] = defaultdict(Counter)
+
+    @classmethod
+    def of_journal(cls, sizes: dict[str, int], selection: Selection) -> Self:
+        def tally_of(parts: list[Slice]) -> Self:
+            tally = cls(selection)
+            for part in parts:
+                for block in part.blocks():
+                    tally.add(tally._rows_in(block))
+            return tally
+
+        whole = cls(selection)
+        for tally in in_processes(tally_of, _batches(slices_of(sizes))):
+            whole.absorb(tally)
+        return whole
+
+    def add(self, rows: Sequence[_Row | Entry]) -> None:
+        since, project = self.selection.since, self.selection.project
+        if since or project:
+            rows = [row for row in rows if row.time >= since and project in ("", row.project)]
+        self.events += len(rows)
+        by_session: dict[str, list[_Row | Entry]] = defaultdict(list)
+        for row in rows:
+            by_session[row.session].append(row)
+        by_session.pop("", None)
+        for session, own in by_session.items():
+            self._add_to_session(session, own)
+
+    def absorb(self, other: Self) -> None:
+        self.events += other.events
+        self.skipped_lines += other.skipped_lines
+        self.hook_ms.update(other.hook_ms)
+        for rule, times in other.rule_ms.items():
+            self.rule_ms[rule].update(times)
+        for rule, tally in other.rules.items():
+            self.rules[rule].absorb(tally)
+        for name, session in other.sessions.items():
+            if self.sessions.setdefault(name, session) is not session:
+                self.sessions[name].absorb(session)
+
+    def _rows_in(self, block: bytes) -> list[_Row]:
+        try:
+            rows = _DECODER.decode_lines(block)
+        except (ValueError, RecursionError):
+            rows, lines = [], list(filter(bytes.strip, block.split(b"\n")))
+            for line in lines:
+                with suppress(ValueError, RecursionError):
+                    rows.append(_DECODER.decode(line))
+            self.skipped_lines += len(lines) - len(rows)
+        known = [row for row in rows if row.version <= JOURNAL_VERSION]
+        self.skipped_lines += len(rows) - len(known)
+        return known
+
+    def _add_to_session(self, name: str, rows: list[_Row | Entry]) -> None:
+        if (session := self.sessions.get(name)) is None:
+            session = self.sessions[name] = SessionTally(rows[0].project, rows[0].time)
+        session.last = max(session.last, rows[-1].time)
+        session.events.update(map(attrgetter("event"), rows))
+        self.hook_ms.update(filter(None, map(attrgetter("ms"), rows)))
+        for row in rows:
+            if row.tokens > session.peak_tokens and row.window and not row.agent:
+                session.peak_tokens = row.tokens
+                session.peak = max(session.peak, row.tokens / row.window)
+            if row.findings:
+                self._add_findings(row, session)
+            if row.rule_ms:
+                self._add_times(row.rule_ms, 1)
+            if row.sample_ms:
+                self._add_times(row.sample_ms, SAMPLE_RATE)
+
+    def _add_findings(self, row: _Row | Entry, session: SessionTally) -> None:
+        if row.event in CALL_EVENTS:
+            session.marks[row.decision] += 1
+        for rule in {verdict.rule for verdict in row.findings}:
+            tally = self.rules[rule]
+            own = [verdict for verdict in row.findings if verdict.rule == rule]
+            for fate in {verdict.fate for verdict in own if verdict.fate}:
+                tally.fates[fate] += 1
+                session.marks[fate] += 1
+            if found := [verdict for verdict in own if verdict.fate != Fate.CRASHED]:
+                tally.effects[strongest(found)] += 1
+                tally.would_block += any(map(_is_held_back, found))
+                session.marks[f"rule:{rule}"] += 1
+
+    def _add_times(self, times: dict[str, float], weight: int) -> None:
+        counters = self.rule_ms
+        for rule, ms in times.items():
+            counters[rule][ms] += weight
+
+
+def strongest(verdicts: Iterable[Verdict]) -> str:
+    strengths = {verdict.strength for verdict in verdicts}
+    return next((effect for name, effect in EFFECTS.items() if name in strengths), "note")
+
+
+def _is_held_back(verdict: Verdict) -> bool:
+    is_mild = verdict.strength in ("note", "advice") and not verdict.fate
+    return is_mild and verdict.meant in ("question", "objection")
+
+
+def _batches(parts: list[Slice]) -> list[list[Slice]]:
+    """Small files go together, since handing a tally back has its price."""
+    batches: list[list[Slice]] = []
+    room = 0
+    for part in parts:
+        if room <= 0:
+            batches.append([])
+            room = 2**24
+        batches[-1].append(part)
+        room -= part.end - part.start
+    return batches

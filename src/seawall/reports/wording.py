@@ -1,0 +1,44 @@
+"""Figures and times as a person reads them, alike in the terminal and on the page."""
+
+from datetime import datetime
+
+
+def local_time(time: str, layout: str = "%m-%d %H:%M:%S") -> str:
+    try:
+        return datetime.fromisoformat(time).astimezone().strftime(layout)
+    except (ValueError, OverflowError, OSError):
+        return time
+
+
+def epoch_seconds(time: str) -> float:
+    try:
+        return datetime.fromisoformat(time).timestamp()
+    except (ValueError, OverflowError, OSError):
+        return 0.0
+
+
+def duration(seconds: float) -> str:
+    minutes, rest = divmod(round(max(0.0, seconds)), 60)
+    if minutes >= 60:
+        return f"{minutes // 60} h {minutes % 60} min"
+    return f"{minutes} min {rest} s" if minutes else f"{rest} s"
+
+
+def milliseconds(ms: float) -> str:
+    if ms < 1:
+        return f"{ms * 1000:.0f} µs"
+    return f"{ms:.1f} ms" if ms < 1000 else f"{ms / 1000:.1f} s"
+
+
+def tokens(number: float) -> str:
+    if number >= 999_500:
+        return f"{number / 1e6:.2g}M"
+    return f"{number / 1000:.0f}k" if number >= 1000 else f"{number:.0f}"
+
+
+def many(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def one_line(text: str) -> str:
+    return " ⏎ ".join(line.strip() for line in text.split("\n") if line.strip())
