@@ -2,8 +2,18 @@
 
 from typing import Protocol
 
+from msgspec import Struct
+
 from seawall.core.events import Event
 from seawall.git.project import Project
+
+
+class Activity(Struct):
+    """What an agent has been about lately, the latest first. None of it is redacted."""
+
+    prompts: list[str] = []
+    calls: list[str] = []  # commands and paths
+    errors: list[str] = []
 
 
 class Memory(Protocol):
@@ -15,11 +25,16 @@ class Memory(Protocol):
     def context_used(self, event: Event) -> int | None:
         """Tokens in the context of the event's agent, at a cost that does not grow with it."""
 
-    def directory(self, project: Project, env: dict[str, str]) -> str:
-        """Where the agent keeps its notes on a project. It may not exist."""
-
-    def preloaded(self, project: Project, env: dict[str, str]) -> str:
-        """The notes and instructions that the host itself gives to a new session."""
+    def recent_activity(self, event: Event) -> Activity: ...
 
     def open_tasks(self, event: Event, env: dict[str, str]) -> list[str]:
         """What is unfinished on the session's task list."""
+
+    def directory(self, project: Project, env: dict[str, str]) -> str:
+        """Where the agent keeps its notes on a project. It may not exist."""
+
+    def instruction_files(self, project: Project, env: dict[str, str]) -> list[str]:
+        """Those that the host gives to a new session, if they exist."""
+
+    def preloaded(self, project: Project, env: dict[str, str]) -> str:
+        """The notes and instructions that the host itself gives to a new session."""

@@ -52,23 +52,30 @@ def tokens_after(line: bytes) -> int | None:
 
 
 def context_used(event: Event) -> int | None:
+    for line in latest_lines(event):
+        if (tokens := tokens_after(line)) is not None:
+            return tokens
+    return None
+
+
+def latest_lines(event: Event) -> Iterator[bytes]:
+    """Those of the event's own agent, from the last backwards, as far as a fixed limit."""
     path = event.transcript_path
     if event.agent_id:
         path = f"{path.removesuffix('.jsonl')}/subagents/agent-{event.agent_id}.jsonl"
     try:
         descriptor = os.open(path, os.O_RDONLY | os.O_NONBLOCK)
     except (OSError, ValueError):
-        return None
+        return
     try:
-        sizes = map(tokens_after, _lines_from_the_end(descriptor))
-        return next((tokens for tokens in sizes if tokens is not None), None)
+        yield from _from_the_end(descriptor)
     except OSError:
-        return None
+        return
     finally:
         os.close(descriptor)
 
 
-def _lines_from_the_end(descriptor: int) -> Iterator[bytes]:
+def _from_the_end(descriptor: int) -> Iterator[bytes]:
     status = os.fstat(descriptor)
     position = status.st_size if stat.S_ISREG(status.st_mode) else 0
     furthest = max(0, position - _FURTHEST)

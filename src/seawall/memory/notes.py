@@ -1,0 +1,119 @@
+"""Changing the agent's own memory files, which other sessions write without taking our lock.
+
+Before a file is replaced it gets a second, hidden name. A session that had it open goes on writing
+there, and a hidden file that turns out to have changed is brought back as an overflow file.
+"""
+
+import os
+import re
+import time
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from hashlib import blake2b
+from itertools import count
+
+from seawall.core.errors import SeawallError
+from seawall.system.files import read_bytes, write_atomically
+from seawall.system.locks import locked
+
+_HIDDEN = ".seawall-replaced-"
+_LATE_WRITE_SECONDS = 60
+_LIMIT = 2**26
+
+
+def section_of(text: str, title: str) -> str:
+    found = re.search(_section(title), text)
+    return found["body"].strip() if found else ""
+
+
+def set_section(path: str, title: str, body: str, lock: str) -> None:
+    """Replace a section, or add it at the end. The body must have no heading of that rank."""
+
+    def change(old: bytes) -> bytes:
+        text = old.decode(errors="surrogateescape")
+        ending = "\r\n" if "\r\n" in text else "\n"
+        section = f"## {title}\n\n{body}\n\n".replace("\n", ending)
+        if found := re.search(_section(title), text):
+            text = text[: found.start()] + section + text[found.end() :]
+        else:
+            text = text + ending * (bool(text) + (text[-1:] not in "\n")) + section
+        return text.encode(errors="surrogateescape")
+
+    rewrite(path, change, lock)
+
+
+def move_overflow(path: str, limit: int, lock: str) -> str:
+    """Cut a file to `limit` lines, the last of which points to the rest. Where they went, if any."""
+    moved_to = ""
+
+    def change(old: bytes) -> bytes:
+        nonlocal moved_to
+        lines = old.splitlines(keepends=True)
+        if len(lines) <= limit:
+            return old
+        moved_to = next(_free_overflow_names(os.path.dirname(os.path.realpath(path))))
+        write_atomically(moved_to, b"".join(lines[limit - 1 :]))
+        name = os.path.basename(moved_to)
+        ending = "\r\n" if lines[0].endswith(b"\r\n") else "\n"
+        return b"".join(lines[: limit - 1]) + f"- Continued in [{name}]({name}){ending}".encode()
+
+    rewrite(path, change, lock)
+    return moved_to
+
+
+def rewrite(path: str, change: Callable[[bytes], bytes], lock: str) -> None:
+    path = os.path.realpath(path)
+    directory = os.path.dirname(path)
+    with locked(lock):
+        old = read_bytes(path, _LIMIT)
+        if (new := change(old or b"")) == old:
+            return
+        draft = f"{directory}/.seawall-draft"
+        write_atomically(draft, new)
+        if old is not None:
+            os.chmod(draft, os.stat(path).st_mode)
+            # Only now, so that whatever has taken the file's place meanwhile is what is kept.
+            _keep(path, f"{directory}/{_HIDDEN}{os.urandom(4).hex()}-{_digest(old)}")
+        os.replace(draft, path)
+        _recover_late_writes(directory)
+
+
+def tidy(directory: str, lock: str) -> None:
+    """Bring back what was written to a replaced file, and drop those that hold nothing new."""
+    with locked(lock):
+        _recover_late_writes(directory)
+
+
+def _keep(path: str, hidden: str) -> None:
+    try:
+        os.link(path, hidden)
+    except OSError as error:
+        raise SeawallError(f"{path} cannot be replaced safely: {error.strerror}") from error
+
+
+def _recover_late_writes(directory: str) -> None:
+    with suppress(FileNotFoundError):
+        for entry in list(os.scandir(directory)):
+            if not entry.name.startswith(_HIDDEN):
+                continue
+            status = entry.stat()
+            if status.st_nlink > 1:  # we were killed before the file was replaced
+                os.unlink(entry.path)
+            elif not entry.name.endswith(_digest(read_bytes(entry.path, _LIMIT) or b"")):
+                os.rename(entry.path, next(_free_overflow_names(directory)))
+            elif time.time() - status.st_ctime > _LATE_WRITE_SECONDS:
+                os.unlink(entry.path)
+
+
+def _free_overflow_names(directory: str) -> Iterator[str]:
+    stem = f"{directory}/overflow-{time.strftime('%Y-%m-%d')}"
+    paths = (f"{stem}-{number}.md" if number > 1 else f"{stem}.md" for number in count(1))
+    return (path for path in paths if not os.path.lexists(path))
+
+
+def _digest(data: bytes) -> str:
+    return blake2b(data, digest_size=8).hexdigest()
+
+
+def _section(title: str) -> str:
+    return rf"(?ims)^## +{re.escape(title)}\b[^\n]*\n(?P<body>.*?)(?=^##? |\Z)"
