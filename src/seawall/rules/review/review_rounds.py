@@ -48,7 +48,7 @@ class ReviewRounds(Rule):
                 yield objection(
                     message,
                     "Collect the unresolved CRITICAL issues from the earlier reviews, write them "
-                    f"to {self.stuck_report}, tell the user that you are stuck, and end the session.",
+                    f"to {self.stuck_report}, say that you are stuck, and end the session.",
                 )
 
     def _round_of(self, path: str) -> int:
