@@ -10,19 +10,26 @@ from typing import Any
 from seawall.api.context import Context
 from seawall.core.text import quote, some_of
 from seawall.store.redaction import redact
+from seawall.system.files import short_hash
 
+_OWNER = "lessons"
 _PATIENCE = 2.0
 _CLOCK_TICK = 0.01  # by which a file's time can lag
 _FAILURE_MATTERS = 24 * 3600
 _TELLING = r"(?m)^E  +\S.*|^.*(?:Error\b|[Ee]rror[:\[]|panic|[Ee]xpected|assert).*|^.*FAIL.*"
 
 
+def watch_test_runs(ctx: Context[Any]) -> None:
+    """From now on in this session, `note_test_run` is heeded, whichever rule calls it."""
+    if not (state := ctx.session_state(_OWNER)).get("watching"):
+        state.set("watching", True)
+
+
 def note_test_run(ctx: Context[Any], command: str, passed: bool, output: str) -> None:
     """Remember a failure. When the same command then passes, stage what happened between."""
-    from hashlib import blake2b
-
-    failures = ctx.worktree_state("lessons")
-    key = blake2b(command.encode(errors="replace"), digest_size=12).hexdigest()
+    if not ctx.session_state(_OWNER).get("watching"):
+        return
+    failures, key = ctx.worktree_state(_OWNER), short_hash(command)
     failure = failures.get(key)
     is_pending = failure and time.time() - failure["time"] < _FAILURE_MATTERS
     if not passed and not is_pending:
@@ -59,7 +66,9 @@ def _stage_fix(ctx: Context[Any], command: str, output: str, failed_at: float) -
     from seawall.memory.snapshot import changed_files
 
     git = ctx.git_in(ctx.project.root)
-    files = [name for name in changed_files(git) if _changed_at(ctx, name) >= failed_at] if git else []
+    files = (
+        [name for name in changed_files(git) if _changed_at(ctx, name) >= failed_at] if git else []
+    )
     telling = re.findall(_TELLING, output) or output.splitlines()[-1:] or ["no output"]
     symptom = " ".join(min(telling, key=lambda line: not line.startswith("E  ")).split())
     cure = f"after changes to {some_of(files, 5)}" if files else "later"

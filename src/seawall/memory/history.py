@@ -60,7 +60,12 @@ class History:
             header = f"commit {_BRANCH}\ncommitter Seawall <> {int(time.time())} +0000\n".encode()
             header += _as_data(f"{reason}\n\n{seal}\n".encode(errors="replace"))
             header += f"from {tip}\n".encode() * bool(tip)
-            self._run("fast-import", "--quiet", "--done", stdin=header + b"deleteall\n" + content + b"done\n")
+            self._run(
+                "fast-import",
+                "--quiet",
+                "--done",
+                stdin=header + b"deleteall\n" + content + b"done\n",
+            )
             return True
 
     def versions(self) -> list[Version]:

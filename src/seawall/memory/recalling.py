@@ -33,7 +33,9 @@ def candidates(
     yield from own[:2]
     yield from (hit.entry for hit in labelled(knowledge, sorted(profile)[:_MAX_LABELS]))
     yield from own[2:]
-    yield from knowledge.select("status = 'active' AND tags = '' AND tool = ''", "number DESC", limit)
+    yield from knowledge.select(
+        "status = 'active' AND tags = '' AND tool = ''", "number DESC", limit
+    )
 
 
 def fitted(entries: Iterator[Entry], known: str, most: int, room: int) -> dict[str, Entry]:

@@ -11,7 +11,7 @@ from seawall.agents.runners.runner import Assignment, Ending, Result, Watch
 from seawall.core.agents import Role
 from seawall.git.project import Project
 from seawall.hosts.claude import permissions
-from seawall.hosts.claude.headless import PROGRAM, Launch, Stream, reply_through_client
+from seawall.hosts.claude.headless import PROGRAM, Launch, Persona, Stream, reply_through_client
 from seawall.hosts.claude.host import ClaudeCode
 from seawall.install.hook_command import hook_command
 from seawall.runtime.engine import CANARY_COMMAND, CANARY_SESSION
@@ -30,6 +30,12 @@ _DEFINITIONS = {
 _READING_GIT = ("status", "diff", "log", "show", "grep", "blame", "ls-files", "rev-parse")
 _WRITING_GIT = ("add", "commit", "restore", "rm", "mv", "apply", "revert", "merge")
 _SKIPPING_THE_CHECK = "SEAWALL_SKIP_CHECK=* git commit"
+# It works in a person's own checkout, so it gets nothing that discards changes or accepts lessons.
+_PLAIN_SESSION = (
+    "git add",
+    "git commit",
+    *(f"seawall knowledge {command}" for command in ("search", "show", "list")),
+)
 _SAME_DENIALS = 3
 _ALL_DENIALS = 8
 _ENDINGS = {
@@ -56,7 +62,7 @@ class ClaudeRunner:
         self._permission_mode = permission_mode or "acceptEdits"
         self._host = ClaudeCode()
         self._hook = hook_command(self._host)
-        self._program = ""
+        self._program = PROGRAM
         self._prices: dict[str, float] = {}
 
     def check(self) -> None:
@@ -92,19 +98,21 @@ class ClaudeRunner:
         ]
 
     def run(self, assignment: Assignment, watch: Watch) -> Result:
-        definition = prompts.definition(_DEFINITIONS[assignment.role])
+        persona, brief = None, [assignment.brief]
+        if assignment.role:
+            role = prompts.definition(_DEFINITIONS[assignment.role])
+            persona = Persona(role.name, role.description, role.prompt + _UNATTENDED, role.tools)
+            brief += prompts.references_for(role.name, assignment.brief)
+        else:
+            brief.append(_UNATTENDED.lstrip())
         launch = Launch(
-            agent=definition.name,
-            description=definition.description,
-            system_prompt=definition.prompt + _UNATTENDED,
-            tools=definition.tools,
+            persona=persona,
             allowed=self._rules_for(assignment),
             permission_mode=self._permission_mode,
             model=assignment.model,
             turns=self._site.settings.waves.agent_turns,
             budget=watch.dollars_left,
         )
-        brief = [assignment.brief, *prompts.references_for(definition.name, assignment.brief)]
         stream = Stream(self._prices)
 
         def hear(line: bytes) -> None:
@@ -123,14 +131,18 @@ class ClaudeRunner:
         return _result_of(stream, status, launch)
 
     def _rules_for(self, assignment: Assignment) -> list[str]:
-        prefixes = ["polywave-tools", *(f"git {command}" for command in _READING_GIT)]
-        if assignment.role not in (Role.SCOUT, Role.CRITIC):
+        prefixes = [f"git {command}" for command in _READING_GIT]
+        if assignment.role is None:
+            prefixes += _PLAIN_SESSION
+        else:
+            prefixes.append("polywave-tools")
+        if assignment.role not in (None, Role.SCOUT, Role.CRITIC):
             prefixes += (_SKIPPING_THE_CHECK, *(f"git {command}" for command in _WRITING_GIT))
         scratch = assignment.variables.get("TMPDIR")
         return [
             "Grep",
             "Glob",
-            permissions.reading(assignment.manifest),
+            *([permissions.reading(assignment.manifest)] if assignment.manifest else ()),
             *([permissions.editing_within(scratch)] if scratch else ()),
             *map(permissions.starting_with, prefixes),
             *(rule for each in assignment.commands for rule in permissions.rules_for_script(each)),

@@ -31,11 +31,20 @@ _WEIGHTS = {
 }
 
 
-class Launch(Struct, frozen=True, kw_only=True):
-    agent: str
+class Persona(Struct, frozen=True):
+    name: str
     description: str
-    system_prompt: str
+    prompt: str
     tools: Sequence[str]
+
+    @property
+    def options(self) -> dict[str, str]:
+        role = {"description": self.description, "prompt": self.prompt, "tools": self.tools}
+        return {"--agents": json.dumps({self.name: role}), "--agent": self.name}
+
+
+class Launch(Struct, frozen=True, kw_only=True):
+    persona: Persona | None  # without one, the client is its usual self
     allowed: Sequence[str]
     permission_mode: str
     model: str
@@ -43,12 +52,10 @@ class Launch(Struct, frozen=True, kw_only=True):
     budget: float
 
     def argv(self, program: str, hook: HookCommand) -> list[str]:
-        role = {"description": self.description, "prompt": self.system_prompt, "tools": self.tools}
         options = {
             "--output-format": "stream-json",
             "--settings": settings.with_hooks("", hook),
-            "--agents": json.dumps({self.agent: role}),
-            "--agent": self.agent,
+            **(self.persona.options if self.persona else {}),
             "--permission-mode": self.permission_mode,
             "--model": self.model,
             "--max-turns": str(self.turns),

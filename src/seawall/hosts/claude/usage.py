@@ -13,15 +13,22 @@ _FIRST_READ = 2**14
 _FURTHEST = 2**24  # a turn's tool results, images included, lie after its usage
 
 
-class _Usage(Struct):
+class TokenCounts(Struct):
     input_tokens: int | None = None
     cache_creation_input_tokens: int | None = None
     cache_read_input_tokens: int | None = None
     output_tokens: int | None = None
 
+    @property
+    def total(self) -> int:
+        return sum(filter(None, msgspec.structs.astuple(self)))
+
+
+_Usage = TokenCounts
+
 
 class _Message(Struct):
-    usage: _Usage | None = None
+    usage: TokenCounts | None = None
 
 
 class _Compaction(Struct, rename="camel"):
@@ -48,7 +55,7 @@ def tokens_after(line: bytes) -> int | None:
     if entry.type != "assistant" or not (entry.message and entry.message.usage):
         return None
     # The client reports an API error as a reply that used nothing.
-    return sum(filter(None, msgspec.structs.astuple(entry.message.usage))) or None
+    return entry.message.usage.total or None
 
 
 def context_used(event: Event) -> int | None:

@@ -85,7 +85,9 @@ def _adopt_twin(knowledge: Knowledge, filed: Entry) -> bool:
     twin = knowledge.twin_of(filed.text)
     if twin is None or twin.status is Status.STAGED or _last_exchanged(knowledge, twin):
         return False
-    knowledge.run(f"UPDATE entries SET id = :new WHERE id = :id AND {OWN}", new=filed.id, id=twin.id)
+    knowledge.run(
+        f"UPDATE entries SET id = :new WHERE id = :id AND {OWN}", new=filed.id, id=twin.id
+    )
     return True
 
 

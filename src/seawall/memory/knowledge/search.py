@@ -16,7 +16,9 @@ _TAG_BOOST = 0.1
 _TRUST = {Confidence.LOW: 0.9, Confidence.MEDIUM: 1.0, Confidence.HIGH: 1.1}
 _MAX_LINKS = 8
 _NEIGHBOURHOOD = 100
-_MATCHES = f"FROM words CROSS JOIN entries ON number = words.rowid WHERE words MATCH :q AND {VISIBLE}"
+_MATCHES = (
+    f"FROM words CROSS JOIN entries ON number = words.rowid WHERE words MATCH :q AND {VISIBLE}"
+)
 
 
 class Hit(Struct, frozen=True):
@@ -75,4 +77,6 @@ def _numbered(knowledge: Knowledge, numbers: Iterable[int]) -> list[tuple[int, E
 
 def _boost(entry: Entry, profile: Collection[str]) -> float:
     tags = min(2, sum(tag in profile for tag in entry.tags))
-    return _TRUST[entry.confidence] * (1 + _TOOL_BOOST * (entry.tool in profile) + _TAG_BOOST * tags)
+    return _TRUST[entry.confidence] * (
+        1 + _TOOL_BOOST * (entry.tool in profile) + _TAG_BOOST * tags
+    )

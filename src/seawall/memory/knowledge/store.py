@@ -4,7 +4,7 @@ import os
 import sqlite3
 import time
 from collections.abc import Iterable, Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, contextmanager, suppress
 from hashlib import blake2b
 from typing import Any
 
@@ -51,7 +51,13 @@ class Knowledge:
     def transaction(self) -> AbstractContextManager[None]:
         return transaction(self._connection)
 
-    def select(self, where: str, order: str = "number", limit: int = -1, **v: object) -> list[Entry]:
+    def if_writable(self) -> AbstractContextManager[None]:
+        """For bookkeeping. A store that is busy, full or read-only can still be read."""
+        return suppress(sqlite3.OperationalError)
+
+    def select(
+        self, where: str, order: str = "number", limit: int = -1, **v: object
+    ) -> list[Entry]:
         sql = f"SELECT {_COLUMNS} FROM entries WHERE {VISIBLE} AND ({where}) ORDER BY {order}"
         return list(map(_entry, self.run(f"{sql} LIMIT {limit}", **v)))
 

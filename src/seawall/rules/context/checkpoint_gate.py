@@ -59,7 +59,9 @@ class CheckpointGate(Rule):
             yield objection(problem, "End your turn with a checkpoint of the work.")
         elif notes_changed(ctx, with_index=True) < shut_at - _RECENT_SECONDS:
             place = printable(ctx.once(notes_directory))
-            yield objection(problem, f"Run /checkpoint before continuing, or save notes in {place}.")
+            yield objection(
+                problem, f"Run /checkpoint before continuing, or save notes in {place}."
+            )
 
 
 def _serves_a_checkpoint(ctx: Context[Event]) -> bool:

@@ -1,6 +1,5 @@
 import os
 from collections.abc import Iterator
-from contextlib import suppress
 from typing import Annotated
 
 from seawall.api import Audience, Context, Finding, Mode, Preset, Rule, advice, described
@@ -51,8 +50,6 @@ class Recall(Rule):
             yield advice(f"No lessons were recalled. {error}", audience=Audience.USER)
 
     def _lessons(self, ctx: Context[SessionStart], profile: frozenset[str]) -> list[str]:
-        import sqlite3
-
         from seawall.memory.knowledge.store import opened
         from seawall.memory.recalling import candidates, fitted
 
@@ -66,7 +63,7 @@ class Recall(Rule):
             likely = candidates(knowledge, _work_in_hand(ctx), profile, self.max_entries)
             lines = fitted(likely, known, self.max_entries, room)
             if ctx.event_id:
-                with suppress(sqlite3.OperationalError):  # a busy store can still be read
+                with knowledge.if_writable():
                     knowledge.record(session, lines.values(), missed=False)
         return list(lines)
 

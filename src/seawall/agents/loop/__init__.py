@@ -1,0 +1,1 @@
+"""`seawall loop`: unattended sessions, one after another, through a checklist."""

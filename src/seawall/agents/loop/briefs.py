@@ -1,0 +1,41 @@
+"""What a session of the loop is told."""
+
+from collections.abc import Sequence
+
+from seawall.agents.loop.checklist import Task
+from seawall.api.recovery import Remains
+from seawall.core.text import shorten
+from seawall.waves.plan.brief import fenced
+
+BLOCKED = "BLOCKED:"
+
+_TERMS = """\
+This is task {number} of the checklist {checklist}. Do it, and no other. When you end your turn, the
+command below is run, and the task is ticked if it passes. Do not tick it yourself, and do not weaken
+a test to make it pass. Commit only if the task or the project's instructions ask for it.
+
+{test}
+
+If it cannot be done, end with a line that starts with `{blocked}` and gives the reason."""
+_MAX_REMAINS = 5
+
+
+def brief_for(
+    task: Task, checklist: str, test: str, handover: str, work: str, remains: Sequence[Remains]
+) -> str:
+    terms = _TERMS.format(
+        number=task.number, checklist=checklist, test=fenced(test), blocked=BLOCKED
+    )
+    parts = ["# Your task", task.title, task.details, terms]
+    if handover:
+        parts += ["## An earlier session began it", "Build on what it left.", fenced(handover)]
+        parts += ["The checkout now:", fenced(work)]
+    for each in remains[:_MAX_REMAINS]:
+        parts += [
+            f"## A subagent was cut short ({each.reason})",
+            "Finish its work, if it is still needed. It was asked:",
+            fenced(shorten(each.prompt, 4_000)),
+            "It had reported:",
+            fenced(each.partial or "nothing"),
+        ]
+    return "\n\n".join(filter(None, parts)) + "\n"

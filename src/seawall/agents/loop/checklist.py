@@ -1,0 +1,114 @@
+"""A Markdown checklist. Only the character inside a box is ever changed."""
+
+import codecs
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from textwrap import dedent
+
+from msgspec import Struct
+
+from seawall.core.errors import SeawallError
+from seawall.system.files import read_bytes, write_atomically
+
+_LINE = r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+"
+_ITEM = (
+    r"(?P<indent>\ufeff?[^\S\r\n]*)(?:[-*+]|\d{1,9}[.)])\s+\[(?P<box>[ \xa0xX])\]\s*(?P<title>.*)"
+)
+_FENCE = r"\s*(`{3,}(?!.*`)|~{3,})"
+_ENCODINGS = {codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}
+
+
+class Task(Struct):
+    number: int
+    title: str
+    is_done: bool
+    box: int  # where in the text its mark is
+    indent: int
+    lines: list[str] = []  # those indented below it, any inner checklist among them
+
+    @property
+    def details(self) -> str:
+        return dedent("\n".join(self.lines)).strip()
+
+
+class Checklist:
+    """It is read afresh each time, since people and agents edit it while the loop runs."""
+
+    def __init__(self, path: str) -> None:
+        self.path = path
+
+    def tasks(self) -> list[Task]:
+        return tasks_in(self._read()[0])
+
+    def tick(self, title: str) -> bool:
+        """False if no open task has this title any more."""
+        text, encoding = self._read()
+        found = [task for task in tasks_in(text) if task.title == title and not task.is_done]
+        self._mark(text, encoding, found[:1], "x")
+        return bool(found)
+
+    def untick_all_but(self, titles: Iterable[str]) -> list[str]:
+        """Take back the ticks that are not for these. The result is the titles of those."""
+        text, encoding = self._read()
+        earned, unearned = Counter(titles), []
+        for task in tasks_in(text):
+            earned[task.title] -= task.is_done
+            if task.is_done and earned[task.title] < 0:
+                unearned.append(task)
+        self._mark(text, encoding, unearned, " ")
+        return [task.title for task in unearned]
+
+    def _read(self) -> tuple[str, str]:
+        if (data := read_bytes(self.path)) is None:
+            raise SeawallError(
+                f"{self.path} does not exist. Write a line such as `- [ ] Add a login page` in it "
+                "for each task, or name another file with --tasks."
+            )
+        encoding = _ENCODINGS.get(data[:2], "utf-8")
+        try:
+            return data.decode(encoding), encoding
+        except UnicodeDecodeError as error:
+            line = data.count(b"\n", 0, error.start) + 1
+            raise SeawallError(
+                f"{self.path}: line {line} is not UTF-8; save it as UTF-8"
+            ) from error
+
+    def _mark(self, text: str, encoding: str, tasks: Sequence[Task], mark: str) -> None:
+        for task in tasks:
+            text = text[: task.box] + mark + text[task.box + 1 :]
+        if tasks:
+            write_atomically(self.path, text.encode(encoding))
+
+
+def tasks_in(text: str) -> list[Task]:
+    tasks: list[Task] = []
+    current = None
+    for start, line, is_prose in _lines(text):
+        indent = len(line.expandtabs(4)) - len(line.expandtabs(4).lstrip())
+        item = re.match(_ITEM, line) if is_prose else None
+        if current and (indent > current.indent + 1 or not line.strip()):
+            current.lines.append(line)
+        elif item and item["title"]:
+            title, box = " ".join(item["title"].split()), start + item.start("box")
+            current = Task(len(tasks) + 1, title, item["box"] in "xX", box, indent)
+            tasks.append(current)
+        else:
+            current = None
+    return tasks
+
+
+def _lines(text: str) -> Iterator[tuple[int, str, bool]]:
+    """Each with where it starts, and whether it is outside code blocks and comments."""
+    closing = ""
+    for found in re.finditer(_LINE, text):
+        line = found[0].rstrip()
+        yield found.start(), line, not closing
+        if closing == "-->":
+            closing = "" if closing in line else closing
+        elif closing:
+            closing = "" if line.lstrip().startswith(closing) else closing
+        elif fence := re.match(_FENCE, line.removeprefix("\ufeff")):
+            closing = fence[1]
+        elif line.lstrip("\ufeff \t").startswith("<!--") and "-->" not in line:
+            closing = "-->"

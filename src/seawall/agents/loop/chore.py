@@ -1,0 +1,146 @@
+"""One task of the checklist, from its first session to its tick."""
+
+import os
+import re
+import time
+from collections import deque
+from collections.abc import Callable
+
+from msgspec import Struct
+
+from seawall.agents.halting import Halt
+from seawall.agents.loop.briefs import BLOCKED, brief_for
+from seawall.agents.loop.checklist import Checklist, Task
+from seawall.agents.loop.ledger import Ledger, discard, save_ledger
+from seawall.agents.runners.runner import Assignment
+from seawall.agents.supervisor import Failure
+from seawall.api import recovery
+from seawall.api.conduct import LOOP_VARIABLE
+from seawall.core.text import count, quote
+from seawall.git.repository import Git, Repository
+from seawall.memory.places import TASK_VARIABLE, full_context_flag, loop_ledger
+from seawall.memory.snapshot import describe_work
+from seawall.store.redaction import redact
+from seawall.system.following import follow
+from seawall.waves.checkouts.commands import shell_in
+from seawall.waves.site import Site
+
+_FULL = "context full"
+_GIT_SECONDS = 30
+_LINES_KEPT = 60
+
+
+class Loop(Struct, frozen=True, kw_only=True):
+    """What all the tasks of one loop share."""
+
+    site: Site
+    checkout: Repository
+    checklist: Checklist
+    ledger: Ledger
+    test: str
+    model: str
+    attempts: int
+    restarts: int
+    is_halted: Callable[[], bool]
+    remarks: list[str] = []
+
+    @property
+    def flag(self) -> str:
+        return full_context_flag(self.site.dirs, self.ledger.id)
+
+    def remember(self) -> None:
+        save_ledger(loop_ledger(self.site.dirs, self.checklist.path), self.ledger)
+
+    def take_back_ticks(self) -> None:
+        """Those made during the last session, also if that ended in a crash."""
+        if self.ledger.ticked is not None:
+            for title in self.checklist.untick_all_but(self.ledger.ticked):
+                self.site.progress(f"Unticked {quote(title)}: only the tests tick a task.")
+            self.ledger.ticked = None
+            self.remember()
+
+
+class Chore:
+    def __init__(self, loop: Loop, task: Task) -> None:
+        self.name = f"task {task.number}"
+        self.restarts = 0
+        self._loop = loop
+        self.task = task
+        self._failures = 0
+
+    def retries(self, kind: str) -> int:
+        """The supervisor counts by kind, and the cap on attempts is for all kinds together."""
+        if kind == _FULL:
+            return self._loop.restarts
+        return self._loop.attempts if self._failures < self._loop.attempts else 0
+
+    def assign(self, attempt: int, last: Failure | None) -> Assignment:
+        loop, task, ledger = self._loop, self.task, self._loop.ledger
+        self.restarts += bool(last and last.type == _FULL)
+        handover = ledger.handover if ledger.task == task.title else ""
+        ledger.task = task.title
+        ledger.handover = handover or "It was cut short, and left no account of itself."
+        ledger.ticked = [each.title for each in loop.checklist.tasks() if each.is_done]
+        loop.remember()
+        discard(loop.flag)
+        git = Git(loop.checkout, loop.site.env, time.perf_counter() + _GIT_SECONDS)
+        remains = recovery.remains_of(loop.site.dirs, ledger.id)
+        name = os.path.relpath(loop.checklist.path, loop.checkout.root)
+        work = describe_work(git) if handover else ""
+        return Assignment(
+            role=None,
+            directory=loop.checkout.root,
+            brief=brief_for(task, name, loop.test, handover, work, remains),
+            variables={
+                LOOP_VARIABLE: ledger.id,
+                TASK_VARIABLE: f"{task.title}\n{task.details}".strip()[:2_000].replace("\0", ""),
+            },
+            commands=(loop.test,),
+            model=loop.model,
+        )
+
+    def judge(self, failure: Failure | None, last_words: str) -> Failure | None:
+        loop, ledger = self._loop, self._loop.ledger
+        loop.take_back_ticks()
+        if os.path.exists(loop.flag):
+            account = f"Its checkpoint:\n{last_words}" if last_words else "It made no checkpoint."
+            remedy = f"That took more than {count(loop.restarts, 'restart')}. Split the task."
+            failure = Failure(_FULL, f"The session's context was full.\n{account}", remedy)
+        elif failure := failure or _refusal_in(last_words) or self._failure_of_tests():
+            self._failures += 1
+        if failure:
+            ledger.handover = redact(failure.problem, 8_000)
+        else:
+            if not loop.checklist.tick(self.task.title):
+                loop.remarks.append(f"{quote(self.task.title)} passed, but has left the checklist.")
+            ledger.task = ledger.handover = ""
+            recovery.forget(loop.site.dirs, ledger.id)
+        loop.remember()
+        return failure
+
+    def _failure_of_tests(self) -> Failure | None:
+        loop = self._loop
+        shell = shell_in(loop.site, loop.checkout.root)
+        deadline = time.monotonic() + shell.seconds
+        said: deque[bytes] = deque(maxlen=_LINES_KEPT)
+        loop.site.progress(f"{self.name}: running {quote(loop.test)}")
+        status = follow(
+            ["sh", "-c", loop.test],
+            cwd=shell.root,
+            env=shell.env,
+            stdin=b"",
+            on_line=lambda line: said.append(line[:500]),
+            should_stop=lambda: loop.is_halted() or time.monotonic() > deadline,
+        )
+        if status == 0:
+            return None
+        if loop.is_halted():
+            raise Halt("Stopped.")
+        fate = f"took more than {shell.seconds} s" if status is None else f"exited {status}"
+        output = redact(b"\n".join(said).decode(errors="replace"), 40_000)[-6_000:]
+        return Failure("tests", f"{quote(loop.test)} {fate}.\n{output}".strip())
+
+
+def _refusal_in(last_words: str) -> Failure | None:
+    found = re.search(rf"(?ms)^[*_`]*{BLOCKED}[*_`]*(.*)", last_words)
+    return Failure("blocked", f"The agent was blocked: {found[1].strip()}") if found else None

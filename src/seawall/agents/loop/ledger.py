@@ -1,0 +1,35 @@
+"""What a loop remembers, so that the same command goes on after a crash or a cap."""
+
+import os
+from contextlib import suppress
+
+import msgspec
+from msgspec import Struct
+
+from seawall.store.versions import decode_versioned
+from seawall.system.files import read_bytes, write_atomically
+
+LEDGER_VERSION = 1
+
+
+class Ledger(Struct, kw_only=True):
+    version: int = LEDGER_VERSION
+    id: str  # by which the conduct rules count across sessions
+    task: str = ""  # the one in hand
+    handover: str = ""  # for its next session
+    # While a session runs: the tasks that were ticked before it. Any other tick is the agent's.
+    ticked: list[str] | None = None
+
+
+def load_ledger(path: str) -> Ledger:
+    ledger = decode_versioned(read_bytes(path), Ledger, LEDGER_VERSION, path)
+    return ledger or Ledger(id=f"loop-{os.urandom(6).hex()}")
+
+
+def save_ledger(path: str, ledger: Ledger) -> None:
+    write_atomically(path, msgspec.json.encode(ledger), private=True)
+
+
+def discard(path: str) -> None:
+    with suppress(FileNotFoundError):
+        os.unlink(path)

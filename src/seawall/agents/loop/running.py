@@ -1,0 +1,176 @@
+"""`seawall loop`, from its flags to its closing report."""
+
+import os
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from seawall.agents.audience import Audience
+from seawall.agents.halting import Halt, halting_on_signals
+from seawall.agents.loop.checklist import Checklist
+from seawall.agents.loop.chore import Chore, Loop
+from seawall.agents.loop.ledger import discard, load_ledger
+from seawall.agents.loop.restarting import Restarting
+from seawall.agents.runners.choice import Choice, runner_for
+from seawall.agents.supervisor import Supervisor
+from seawall.api.conduct import LOOP_VARIABLE
+from seawall.config.loading import load_policy
+from seawall.core.errors import SeawallError
+from seawall.core.modes import Mode
+from seawall.core.text import quote
+from seawall.git.project import Project
+from seawall.git.repository import Repository, find_repository
+from seawall.memory.places import full_context_flag, loop_ledger
+from seawall.runtime.registry import built_in_specs
+from seawall.system.locks import try_lock
+from seawall.system.paths import real
+from seawall.waves.plan.errors import PlanError
+from seawall.waves.site import Site
+
+DEFAULT_CHECKLIST = "TASKS.md"
+
+
+class LoopOptions(Choice, frozen=True):
+    tasks: str | None = None
+    test: str | None = None
+    model: str = ""
+    budget: float | None = None
+    timeout: int | None = None
+    attempts: int = 3
+    restarts: int = 5
+
+
+class Account(Struct, frozen=True):
+    number: int
+    title: str
+    state: str  # done, failed or stopped
+    sessions: int
+    restarts: int
+    seconds: float
+    cost_usd: float
+    is_cost_estimated: bool
+
+
+class LoopClosing(Struct, frozen=True):
+    """Of this run alone: one that resumes counts afresh."""
+
+    success: bool
+    checklist: str
+    tasks: list[Account]
+    remaining: int
+    seconds: float
+    cost_usd: float
+    remarks: list[str]
+    error: str
+    next_step: str
+
+
+def run_loop(site: Site, options: LoopOptions, audience: Audience) -> LoopClosing:
+    if site.env.get(LOOP_VARIABLE):
+        raise SeawallError("This is a session of a loop, which cannot start another.")
+    checkout = find_repository(site.start) or site.repository
+    checklist = Checklist(
+        real(os.path.abspath(options.tasks or f"{checkout.root}/{DEFAULT_CHECKLIST}"))
+    )
+    if not checklist.tasks():
+        raise SeawallError(f"{checklist.path} has no line such as `- [ ] Add a login page`.")
+    test = _test_command(site, checkout, options)
+    caps = site.settings.waves
+    caps = replace(caps, jobs=1, budget=options.budget or caps.budget)
+    with _alone_in(checkout):
+        ledger = load_ledger(loop_ledger(site.dirs, checklist.path))
+        runner = Restarting(runner_for(site, options), full_context_flag(site.dirs, ledger.id))
+        supervisor = Supervisor(runner, caps, audience)
+        loop = Loop(
+            site=site,
+            checkout=checkout,
+            checklist=checklist,
+            ledger=ledger,
+            test=test,
+            model=options.model,
+            attempts=options.attempts,
+            restarts=options.restarts,
+            is_halted=lambda: supervisor.is_halted,
+        )
+        loop.take_back_ticks()
+        if not all(task.is_done for task in checklist.tasks()):
+            runner.check()
+        return _conduct(loop, supervisor, options.timeout or caps.run_timeout)
+
+
+def _conduct(loop: Loop, supervisor: Supervisor, seconds: int) -> LoopClosing:
+    started = time.monotonic()
+    chores: list[Chore] = []
+    listed = [task.title for task in loop.checklist.tasks() if not task.is_done]
+    error = next_step = ""
+    try:
+        with halting_on_signals(seconds):
+            while task := next((t for t in loop.checklist.tasks() if not t.is_done), None):
+                chores.append(chore := Chore(loop, task))
+                loop.site.progress(f"{chore.name}: {task.title}")
+                for failure in supervisor.run([chore], chore.retries).values():
+                    problem = f"Task {task.number} failed. {failure.problem}"
+                    raise PlanError(problem, failure.remedy)
+    except (Halt, SeawallError) as cause:
+        error, next_step = str(cause), getattr(cause, "next_step", "")
+    loop.take_back_ticks()
+    discard(loop.flag)
+    if not error:
+        discard(loop_ledger(loop.site.dirs, loop.checklist.path))
+    tasks = loop.checklist.tasks()
+    accounted_for = {task.title for task in (*tasks, *(chore.task for chore in chores))}
+    lost = (title for title in listed if title not in accounted_for)
+    return LoopClosing(
+        success=not error,
+        checklist=loop.checklist.path,
+        tasks=[
+            Account(
+                chore.task.number,
+                chore.task.title,
+                row.state,
+                row.attempts,
+                chore.restarts,
+                round(row.seconds, 1),
+                round(row.cost_usd, 6),
+                row.is_cost_estimated,
+            )
+            for chore, row in zip(chores, supervisor.rows, strict=False)
+        ],
+        remaining=sum(not task.is_done for task in tasks),
+        seconds=round(time.monotonic() - started, 1),
+        cost_usd=round(supervisor.spent, 6),
+        remarks=[*loop.remarks, *(f"{quote(title)} has left the checklist." for title in lost)],
+        error=error,
+        next_step=next_step,
+    )
+
+
+def _test_command(site: Site, checkout: Repository, options: LoopOptions) -> str:
+    policy = load_policy(site.dirs, Project(checkout.root, checkout), built_in_specs(), site.env)
+    for trouble in policy.problems + policy.pending:  # the command or a cap may be among them
+        site.progress(trouble)
+    if policy.rules["context-budget"].mode is Mode.OFF:
+        site.progress("context-budget is off, so a full context is compacted, not restarted.")
+    if test := (options.test or policy.settings.commands.test).strip():
+        return test
+    raise PlanError(
+        "There is no test command, so no task could be ticked.",
+        "Give --test CMD, or set `test` under [commands] in seawall.toml and run `seawall trust`.",
+    )
+
+
+@contextmanager
+def _alone_in(checkout: Repository) -> Iterator[None]:
+    lock = try_lock(f"{checkout.git_dir}/seawall/loop.lock")
+    if lock is None:
+        raise PlanError(
+            f"Another loop is running in {checkout.root}.",
+            "Let it finish, or use another worktree.",
+        )
+    try:
+        yield
+    finally:
+        os.close(lock)
