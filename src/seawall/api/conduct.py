@@ -11,6 +11,7 @@ from seawall.api.context import Context
 from seawall.core.events import PreCompact, SessionStart
 from seawall.hosts.equipment import Report
 from seawall.hosts.host import Env
+from seawall.store.counters import Counters
 from seawall.store.state import State
 
 LOOP_VARIABLE = "SEAWALL_LOOP"
@@ -43,10 +44,12 @@ def loop_of(env: Env) -> str:
     return env.get(LOOP_VARIABLE) or env.get("CLAUDE_LOOP_PID", "")
 
 
-def counters(ctx: Context[Any], owner: str) -> State:
-    """An agent's state, which in a loop outlasts the session."""
-    loop = loop_of(ctx.env)
-    return ctx.state(owner, f"loop:{loop}", ctx.event.agent_id) if loop else ctx.agent_state(owner)
+def counters(ctx: Context[Any], owner: str) -> Counters | State:
+    """An agent's, which in a loop outlast the session."""
+    if not ctx.event_id:  # a trial run brings its own state
+        return ctx.agent_state(owner)
+    scope = f"{loop_of(ctx.env) or ctx.event.session_id} {ctx.event.agent_id} {owner}"
+    return Counters(f"{ctx.dirs.state}/counters", scope, ctx.event_id)
 
 
 def checksum(value: Any) -> int:

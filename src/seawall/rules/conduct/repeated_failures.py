@@ -30,14 +30,17 @@ class RepeatedFailures(Rule):
     in_a_row: Annotated[bool, described("A success or an edit starts the count afresh.")] = True
 
     def check(self, ctx: Context[ResultEvent]) -> Iterator[Finding]:
-        event, name, state = ctx.event, ctx.tool.name, counters(ctx, self.id)
+        event, name, state = ctx.event, ctx.tool.name[:100], counters(ctx, self.id)
         if not isinstance(event, PostToolUseFailure):
-            for failed in state.items() if self.in_a_row else ():
-                if failed == name or ctx.tool.edits:
-                    state.delete(failed)
-        elif not event.is_interrupt and (failures := state.count(name)) % self.limit == 0:
-            span = "in a row" if self.in_a_row else "this session"
-            yield advice(
-                f"{printable(name)} has failed {failures} times {span}.",
-                "Read the error, and consider a different approach.",
-            ).again()
+            if self.in_a_row and ctx.tool.edits:
+                state.delete("failures")
+            elif self.in_a_row and state.get("failures", {}).get(name):
+                state.update("failures", lambda counts: counts | {name: 0}, {})
+        elif not event.is_interrupt:
+            counts = state.update("failures", lambda n: n | {name: n.get(name, 0) + 1}, {})
+            if counts[name] % self.limit == 0:
+                span = "in a row" if self.in_a_row else "this session"
+                yield advice(
+                    f"{printable(name)} has failed {counts[name]} times {span}.",
+                    "Read the error, and consider a different approach.",
+                ).again()

@@ -5,7 +5,8 @@ from seawall.api import Context, Finding, Mode, Preset, Rule, advice, described,
 from seawall.api.conduct import Sign, Signal, checksum, counters, loop_of, signals
 from seawall.api.retries import is_meant_to_be_repeated
 from seawall.core.events import PreToolUse, UserPromptSubmit
-from seawall.core.text import quote, shorten
+from seawall.core.text import quote
+from seawall.store.redaction import redact
 
 _INSTEAD = "Repeating it will not change the result: try a different approach, or ask the user."
 
@@ -36,7 +37,7 @@ class StuckLoop(Rule):
         tool, state = ctx.tool, counters(ctx, self.id)
         if isinstance(ctx.event, UserPromptSubmit):
             if not loop_of(ctx.env):  # there the prompt is only a restart
-                state.clear()
+                state.delete("run")
             return
         # A shell call is its command: the model words the description anew each time.
         call = checksum([tool.name, tool.command or tool.input])
@@ -64,4 +65,4 @@ class StuckLoop(Rule):
 
 
 def _named(ctx: Context[Any]) -> str:
-    return shorten(ctx.tool.command or f"{ctx.tool.name} {ctx.tool.subject}".strip(), 500)
+    return redact(ctx.tool.command or f"{ctx.tool.name} {ctx.tool.subject}".strip(), 500)
