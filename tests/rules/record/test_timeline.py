@@ -1,3 +1,4 @@
+import re
 import stat
 from pathlib import Path
 
@@ -25,10 +26,11 @@ def test_an_event_is_recorded_with_its_findings_and_timing(guard, sandbox):
     assert {key: entry[key] for key in expected} == expected
 
 
-def test_every_captured_event_is_recorded_and_gets_no_reply(guard, sandbox):
+def test_every_captured_event_is_recorded_and_only_mishaps_get_a_reply(guard, sandbox):
     payloads = sorted((DATA / "payloads").iterdir())
-    for path in payloads:
-        assert guard.send(path.read_bytes()).json == {}, path.name
+    replies = [str(guard.send(path.read_bytes()).json or "") for path in payloads]
+    speakers = sorted(re.findall(r"Seawall \((\S+)\)", reply) for reply in replies if reply)
+    assert speakers == [["subagent-recovery"]]
     assert [entry["event"] for entry in sandbox.journal()] == [
         p.name.split(".")[0] for p in payloads
     ]
