@@ -5,7 +5,8 @@ from collections import Counter, deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import contextmanager
-from threading import Event
+from copy import copy
+from threading import BoundedSemaphore, Event
 from typing import Protocol
 
 from msgspec import Struct
@@ -61,6 +62,21 @@ class Supervisor:
         self._audience = audience
         self._tally = tally
         self._halted = Event()
+        self._slots = BoundedSemaphore(caps.jobs)
+        self._label = ""
+
+    def beside(self, runner: Runner, tally: Tally, label: str) -> "Supervisor":
+        """For another plan of the same run: the rows, the caps and a halt are shared."""
+        other = copy(self)
+        other._runner, other._tally, other._label = runner, tally, label
+        return other
+
+    def halt(self) -> None:
+        self._halted.set()
+
+    @property
+    def is_halted(self) -> bool:
+        return self._halted.is_set()
 
     @property
     def spent(self) -> float:
@@ -71,7 +87,7 @@ class Supervisor:
 
     def run(self, jobs: Sequence[Job], allowed: Retries) -> dict[str, Failure]:
         """The jobs that failed, by name. A failure does not disturb the others."""
-        rows = [Row(job.name) for job in jobs]
+        rows = [Row(self._label + job.name) for job in jobs]
         self.rows += rows
         with self._audience.watching(rows), ThreadPoolExecutor(self.caps.jobs) as pool:
             try:
@@ -88,7 +104,8 @@ class Supervisor:
 
     def _see_through(self, job: Job, row: Row, allowed: Retries) -> Failure | None:
         try:
-            failure = self._persist(job, row, allowed)
+            with self._slots:
+                failure = self._persist(job, row, allowed)
         except Halt:
             self._enter(row, "stopped")
             raise
