@@ -28,6 +28,7 @@ E = TypeVar("E", bound=Event, covariant=True)
 T = TypeVar("T")
 
 _MAX_GIT_SECONDS = 3.0
+_OUTPUT_BYTES = 4 * 2**20  # of each end of a command's output
 _STARTED_BY = "SEAWALL_STARTED_BY"  # the rules whose commands and jobs a process descends from
 
 
@@ -156,9 +157,9 @@ class Context(Generic[E]):
     def session_state(self, owner: str) -> State:
         return self.state(owner, self.event.session_id)
 
-    def worktree_state(self, owner: str) -> State:
-        """Shared by all sessions in this checkout."""
-        return self.state(owner, f"worktree:{self.project.root}")
+    def worktree_state(self, owner: str, root: str = "") -> State:
+        """Shared by all sessions in a checkout, by default this one."""
+        return self.state(owner, f"worktree:{root or self.project.root}")
 
     def project_state(self, owner: str) -> State:
         """Shared by all sessions in all checkouts of the repository."""
@@ -187,7 +188,9 @@ class Context(Generic[E]):
         from seawall.system.jobs import run_shell
 
         cwd = cwd or self.project.root
-        return run_shell(command, cwd=cwd, env=self.env_for(rule), seconds=seconds)
+        return run_shell(
+            command, cwd=cwd, env=self.env_for(rule), seconds=seconds, keep=_OUTPUT_BYTES
+        )
 
     def start_job(
         self,

@@ -65,7 +65,8 @@ class Finding(Struct, frozen=True):
     @property
     def text(self) -> str:
         speaker = f"Seawall ({self.rule})" if self.rule else "Seawall"
-        return f"{speaker}: {self.message} {self.instead}".rstrip()
+        gap = "" if self.message.endswith("\n") else " "
+        return f"{speaker}: {self.message}{gap}{self.instead}".rstrip()
 
 
 def note(message: str) -> Finding:

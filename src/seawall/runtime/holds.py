@@ -1,4 +1,4 @@
-"""Keeping an agent from stopping, idling or closing a task, but not for ever: each hold costs a turn."""
+"""Keeping an agent from stopping, idling or closing a task, but not for ever: holds cost turns."""
 
 from collections.abc import Mapping
 
@@ -42,4 +42,5 @@ def _given_up(finding: Finding, rule: Rule) -> Finding:
         message=message,
         instead="",
         fate=Fate.GAVE_UP,
+        may_wait=False,
     )

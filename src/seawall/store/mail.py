@@ -18,7 +18,7 @@ from seawall.system.files import short_hash, write_atomically
 
 _VERSION = 1
 _KEEP_SECONDS = 24 * 3600
-_MESSAGE_LIMIT = 4_000
+_MESSAGE_LIMIT = 7_000
 _WAITING = ".json"
 
 

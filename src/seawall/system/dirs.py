@@ -31,6 +31,7 @@ class Dirs:
         self.trust = f"{self.state}/trust"
         self.backups = f"{self.state}/backups"
         self.launches = f"{self.state}/launches"
+        self.counters = f"{self.state}/counters"
         self.jobs = f"{self.state}/jobs"
         self.mail = f"{self.state}/mail"
         self.run = f"{self.state}/run"

@@ -19,8 +19,13 @@ OUTPUT_LIMIT = 20_000
 _TETHER = 'exec 3<&0 </dev/null; ( (read -r _ <&3; kill -9 0) & ); exec sh -c "$1" 3<&-'
 
 
-def run_shell(command: str, *, cwd: str, env: Mapping[str, str], seconds: float) -> Completed:
-    """Run a person's command. Nothing that it starts survives it, its deadline or this process."""
+def run_shell(
+    command: str, *, cwd: str, env: Mapping[str, str], seconds: float, keep: int = 0
+) -> Completed:
+    """Run a person's command. Nothing that it starts survives it, its deadline or this process.
+
+    Of each stream the result has the tail or, with `keep`, so many bytes from each end.
+    """
     argv = ["/bin/sh", "-c", _TETHER, "sh", command]
     # Files, not pipes: a server that it leaves running would hold a pipe open.
     with (
@@ -36,7 +41,8 @@ def run_shell(command: str, *, cwd: str, env: Mapping[str, str], seconds: float)
             status = None
         finally:
             kill(-child.pid)
-        return Completed(status, _tail(stdout), _tail(stderr))
+        streams = (_ends(file, keep) if keep else _tail(file) for file in (stdout, stderr))
+        return Completed(status, *streams)
 
 
 def run_to_the_end(
@@ -94,6 +100,14 @@ def in_parallel(
     if errors:
         raise errors[min(errors)]
     return [results[position] for position in sorted(results)]
+
+
+def _ends(file: IO[bytes], keep: int) -> bytes:
+    size = file.seek(0, os.SEEK_END)
+    file.seek(0)
+    start = file.read(min(size, keep))
+    file.seek(max(len(start), size - keep))
+    return start + file.read(min(size, keep))
 
 
 def _tail(file: IO[bytes]) -> bytes:

@@ -1,0 +1,90 @@
+"""What an edit by a file tool changes."""
+
+import os
+from collections import Counter
+from collections.abc import Iterator
+from fnmatch import fnmatchcase
+from typing import Any
+
+from msgspec import Struct
+
+from seawall.api.context import Context
+from seawall.core.events import PostToolUse
+from seawall.core.text import set_of
+from seawall.core.tools import FileEdit
+from seawall.system.files import peek_text
+from seawall.system.paths import is_within, real
+
+_NOT_CODE = set_of(
+    "md mdx rst txt adoc json jsonl yaml yml toml ini cfg conf env lock log csv tsv xml svg "
+    "png jpg jpeg gif webp ico pdf patch diff gitignore gitattributes editorconfig"
+)
+_TEST_DIRECTORIES = set_of("test tests __tests__ spec specs e2e testdata fixtures")
+_TEST_NAMES = ("test[-_.]*", "tests.*", "*[-_.]test.*", "*[-_.]spec.*", "*.cy.*", "conftest.py")
+
+
+class Change(Struct, frozen=True):
+    """A file's text before and after. If it cannot be had, the two texts of the edit."""
+
+    before: str
+    after: str
+
+    def added_lines(self) -> dict[int, str]:
+        """By number. A line that was only moved or indented is not added."""
+        old, new = self.before.split("\n"), self.after.split("\n")
+        start = _common_length(old, new)
+        end = _common_length(old[start:][::-1], new[start:][::-1])
+        spare = Counter(line.strip() for line in old[start : len(old) - end])
+        added = {}
+        for number, line in enumerate(new[start : len(new) - end], start + 1):
+            spare[line.strip()] -= 1
+            if spare[line.strip()] < 0:
+                added[number] = line
+        return added
+
+
+def _common_length(first: list[str], second: list[str]) -> int:
+    differing = (at for at, (a, b) in enumerate(zip(first, second, strict=False)) if a != b)
+    return next(differing, min(len(first), len(second)))
+
+
+def change_made(edit: FileEdit, event: PostToolUse) -> Change:
+    before, old, new = event.content_before.replace("\r\n", "\n"), edit.old or "", edit.new or ""
+    if not old or old in before:
+        return Change(before, (edit.apply(before) or "").replace("\r\n", "\n"))
+    if new and (after := peek_text(edit.path)).count(new) == 1:
+        return Change(after.replace(new, old), after)
+    return Change(old, new)
+
+
+def edits_in_worktree(ctx: Context[Any]) -> Iterator[tuple[str, FileEdit]]:
+    """The call's edits to this worktree's files, each with its path from the root."""
+    root = ctx.project.root
+    for edit in ctx.tool.edits:
+        path = os.path.normpath(edit.path)
+        if is_within(path, root) or is_within(path := real(path), root):
+            yield path[len(root) :].lstrip("/"), edit
+
+
+def extension(path: str) -> str:
+    """In lower case, without the dot."""
+    _, dot, ending = path.rpartition("/")[2].rpartition(".")
+    return ending.lower() if dot else ""
+
+
+def is_code(path: str) -> bool:
+    return extension(path) not in _NOT_CODE
+
+
+def is_test(relative_path: str) -> bool:
+    *directories, name = relative_path.split("/")
+    return not _TEST_DIRECTORIES.isdisjoint(directories) or is_named(name, _TEST_NAMES)
+
+
+def is_named(relative_path: str, patterns: tuple[str, ...]) -> bool:
+    """A pattern is for the file's name or, if it has a slash, for any end of its path."""
+    path, name = f"/{relative_path}", relative_path.rpartition("/")[2]
+    return any(
+        fnmatchcase(path, f"*/{pattern}") if "/" in pattern else fnmatchcase(name, pattern)
+        for pattern in patterns
+    )

@@ -1,0 +1,37 @@
+"""A JSON file in which agents record how far their work has come."""
+
+import os
+from typing import Any
+
+from seawall.api.context import Context
+from seawall.core.errors import SeawallError
+from seawall.system.files import read_text, write_atomically
+from seawall.system.paths import is_within, real
+
+
+def read_progress(ctx: Context[Any], name: str) -> dict[str, Any] | None:
+    """None if there is no such file. Raises SeawallError if it is of no use."""
+    import json
+
+    path = real(os.path.join(ctx.project.root, name))
+    if not (os.path.isabs(name) or is_within(path, ctx.project.root)):
+        raise SeawallError(f"{name} leads out of the project")
+    if (text := read_text(path)) is None:
+        return None
+    try:
+        progress = json.loads(text)
+    except (ValueError, RecursionError) as error:
+        raise SeawallError(f"{name} is not valid JSON: {error}") from error
+    if not isinstance(progress, dict):
+        raise SeawallError(f"{name} is not a JSON object")
+    return progress
+
+
+def mark_progress(ctx: Context[Any], name: str, key: str) -> None:
+    import json
+
+    if (progress := read_progress(ctx, name)) is not None:
+        text = json.dumps(progress | {key: True}, indent=2, ensure_ascii=False) + "\n"
+        write_atomically(
+            os.path.join(ctx.project.root, name), text.encode(errors="backslashreplace")
+        )

@@ -1,0 +1,45 @@
+from collections.abc import Iterator
+
+from seawall.api import Context, Finding, Mode, Rule, Tool, advice
+from seawall.api.edits import change_made, edits_in_worktree, is_code
+from seawall.core.agents import Role
+from seawall.core.events import PostToolUse
+from seawall.core.text import printable, quote, some_of
+from seawall.store.redaction import redact
+
+_CUES = ("TODO", "FIXME", "todo!", "pass", "mplemented")
+
+
+class Stubs(Rule):
+    """Points out the stubs that an edit added to code.
+
+    These are `TODO` and `FIXME` in a comment, `raise NotImplementedError`, `unimplemented!()`,
+    `todo!()`, a throw or panic that says "not implemented", and a `pass` that is all a function
+    does. Abstract methods, protocols, special methods, test doubles and a `pass` with a comment
+    are left alone, as is a wave's scaffold agent.
+
+    Why: a stub compiles, so nothing else says that the work is unfinished.
+
+    Example: writing a function whose body is `# TODO: implement this`.
+
+    Instead: finish it before committing, or tell the user what is left.
+    """
+
+    id = "stubs"
+    events = (PostToolUse,)
+    tools = (Tool.EDIT,)
+    mode = Mode.ADVISE
+
+    def check(self, ctx: Context[PostToolUse]) -> Iterator[Finding]:
+        if not any(cue in (edit.new or "") for edit in ctx.tool.edits for cue in _CUES):
+            return
+        from seawall.api.unfinished import stubs_in
+
+        for path, edit in edits_in_worktree(ctx):
+            stubs = stubs_in(change_made(edit, ctx.event), path, _CUES) if is_code(path) else {}
+            if stubs and not (ctx.agent and ctx.agent.role is Role.SCAFFOLD):
+                found = [f"{quote(redact(line, 80))} (line {n})" for n, line in stubs.items()]
+                yield advice(
+                    f"This edit left a stub in {printable(path)}: {some_of(found)}.",
+                    "Finish it before committing, or tell the user what is left.",
+                )

@@ -1,0 +1,75 @@
+"""What a script's exit status says about one command in it."""
+
+from functools import lru_cache
+
+from msgspec import Struct
+
+from seawall.shell.syntax import tree
+from seawall.shell.syntax.parser import parse
+
+
+class _Step(Struct, frozen=True):
+    """A command, or anything that is not a plain one."""
+
+    shape: object  # the same however the words are quoted, spaced or redirected
+    source: str = ""
+    changes_directory: bool = False
+
+
+_BREAK = _Step(None)  # between statements: the status of what precedes it is lost
+
+
+class Sighting(Struct, frozen=True):
+    """One script as a part of another."""
+
+    source: str  # of its first command, as the other writes it
+    passed_if_all_did: bool
+    failed_if_all_did: bool
+    rest: tuple[str, ...]  # the commands that run only once it has passed
+
+
+def find_within(wanted: str, script: str) -> Sighting | None:
+    """Where the script runs the whole of `wanted`, as it is written, and waits for it."""
+    shapes, steps = [step.shape for step in _steps(wanted)], _steps(script)
+    for start in reversed(range(len(steps) - len(shapes) + 1) if shapes else ()):
+        end = start + len(shapes)
+        if [step.shape for step in steps[start:end]] != shapes:
+            continue
+        before = _up_to_break(steps[:start][::-1])
+        after = _up_to_break(steps[end:])
+        return Sighting(
+            steps[start].source,
+            passed_if_all_did=end + len(after) == len(steps),
+            failed_if_all_did=end == len(steps) and all(s.changes_directory for s in before),
+            rest=tuple(step.source for step in after),
+        )
+    return None
+
+
+def _up_to_break(steps: tuple[_Step, ...]) -> tuple[_Step, ...]:
+    return steps[: steps.index(_BREAK)] if _BREAK in steps else steps
+
+
+@lru_cache(maxsize=16)
+def _steps(text: str) -> tuple[_Step, ...]:
+    script = parse(text)
+    is_negated = "!" in text.split()  # which the tree does not keep
+    return () if script.error or script.limit or is_negated else tuple(_flattened(script.body))
+
+
+def _flattened(node: tree.Node) -> list[_Step]:
+    match node:
+        case tree.Block():
+            return [step for each in node.statements for step in (_BREAK, *_flattened(each))][1:]
+        case tree.Chain() if all(operator == "&&" for operator, _ in node.rest):
+            links = (node.first, *(link for _, link in node.rest))
+            return [step for link in links for step in _flattened(link)]
+        case tree.Simple():
+            words = [_unquoted(word) for word in node.words]
+            return [_Step((node.assignments, words), node.source, words[:1] == ["cd"])]
+    return [_Step(node)]
+
+
+def _unquoted(word: tree.Parts) -> object:
+    texts = [part.text for part in word if isinstance(part, tree.Text)]
+    return "".join(texts) if len(texts) == len(word) else word
