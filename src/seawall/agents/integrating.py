@@ -6,13 +6,14 @@ from seawall.agents.review import keep_to_approval
 from seawall.agents.seats import ErrandJob, listing
 from seawall.agents.session import Session
 from seawall.core.text import some_of
-from seawall.waves.analysis.wiring import check_wiring
 from seawall.waves.errands import open_errand
 from seawall.waves.gates import gates_of
+from seawall.waves.inspecting import wiring_in
 from seawall.waves.landing.candidate import Candidate
 from seawall.waves.plan.errors import PlanError
 from seawall.waves.plan.model import IntegrationReport, Manifest, Report, WiringReport
 from seawall.waves.plan.ownership import Territory, normalise
+from seawall.waves.plan.repositories import repo_of_path
 from seawall.waves.progress import History
 
 
@@ -26,11 +27,15 @@ def integrate(session: Session, number: int) -> None:
     is_planned = any(w.type == "integration" for w in manifest.waves if w.number > number)
     if not ends or is_planned:
         return
-    connectors = [normalise(each.file) for each in manifest.integration_connectors if each.file]
+    connectors: dict[str, list[str]] = {}
+    for each in (each for each in manifest.integration_connectors if each.file):
+        repo = repo_of_path(manifest, each.file, each.repo)
+        connectors.setdefault(repo, []).append(normalise(each.file))
     if not connectors or manifest.wave(number).type == "integration":
         session.remarks += (f"Left for you: {end}" for end in ends)
     else:
-        _connect(session, number, ends, connectors)
+        for repo, files in connectors.items():
+            _connect(session, number, ends, repo, files)
     session.ledger.integrated.append(landing.id)
     session.remember()
 
@@ -45,14 +50,16 @@ def inherited_ends(manifest: Manifest, number: int) -> str:
     return _integration_part(manifest, ends)
 
 
-def _connect(session: Session, number: int, ends: list[str], connectors: list[str]) -> None:
+def _connect(
+    session: Session, number: int, ends: list[str], repo: str, connectors: list[str]
+) -> None:
     keep_to_approval(session)
     site, plan = session.site, session.plan
     gates = gates_of(plan.manifest, site.settings.commands)
-    errand = open_errand(site, plan, "integration", connectors, gates)
+    errand = open_errand(site, plan, "integration", connectors, gates, repo=repo)
 
     def require_wiring(candidate: Candidate, _onto: str) -> None:
-        for gap in check_wiring(candidate.path, plan.manifest, number).gaps:
+        for gap in wiring_in(candidate, plan.manifest, errand.record, number).gaps:
             if gap.declaration.must_be_called_from in Territory(connectors):
                 raise PlanError(gap.reason, f"Commit that call in {errand.seat.worktree}.")
 

@@ -1,7 +1,7 @@
 """Landing a wave, with a hotfix if it breaks only callers that none of its agents could touch."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import msgspec
 
@@ -9,16 +9,19 @@ from seawall.agents.seats import ErrandJob
 from seawall.agents.session import Session
 from seawall.core.text import some_of
 from seawall.git.history import tracked_files
-from seawall.waves.errands import open_errand, output_of_failures
+from seawall.waves.errands import Errand, open_errand, output_of_failures
 from seawall.waves.errors import WaveError
-from seawall.waves.finalizing import HERE, Finalized, Options, finalize_wave
-from seawall.waves.gates import GateResult
-from seawall.waves.landing.merging import Branch, merge_aside
+from seawall.waves.finalizing import Finalized, Options, finalize_wave, key_of
+from seawall.waves.gates import GateResult, failures
+from seawall.waves.landing.merging import merge_aside
 from seawall.waves.landing.transaction import GatesFailedError
 from seawall.waves.plan.brief import fenced
+from seawall.waves.plan.model import Manifest
 from seawall.waves.plan.ownership import Territory
 from seawall.waves.progress import History
 from seawall.waves.record import WaveRecord
+from seawall.waves.site import Site
+from seawall.waves.spanning import shares_of
 from seawall.waves.work import survey
 
 # A test that runs and disagrees is no broken caller: an agent could only weaken it.
@@ -32,58 +35,67 @@ _PLACE = re.compile(r"""(?<![\w./@+-])([\w./@+-]+)(?::\d|::\w|", line \d|\(\d+,\
 
 
 class _MergedCodeError(GatesFailedError):
-    def __init__(self, message: str, results: Sequence[GateResult]) -> None:
+    def __init__(self, message: str, results: Mapping[str, Sequence[GateResult]]) -> None:
         super().__init__(
             message, "To send an agent back to it, add --retry AGENT --note 'what to correct'."
         )
-        self.results = [result for result in results if result.blocks]
-        self.output = output_of_failures(results)
+        self.repos = [repo for repo, each in results.items() if failures(each)]
+        self.results = [result for each in results.values() for result in each if result.blocks]
+        self.output = output_of_failures(self.results)
         self.add_note(self.output)
 
 
 def land(session: Session, record: WaveRecord) -> Finalized:
     try:
-        return _finalize(session, record)
+        return _finalize(session, record, Options())
     except _MergedCodeError as error:
         is_static = all(result.type in _STATIC_GATES for result in error.results)
-        if not (is_static or _BROKEN_CALL.search(error.output)):
+        if len(error.repos) > 1 or not (is_static or _BROKEN_CALL.search(error.output)):
             raise
-        merged = _merged(session, record)
-        blamed = _blamed(error.output, tracked_files(session.site.git, merged))
-        owned = Territory(file for seat in record.seats for file in seat.files)
+        site, share = next(
+            s for s in shares_of(session.site, record) if key_of(s[1]) in error.repos
+        )
+        merged = _merged(site, session.plan.manifest, share)
+        blamed = _blamed(error.output, tracked_files(site.git, merged))
+        owned = Territory(file for seat in share.seats for file in seat.files)
         if not blamed or any(path in owned for path in blamed):
             raise
-        return _land_with_hotfix(session, record, merged, blamed, error.output)
+        plan = session.plan
+        errand = open_errand(session.site, plan, "hotfix", blamed, record.gates, merged, share.repo)
+        return _land_with_hotfix(session, record, errand, error.output)
 
 
-def _finalize(session: Session, record: WaveRecord, hotfix: Branch | None = None) -> Finalized:
+def _finalize(session: Session, record: WaveRecord, options: Options) -> Finalized:
     try:
-        return finalize_wave(session.site, session.path, record.wave, Options(hotfix=hotfix))
+        return finalize_wave(session.site, session.path, record.wave, options)
     except WaveError as error:
         if not isinstance(error.__cause__, GatesFailedError):
             raise
-        results = msgspec.convert(error.details["gate_results"][HERE], list[GateResult])
+        results = msgspec.convert(error.details["gate_results"], dict[str, list[GateResult]])
         raise _MergedCodeError(str(error), results) from error
 
 
 def _land_with_hotfix(
-    session: Session, record: WaveRecord, merged: str, files: list[str], output: str
+    session: Session, record: WaveRecord, errand: Errand, output: str
 ) -> Finalized:
-    errand = open_errand(session.site, session.plan, "hotfix", files, record.gates, merged)
     brief = (
         f"# Hotfix for wave {record.wave}\n\n**IMPL Doc:** {session.path}\n\nYour worktree holds "
         "the merged wave, which breaks callers that no agent of it owned. Bring them into line "
         f"with the new code. Weaken no test.\n\n{fenced(output)}\n"
     )
     job = ErrandJob(session, errand, brief)
-    finalized = job.run(lambda: _finalize(session, record, errand.as_branch()))
+
+    def deliver() -> Finalized:
+        options = Options(hotfix=errand.as_branch(), hotfix_in=errand.seat.repo)
+        return _finalize(session, record, options)
+
+    finalized = job.run(deliver)
     session.remarks.append(f"A hotfix agent changed {some_of(errand.work().paths, 10)}.")
     errand.close()
     return finalized
 
 
-def _merged(session: Session, record: WaveRecord) -> str:
-    site, manifest = session.site, session.plan.manifest
+def _merged(site: Site, manifest: Manifest, record: WaveRecord) -> str:
     history = History(site, manifest, record.target)
     works = survey(site, manifest, record, history)
     branches = [work.as_branch(manifest) for work in works if not work.is_on_target]

@@ -7,19 +7,25 @@ from seawall.core.text import count, printable
 from seawall.waves.plan.brief import summary_of
 from seawall.waves.plan.errors import PlanError
 from seawall.waves.plan.model import Manifest
+from seawall.waves.plan.repositories import is_checkout, layout_of, repos_of_agent
 from seawall.waves.progress import files_of, target_of
+from seawall.waves.spanning import sites_of, target_in
 
 
 def review_of(session: Session) -> list[str]:
-    manifest, setup = session.plan.manifest, session.site.settings.commands.setup
+    manifest, sites = session.plan.manifest, sites_of(session.site, session.plan)
+    setups = dict.fromkeys(site.settings.commands.setup for site in sites)
     sections = {
         "Assessment": (manifest.suitability_assessment or manifest.suitability_reasoning),
+        "Repositories": "\n".join(_repositories(session)),
         "Scaffolds": "\n".join(_scaffolds(manifest)),
         "Waves": "\n".join(_waves(manifest)),
         "Contracts": "\n".join(_contracts(manifest)),
         "Integration may change": "\n".join(c.file for c in manifest.integration_connectors),
         "Critic": "\n".join(_critique(manifest)),
-        "Commands that will run": "\n".join([setup, *session.commands_of(manifest)]).strip()
+        "Commands that will run": "\n".join(
+            filter(None, [*setups, *session.commands_of(manifest)])
+        ).strip()
         or "None, so nothing verifies the merged code.",
     }
     if manifest.verdict == "NOT_SUITABLE":
@@ -40,12 +46,12 @@ def approve(session: Session) -> None:
     session.audience.present([*review_of(session), *agents, *_section("Caps", [limits]), ""])
     target = target_of(session.site, session.slug)
     session.require_consent(f"Run this plan, landing on {printable(target)}?")
-    session.approved, session.commands = _powers(manifest), session.commands_of(manifest)
+    session.approved, session.commands = _powers(session), session.commands_of(manifest)
 
 
 def keep_to_approval(session: Session) -> None:
     """An agent with a shell can edit the manifest, and preparing a wave approves what is in it."""
-    if _powers(session.plan.manifest) == session.approved:
+    if _powers(session) == session.approved:
         return
     if session.options.yes:
         raise PlanError(
@@ -55,14 +61,18 @@ def keep_to_approval(session: Session) -> None:
     approve(session)
 
 
-def _powers(manifest: Manifest) -> object:
+def _powers(session: Session) -> object:
+    plan = session.plan
+    manifest = plan.manifest
     return (
+        layout_of(plan, session.site.root),
+        [repos_of_agent(manifest, agent.id) for _, agent in manifest.agents()],
         manifest.quality_gates,
         manifest.test_command,
         manifest.lint_command,
         [(agent.id, files_of(manifest, wave, agent.id)) for wave, agent in manifest.agents()],
         manifest.integration_connectors,
-        [scaffold.file_path for scaffold in manifest.scaffolds],
+        [(scaffold.file_path, scaffold.repo) for scaffold in manifest.scaffolds],
     )
 
 
@@ -72,6 +82,15 @@ def _section(title: str, lines: Iterable[str]) -> list[str]:
 
 def _span(seconds: int) -> str:
     return count(seconds, "second") if seconds % 60 else count(seconds // 60, "minute")
+
+
+def _repositories(session: Session) -> Iterator[str]:
+    site, layout = session.site, layout_of(session.plan, session.site.root)
+    for name, root in layout.roots.items() if layout.others else ():
+        target = target_of(site, session.slug)
+        if root != site.root and is_checkout(root):
+            target = target_in(site, root, session.slug, target)
+        yield f"{name}: {root}, " + (f"landing on {target}" if is_checkout(root) else "not found")
 
 
 def _scaffolds(manifest: Manifest) -> Iterator[str]:
@@ -85,7 +104,9 @@ def _waves(manifest: Manifest) -> Iterator[str]:
         for agent in wave.agents:
             done = " (reported complete)" * manifest.is_reported_complete(agent.id)
             yield f"  {agent.id:2}  {summary_of(agent)}{done}"
-            yield f"      owns {', '.join(files_of(manifest, wave, agent.id)) or 'nothing'}"
+            files = ", ".join(files_of(manifest, wave, agent.id)) or "nothing"
+            repo = repos_of_agent(manifest, agent.id)[0]
+            yield f"      owns {files}" + (repo and f", in {repo}")
 
 
 def _contracts(manifest: Manifest) -> Iterator[str]:

@@ -111,10 +111,13 @@ def _relies_on(
 
 
 def _lines_written(session: Session, wave: Wave, agent: Agent) -> Iterator[str]:
-    site, manifest = session.site, session.plan.manifest
+    manifest, record = session.plan.manifest, session.site.records.load(session.slug, wave.number)
+    site, base = session.site, wave.base_commit
+    if record and (seat := record.seat(agent.id)) and seat.repo:
+        site, base = site.other(seat.repo), record.within(seat.repo).base
     tips = agent_branches(site)
     if branch := branch_of(tips, session.slug, wave.number, agent.id):
-        for path, lines in added_lines(site.git, wave.base_commit, tips[branch]).items():
+        for path, lines in added_lines(site.git, base, tips[branch]).items():
             yield from lines.values() if owns(manifest, agent.id, path) else ()
 
 

@@ -13,7 +13,7 @@ from seawall.agents.integrating import integrate
 from seawall.agents.ledger import running_alone
 from seawall.agents.review import approve, review_of
 from seawall.agents.session import Options, Session, explained
-from seawall.agents.wave import require_clean_start, run_wave
+from seawall.agents.wave import require_clean_start, require_committed, run_wave
 from seawall.core.errors import SeawallError
 from seawall.core.text import well_formed
 from seawall.git.checkout import uncommitted
@@ -30,6 +30,7 @@ from seawall.waves.plan.validation import require_valid
 from seawall.waves.progress import History
 from seawall.waves.recording import refuse_wave_agent
 from seawall.waves.site import Site
+from seawall.waves.spanning import sites_of
 
 
 class Closing(Struct, frozen=True):
@@ -73,6 +74,7 @@ def run_plan(site: Site, wanted: str, options: Options, audience: Audience) -> C
         path, slug = planning.place_for(site, feature)
     else:
         feature, path, slug = "", plan.path, plan.slug
+        site = site.home_of(path)
     return _conduct(Session(site, path, slug, options, audience), lambda s: _run(s, feature))
 
 
@@ -154,6 +156,9 @@ def _check_plan(session: Session) -> None:
     plan, wave = session.plan, _current_wave(session)
     require_valid(plan, session.site.root, wave.number if wave else None)
     list(preflight.repository(session.site, plan))
+    if not any(record.seats for record in session.site.records.of_plan(plan.slug)):
+        for other in sites_of(session.site, plan)[:-1]:
+            require_committed(other, plan.path, f" in {other.root}")
     for agent in session.options.retry:
         if plan.manifest.agent(agent)[0] != wave:
             problem = f"Agent {agent} is not in the wave that is under way."

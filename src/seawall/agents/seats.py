@@ -48,7 +48,11 @@ class WaveJob:
         session, seat, plan = self._session, self._seat, self._session.plan
         clear_stale_lock(seat.worktree)
         wave, agent = plan.manifest.agent(self.name)
-        parts = [brief_text(plan, self.name, self._record.target), _whereabouts(seat), self._extra]
+        parts = [
+            brief_text(plan, self.name, self._record.within(seat.repo).target),
+            _whereabouts(seat),
+            self._extra,
+        ]
         if note := session.ledger.notes.get(self.name):
             parts.append(f"## A note for this attempt\n\n{note}\n")
         terms = "\n".join(filter(None, parts))
@@ -127,10 +131,11 @@ class ErrandJob:
     def assign(self, attempt: int, last: Failure | None) -> Assignment:
         errand, plan = self._errand, self._session.plan
         clear_stale_lock(errand.seat.worktree)
+        gates = errand.record.within(errand.seat.repo).gates
         parts = [
             self._brief,
             listing("Files Owned", (f"`{file}`" for file in errand.seat.files)),
-            listing("Quality Gates", (f"`{gate.command.strip()}`" for gate in errand.record.gates)),
+            listing("Quality Gates", (f"`{gate.command.strip()}`" for gate in gates)),
             _whereabouts(errand.seat),
             _ERRAND_ENDS,
             account_of(last or self._refusal),

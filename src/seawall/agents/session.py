@@ -8,7 +8,6 @@ from msgspec.structs import replace
 from seawall.agents.audience import Audience, Row
 from seawall.agents.halting import Halt, clock_stopped
 from seawall.agents.ledger import load_ledger, save_ledger
-from seawall.agents.models import agent_models
 from seawall.agents.runners.choice import Choice, runner_for
 from seawall.agents.runners.runner import Assignment
 from seawall.agents.supervisor import Failure, Job, Supervisor
@@ -20,6 +19,7 @@ from seawall.waves.plan.errors import PlanError
 from seawall.waves.plan.model import Manifest, Report
 from seawall.waves.plan.reader import Plan, load
 from seawall.waves.plan.retry import reaction_to
+from seawall.waves.plan.settings import agent_models
 from seawall.waves.site import Site
 
 

@@ -1,5 +1,7 @@
 """One wave, from its scaffolds to its landing. Whatever is done already is not done again."""
 
+from itertools import product
+
 from seawall.agents.halting import CapReached
 from seawall.agents.integrating import inherited_ends
 from seawall.agents.landing import land
@@ -28,6 +30,7 @@ from seawall.waves.scaffolding import (
     scaffold_brief,
 )
 from seawall.waves.site import Site
+from seawall.waves.spanning import shares_of
 
 _REVISIONS = 2  # of one wave in one run
 
@@ -48,7 +51,13 @@ def run_wave(session: Session, number: int) -> None:
         revise(session, number, stuck)
     finalized = land(session, record)
     session.landed.append(number)
-    session.audience.tell(f"Wave {number} landed on {finalized.target} as {finalized.commit[:10]}.")
+    others = "".join(
+        f", and on {part.target} of {part.name}"
+        for part in record.parts
+        if record.within(part.root).seats
+    )
+    where = f"{finalized.target} as {finalized.commit[:10]}{others}"
+    session.audience.tell(f"Wave {number} landed on {where}.")
     session.remarks += finalized.warnings
     for hit in finalized.stub_report.hits:
         remark = f"Looks unfinished: {hit.file}:{hit.line}: {hit.context}"
@@ -66,11 +75,15 @@ def require_clean_start(session: Session) -> None:
         )
     if not any(record.seats for record in site.records.of_plan(session.slug)):
         _require_branch(site)
-        if paths := uncommitted_beside(site, session.path):
-            raise PlanError(
-                f"No agent would see the uncommitted changes to {some_of(paths, 10)}.",
-                "Commit them first.",
-            )
+        require_committed(site, session.path)
+
+
+def require_committed(site: Site, manifest: str, whose: str = "") -> None:
+    if paths := uncommitted_beside(site, manifest):
+        raise PlanError(
+            f"No agent would see the uncommitted changes to {some_of(paths, 10)}{whose}.",
+            "Commit them first.",
+        )
 
 
 def _require_branch(site: Site) -> None:
@@ -93,7 +106,7 @@ def _prepare(session: Session, number: int) -> WaveRecord:
     require_clean_start(session)
     keep_to_approval(session)
     reopen_affected(session, number)
-    if pending_scaffolds(session.plan.manifest):
+    while pending_scaffolds(session.plan.manifest):
         _scaffold(session)
         keep_to_approval(session)
     # Not the branch that is checked out by now. The run has seen to the critic's review.
@@ -123,12 +136,12 @@ def _scaffold(session: Session) -> None:
 
 def _share_scaffolds(session: Session, record: WaveRecord) -> None:
     """A scaffold that was revised has landed since the agents' branches began."""
-    site = session.site
-    for named in {scaffold.commit for scaffold in session.plan.manifest.scaffolds}:
+    commits = {scaffold.commit for scaffold in session.plan.manifest.scaffolds}
+    for (site, share), named in product(shares_of(session.site, record), commits):
         commit = resolve(site.git, named)
-        is_new = commit and not is_ancestor(site.git, commit, record.base)
-        if is_new and is_ancestor(site.git, commit, site.tip_of(record.target)):
-            for seat in record.seats:
+        is_new = commit and not is_ancestor(site.git, commit, share.base)
+        if is_new and is_ancestor(site.git, commit, site.tip_of(share.target)):
+            for seat in share.seats:
                 catch_up(site, seat, commit)
 
 

@@ -26,6 +26,7 @@ class Agent(Struct, frozen=True):
     target: str = ""
     base: str = ""
     files: tuple[str, ...] = ()
+    repositories: tuple[str, ...] = ()  # the roots of its plan's, if that has several
     fault: str = ""  # why it cannot be trusted to write at all
     is_helper: bool = False  # started by such an agent: it has the same bounds, and no duties
 

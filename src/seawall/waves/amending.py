@@ -44,9 +44,9 @@ class Amender:
             amendments.set_task(draft, agent_id, task)
 
     def redirect(self, agent_id: str, wave: int, task: str) -> None:
-        manifest = load(self._path).manifest
-        manifest.agent(agent_id, wave)
-        if self._site and has_committed(self._site, manifest, wave, agent_id):
+        plan = load(self._path)
+        plan.manifest.agent(agent_id, wave)
+        if self._site and has_committed(self._site, plan, wave, agent_id):
             raise PlanError(
                 f"Agent {agent_id} has committed work for its present task.",
                 "Use `update-agent-prompt` to keep that work, or `amend-impl --add-wave`.",

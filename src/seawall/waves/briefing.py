@@ -33,6 +33,7 @@ class Brief(Struct, frozen=True, omit_defaults=True):
     files_owned: int
     worktree_env_path: str
     merge_target: str
+    repo: str = ""
 
 
 def variables_of(record: WaveRecord, seat: Seat) -> dict[str, str]:
@@ -50,6 +51,7 @@ def variables_of(record: WaveRecord, seat: Seat) -> dict[str, str]:
 
 
 def write_brief(site: Site, plan: Plan, record: WaveRecord, seat: Seat) -> Brief:
+    site, record = site.other(seat.repo), record.within(seat.repo)
     journal = f"{site.root}/{STATE}/wave{record.wave}/agent-{seat.agent}"
     os.makedirs(journal, exist_ok=True)
     text = brief_text(plan, seat.agent, record.target)
@@ -73,7 +75,8 @@ def write_brief(site: Site, plan: Plan, record: WaveRecord, seat: Seat) -> Brief
     _write(f"{seat.worktree or journal}/{OWNERSHIP}", msgspec.json.encode(ownership))
     environment = seat.worktree and f"{seat.worktree}/{ENVIRONMENT}"
     size = len(text.encode())
-    return Brief(seat.agent, path, size, journal, len(seat.files), environment, record.target)
+    owned = len(seat.files)
+    return Brief(seat.agent, path, size, journal, owned, environment, record.target, record.repo)
 
 
 def write_environment(site: Site, record: WaveRecord, seat: Seat) -> None:

@@ -75,18 +75,18 @@ def pre_wave_gate(site: Site, path: str, number: int | None) -> dict[str, Any]:
             "validation": lambda: preflight.validity(site, plan, wave),
             "wave_order": lambda: preflight.earlier_waves(history, plan, wave),
             "critic_review": lambda: preflight.critic(plan),
-            "scaffolds": lambda: preflight.scaffolds(site, plan, history.tip, wave),
+            "scaffolds": lambda: preflight.scaffolds(site, plan, history.target, wave),
         }
     )
     return {"ready": all(check.status != "fail" for check in checks), "checks": checks}
 
 
 def validate_scaffolds(site: Site, path: str) -> dict[str, Any]:
-    manifest = load(path).manifest
-    tip = History(site, manifest).tip
+    plan = load(path)
+    target = History(site, plan.manifest).target
     statuses = []
-    for scaffold in manifest.scaffolds:
-        fault = preflight.scaffold_fault(site, scaffold, tip)
+    for scaffold in plan.manifest.scaffolds:
+        fault = preflight.scaffold_fault(site, plan, scaffold, target)
         facts = {"file_path": scaffold.file_path, "status": scaffold.status}
         statuses.append(facts | {"valid": not fault, "message": fault})
     return {

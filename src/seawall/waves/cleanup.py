@@ -16,11 +16,12 @@ from seawall.git.rescue import keep_commit, keep_uncommitted
 from seawall.git.worktrees import Worktree, forget_worktree, list_worktrees
 from seawall.system.jobs import in_parallel
 from seawall.system.trees import remove_tree
-from seawall.waves.names import WORKTREES, checked_slug, is_housekeeping, post_of
-from seawall.waves.plan.reader import load
+from seawall.waves.checkouts.neighbours import unlink_neighbours
+from seawall.waves.names import WORKTREE_PATTERN, WORKTREES, checked_slug, is_housekeeping, post_of
 from seawall.waves.progress import agent_branches, branch_of, target_of
 from seawall.waves.recording import close_record, refuse_wave_agent
 from seawall.waves.site import Site
+from seawall.waves.spanning import holding_plan, recorded_roots, sites_of
 
 
 class Unlanded(Enum):
@@ -79,12 +80,13 @@ def remarks_on(retired: Iterable[Retired]) -> list[str]:
 
 def clean_wave(site: Site, path: str, number: int, *, force: bool = False) -> list[Retired]:
     refuse_wave_agent(site)
-    plan = load(path)
-    with site.locked():
-        tips = agent_branches(site)
+    found = []
+    with holding_plan(site, path) as plan:
         agents = [agent.id for agent in plan.manifest.wave(number).agents]
-        branches = {agent: branch_of(tips, plan.slug, number, agent) for agent in agents}
-        found = _clean(site, plan.slug, list(filter(None, branches.values())), force)
+        for there in sites_of(site, plan):
+            tips = agent_branches(there)
+            branches = (branch_of(tips, plan.slug, number, agent) for agent in agents)
+            found += _clean(there, plan.slug, list(filter(None, branches)), force)
     by_agent = {each.agent: each for each in found}
     return [by_agent.get(agent, Retired(agent, "", False, False)) for agent in agents]
 
@@ -92,26 +94,31 @@ def clean_wave(site: Site, path: str, number: int, *, force: bool = False) -> li
 def clean_stale(
     site: Site, slug: str = "", *, force: bool = False, dry_run: bool = False
 ) -> dict[str, Any]:
-    """One plan's leftovers, or those of every wave that is not under way."""
+    """One plan's leftovers wherever they are, or this repository's of every wave that is over."""
     refuse_wave_agent(site)
     retired: list[Retired] = []
     errors = []
-    with site.locked(read_only=dry_run):
-        by_plan: dict[str, list[str]] = {}
-        for branch in agent_branches(site):
-            post = post_of(branch)
-            if not post or not post.slug or (slug and post.slug != checked_slug(slug)):
-                continue
-            if not slug and not force and site.records.load(post.slug, post.wave):
-                retired.append(Retired(post.agent, branch, False, False, kept="its wave is live"))
-            else:
-                by_plan.setdefault(post.slug, []).append(branch)
+    others = recorded_roots(site, slug)
+    with site.locked(*others, read_only=dry_run):
+        by_plan: dict[tuple[Site, str], list[str]] = {}
+        for there in map(site.other, [*others, ""]):
+            for branch in agent_branches(there):
+                post = post_of(branch)
+                if not post or not post.slug or (slug and post.slug != checked_slug(slug)):
+                    continue
+                if not slug and not force and site.records.load(post.slug, post.wave):
+                    why = "its wave is live"
+                    retired.append(Retired(post.agent, branch, False, False, kept=why))
+                else:
+                    by_plan.setdefault((there, post.slug), []).append(branch)
         if dry_run:
             stale = [branch for branches in by_plan.values() for branch in branches]
             return {"stale": stale, "cleaned": [], "skipped": retired, "errors": []}
-        for name, branches in by_plan.items():
+        if others:
+            by_plan.setdefault((site, slug), [])  # for the whole record is here
+        for (there, name), branches in by_plan.items():
             try:
-                retired += _clean(site, name, branches, force)
+                retired += _clean(there, name, branches, force)
             except SeawallError as error:
                 errors.append(str(error))
     return {
@@ -126,7 +133,8 @@ def _clean(site: Site, slug: str, branches: Sequence[str], force: bool) -> list[
     retired = retire(site, branches, landed, Unlanded.RESCUE_ALL if force else Unlanded.KEEP)
     for remark in remarks_on(retired):
         site.progress(remark)
-    remaining = agent_branches(site)
+    sites = map(site.other, ["", *recorded_roots(site, slug)])
+    remaining = {branch for each in sites for branch in agent_branches(each)}
     for record in site.records.of_plan(slug):
         if record.seats and all(s.worktree and s.branch not in remaining for s in record.seats):
             close_record(site, record)
@@ -184,7 +192,10 @@ def _remove_worktrees(site: Site, worktrees: Sequence[Worktree]) -> None:
         forget_worktree(site.git, worktree.path)
     if os.path.isdir(trash):
         in_parallel(remove_tree, [entry.path for entry in os.scandir(trash)])
-    for pattern in ("polywave/*", "polywave", "saw/*", "saw", ".removed", ""):
+    for directory in {os.path.dirname(worktree.path) for worktree in worktrees} - {home}:
+        if not glob(f"{escape(directory)}/{WORKTREE_PATTERN}"):
+            unlink_neighbours(directory)
+    for pattern in ("polywave/program/*", "polywave/*", "polywave", "saw/*", "saw", ".removed", ""):
         for directory in glob(f"{escape(home)}/{pattern}"):
             with suppress(OSError):  # unless it is empty
                 os.rmdir(directory)

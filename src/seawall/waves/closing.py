@@ -14,10 +14,11 @@ from seawall.waves.plan.reader import load
 from seawall.waves.progress import History
 from seawall.waves.recording import close_record, refuse_wave_agent
 from seawall.waves.site import Site
+from seawall.waves.spanning import holding_plan
 
 
 def mark_complete(site: Site, path: str, date: str = "") -> dict[str, Any]:
-    with site.locked():
+    with holding_plan(site, path):
         archived, cleaned = _put_away(site, path, date)
     return {
         "marked": True,
@@ -29,7 +30,7 @@ def mark_complete(site: Site, path: str, date: str = "") -> dict[str, Any]:
 
 
 def close_plan(site: Site, path: str, date: str = "") -> dict[str, Any]:
-    with site.locked():
+    with holding_plan(site, path):
         archived, cleaned = _put_away(site, path, date)
         plan = load(archived.path)
         context = update_context(plan, site.root)

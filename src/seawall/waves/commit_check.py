@@ -26,7 +26,7 @@ def check_commit(site: Site, index_file: str = "") -> None:
     found = checkout and _seat_at(site, checkout.root)
     if not checkout or not found:
         return
-    record, seat = found
+    record, seat = found[0].within(found[1].repo), found[1]
     git = site.git.at(checkout.root, index=index_file and os.path.join(checkout.root, index_file))
     branch = current_branch(git)
     if branch not in ("", seat.branch) and site.env.get("POLYWAVE_ALLOW_MAIN_COMMIT") != "1":

@@ -4,18 +4,18 @@ from seawall.waves.bookkeeping import set_state
 from seawall.waves.plan.amendments import Move, defer
 from seawall.waves.plan.editor import editing
 from seawall.waves.plan.errors import PlanError
-from seawall.waves.plan.reader import load
 from seawall.waves.plan.states import State
 from seawall.waves.progress import History
 from seawall.waves.recording import record_amendment, refuse_wave_agent
 from seawall.waves.site import Site
+from seawall.waves.spanning import holding_plan
 
 
 def defer_agent(site: Site, path: str, agent: str) -> list[Move]:
     """Its branch and worktree stay as they are, until the later wave is prepared from them."""
     refuse_wave_agent(site)
-    with site.locked():
-        manifest = load(path).manifest
+    with holding_plan(site, path) as plan:
+        manifest = plan.manifest
         wave, _ = manifest.agent(agent)
         if History(site, manifest).has_landed(wave):
             raise PlanError(f"Agent {agent}'s work has landed.", "See `seawall undo`.")

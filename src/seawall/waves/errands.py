@@ -5,6 +5,8 @@ An errand is recorded as wave 0 of its plan, so that the guards hold its agent t
 
 from collections.abc import Iterator, Sequence
 
+from msgspec.structs import replace
+
 from seawall.core.text import some_of
 from seawall.git.checkout import operation_in_progress, uncommitted
 from seawall.git.history import changes, is_ancestor, resolve
@@ -12,13 +14,14 @@ from seawall.waves.cleanup import Unlanded, remarks_on, retire
 from seawall.waves.gates import GateResult
 from seawall.waves.guards import exclude_our_files, install_guards
 from seawall.waves.landing.merging import Branch
-from seawall.waves.landing.transaction import Inspection, Landing
+from seawall.waves.landing.transaction import Inspection
 from seawall.waves.names import WORKTREES, branch_name
 from seawall.waves.plan.agent_ids import ALL_IDS
 from seawall.waves.plan.errors import PlanError
 from seawall.waves.plan.model import Gate
 from seawall.waves.plan.ownership import Territory
 from seawall.waves.plan.reader import Plan
+from seawall.waves.plan.repositories import layout_of
 from seawall.waves.progress import target_of
 from seawall.waves.record import Seat, WaveRecord
 from seawall.waves.recording import (
@@ -26,8 +29,11 @@ from seawall.waves.recording import (
     frozen_hash,
     refuse_wave_agent,
     save_with_allotments,
+    spread,
 )
 from seawall.waves.site import Site
+from seawall.waves.spanning import holding_plan
+from seawall.waves.verifying import transaction_for
 from seawall.waves.work import Obstacle, Work, trespasses
 from seawall.waves.worktrees import furnish, make_branches, make_worktrees
 
@@ -36,13 +42,15 @@ ERRAND_WAVE = 0
 
 class Errand:
     def __init__(self, site: Site, record: WaveRecord, kind: str) -> None:
-        self._site = site
         self.kind = kind
         self.record = record
         (self.seat,) = record.seats
+        self._home = site
+        self._site = site.other(self.seat.repo)
+        self._share = record.within(self.seat.repo)
 
     def work(self) -> Work:
-        git, base = self._site.git, self.record.base
+        git, base = self._site.git, self._share.base
         tip = self._site.tip_of(self.seat.branch)
         left = tuple(uncommitted(git.at(self.seat.worktree)))
         return Work(
@@ -65,58 +73,71 @@ class Errand:
 
     def land(self, inspect: Inspection) -> str:
         """The target's tip afterwards. `inspect` refuses the merged code by raising."""
-        site, record = self._site, self.record
+        site, record = self._home, self.record
         refuse_wave_agent(site)
         for obstacle in self.obstacles():
             raise PlanError(obstacle.problem, obstacle.next_step)
         branch = self.as_branch()
-        protected = [site.relative(record.manifest)]
-        branches = [branch] if branch.changed else []
-        landing = Landing(site, record.target, branches, record.gates, protected)
-        with site.locked():
+        extra = {self.seat.repo: branch} if branch.changed else {}
+        transaction = transaction_for(site, record, extra=extra)
+        with site.locked(*record.roots):
             try:
-                return landing.land(f"{record.slug}/{self.kind}", inspect)
+                return transaction.land(f"{record.slug}/{self.kind}", inspect)
             except PlanError as error:
-                error.add_note(output_of_failures(landing.results))
+                error.add_note(output_of_failures(transaction.results))
                 raise
 
     def close(self) -> None:
         site = self._site
-        with site.locked():
-            landed = site.tip_of(self.record.target)
+        with site.locked(*self.record.roots):
+            landed = site.tip_of(self._share.target)
             retired = retire(site, [self.seat.branch], landed, Unlanded.RESCUE_FILES)
-            close_record(site, self.record)
+            close_record(self._home, self.record)
         for remark in remarks_on(retired):
             site.progress(remark)
 
 
 def open_errand(
-    site: Site, plan: Plan, kind: str, files: Sequence[str], gates: Sequence[Gate], start: str = ""
+    site: Site,
+    plan: Plan,
+    kind: str,
+    files: Sequence[str],
+    gates: Sequence[Gate],
+    start: str = "",
+    repo: str = "",
 ) -> Errand:
-    """Its worktree has `start`, or else the target, and whatever an earlier attempt left."""
+    """Its worktree has `start`, or else the target, and whatever an earlier attempt left.
+
+    `repo` names the repository of the files, if the plan has several.
+    """
     refuse_wave_agent(site)
     taken = {agent.id for _, agent in plan.manifest.agents()}
     free = [name for name in ALL_IDS if name not in taken]
     agent = min(free, key=lambda name: name[0] != kind[0].upper())
     branch = branch_name(plan.slug, ERRAND_WAVE, agent)
-    seat = Seat(agent, branch, f"{site.root}/{WORKTREES}/{branch}", tuple(files))
-    with site.locked():
+    root = layout_of(plan, site.root).elsewhere(repo)
+    there = site.other(root)
+    seat = Seat(agent, branch, f"{there.root}/{WORKTREES}/{branch}", tuple(files), repo=root)
+    with holding_plan(site, plan.path):
         if earlier := site.records.load(plan.slug, ERRAND_WAVE):
             close_record(site, earlier)
         target = target_of(site, plan.slug)
-        base = start or site.tip_of(target)
+        base = ("" if root else start) or site.tip_of(target)
         frozen = frozen_hash(plan.manifest)
         record = WaveRecord(
             plan.slug, ERRAND_WAVE, plan.path, target, base, (seat,), tuple(gates), frozen
         )
-        record = save_with_allotments(site, record)
-        exclude_our_files(site)
-        install_guards(site)
-        for remark in make_branches(site, record, record.seats):
+        record = spread(site, plan, record)
+        parts = (replace(p, base=start) if start and p.root == root else p for p in record.parts)
+        record = save_with_allotments(site, replace(record, parts=tuple(parts)))
+        share = record.within(root)
+        exclude_our_files(there)
+        install_guards(there)
+        for remark in make_branches(there, share, share.seats):
             site.progress(remark)
-        make_worktrees(site, record.seats)
-        catch_up(site, seat, base)
-        furnish(site, record, record.seats, set_up=True)
+        make_worktrees(there, share.seats)
+        catch_up(site, seat, share.base)
+        furnish(there, share, share.seats, set_up=True)
     return Errand(site, record, kind)
 
 

@@ -7,35 +7,34 @@ from msgspec import Struct
 
 from seawall.core.errors import SeawallError
 from seawall.core.text import printable, some_of
-from seawall.git.history import added_lines, changes
+from seawall.git.history import changes
 from seawall.waves import preflight
 from seawall.waves.analysis.checklist import populate_checklist
-from seawall.waves.analysis.exports import unconnected_exports
-from seawall.waves.analysis.stubs import scan_lines
-from seawall.waves.analysis.wiring import check_wiring
 from seawall.waves.bookkeeping import commit_on_target, save_state, set_state
 from seawall.waves.cleanup import Unlanded, remarks_on, retire
 from seawall.waves.commit_check import skipped_checks
 from seawall.waves.errors import WaveError, reporting
 from seawall.waves.gates import GateResult
-from seawall.waves.landing.candidate import Candidate
+from seawall.waves.inspecting import Inspector
 from seawall.waves.landing.merging import Branch, ConflictError
-from seawall.waves.landing.transaction import RECORDED, Landing
-from seawall.waves.names import command_for, is_housekeeping
+from seawall.waves.landing.transaction import RECORDED
+from seawall.waves.names import command_for
 from seawall.waves.plan.editor import editing
 from seawall.waves.plan.errors import PlanError
 from seawall.waves.plan.freeze import changed_since_freeze, thaw
 from seawall.waves.plan.model import IntegrationReport, StubReport, WiringGap, WiringReport
 from seawall.waves.plan.ownership import Territory
-from seawall.waves.plan.reader import load
+from seawall.waves.plan.reader import Plan
 from seawall.waves.plan.states import State
 from seawall.waves.progress import History, label
+from seawall.waves.record import WaveRecord
 from seawall.waves.recording import close_record, frozen_hash, record_or_stand_in, refuse_wave_agent
 from seawall.waves.site import Site
-from seawall.waves.verifying import build_summary, commit_summary
+from seawall.waves.spanning import holding_plan, retargeted, shares_of
+from seawall.waves.verifying import build_summary, commit_summary, transaction_for
 from seawall.waves.work import Obstacle, Work, obstacles, remarks, survey
 
-HERE = "."  # the key of this repository's results
+HERE = "."  # the key of the results of a repository that the plan does not name among several
 
 
 class Options(Struct, frozen=True):
@@ -44,6 +43,7 @@ class Options(Struct, frozen=True):
     dry_run: bool = False
     clean_up: bool = True
     hotfix: Branch | None = None  # lands with the wave; its changes are for the caller to check
+    hotfix_in: str = ""  # the root of its repository, unless that is the home
 
 
 class Merge(Struct, frozen=True, omit_defaults=True):
@@ -78,8 +78,8 @@ def finalize_wave(site: Site, path: str, number: int, options: Options) -> Final
     result = Finalized(number, dry_run=options.dry_run)
     with reporting(result):
         refuse_wave_agent(site)
-        with site.locked(read_only=options.dry_run):
-            _Finalization(site, path, options, result).run()
+        with holding_plan(site, path, read_only=options.dry_run) as plan:
+            _Finalization(site, plan, options, result).run()
     return result
 
 
@@ -88,17 +88,26 @@ def merge_wave(site: Site, path: str, number: int, target: str = "") -> Any:
     try:
         result = finalize_wave(site, path, number, Options(target, clean_up=False))
     except WaveError as error:
-        error.details |= error.details["merge_result"].get(HERE, {"merges": []})
+        error.details |= _as_one(error.details["merge_result"])
         raise
-    return result.merge_result[HERE]
+    return _as_one(result.merge_result)
+
+
+def _as_one(summaries: dict[str, Any]) -> dict[str, Any]:
+    merges = [merge for summary in summaries.values() for merge in summary["merges"]]
+    return next(iter(summaries.values()), {}) | {"merges": merges}
+
+
+def key_of(share: WaveRecord) -> str:
+    return share.repo or HERE
 
 
 class _Finalization:
-    def __init__(self, site: Site, path: str, options: Options, result: Finalized) -> None:
+    def __init__(self, site: Site, plan: Plan, options: Options, result: Finalized) -> None:
         self._site = site
         self._options = options
         self._result = result
-        self._plan = plan = load(path)
+        self._plan = plan
         self._wave = plan.manifest.wave(result.wave)
         self._warn(*preflight.repository(site, plan))
         approved = site.records.load(plan.slug, result.wave)
@@ -106,7 +115,10 @@ class _Finalization:
         target = options.target or (approved.target if approved else "")
         self._history = History(site, plan.manifest, target)
         self._target = result.target = self._history.target
-        self._record = record_or_stand_in(site, plan, result.wave, self._target)
+        record = record_or_stand_in(site, plan, result.wave, self._target)
+        self._record = retargeted(site, record, self._target)
+        self._shares = shares_of(site, self._record)
+        result.cross_repo = len(self._shares) > 1
         self._works: list[Work] = []
 
     def run(self) -> None:
@@ -130,7 +142,9 @@ class _Finalization:
         preflight.earlier_waves(self._history, self._plan, record.wave)
         self._check_record()
         self._works = survey(site, manifest, record, self._history)
-        self._result.verify_commits[HERE] = commit_summary(record, self._works)
+        for _, share in self._shares:
+            own = [work for work in self._works if work.seat in share.seats]
+            self._result.verify_commits[key_of(share)] = commit_summary(share, own)
         found = []
         for work in self._works:
             for obstacle in obstacles(site, record, work):
@@ -164,9 +178,9 @@ class _Finalization:
             raise PlanError(problem, f"Change them back, or approve that with {again}.")
 
     def _refuse(self, found: list[Obstacle]) -> None:
-        if any(obstacle.kind in ("failure", "ownership") for obstacle in found):
-            self._enter(State.BLOCKED)
         problems = " ".join(obstacle.problem for obstacle in found[:20])
+        if any(obstacle.kind in ("failure", "ownership") for obstacle in found):
+            self._block(problems)
         raise WaveError(problems, found[0].next_step, {"obstacles": found})
 
     def _remarks(self) -> Iterator[str]:
@@ -177,49 +191,49 @@ class _Finalization:
             yield from remarks(site, work)
             for reason in skipped_checks(site, record, work.seat.agent):
                 yield f"Agent {work.seat.agent} skipped the commit check: {reason}"
+        for there, share in self._shares:
+            yield from self._changes_meanwhile(there, share)
+
+    def _changes_meanwhile(self, site: Site, share: WaveRecord) -> Iterator[str]:
+        whose = f" of {site.root}" if share.roots else ""
         dirty = preflight.uncommitted_work(site, self._plan)
-        if leaks := [path for path in dirty if path not in record.uncommitted]:
-            yield f"The main checkout changed during the wave, outside Git: {some_of(leaks, 10)}."
-        owned = Territory(path for w in self._works if not w.is_on_target for path in w.seat.files)
-        moved = changes(site.git, record.base, self._history.tip) if record.base else []
+        if leaks := [path for path in dirty if path not in share.uncommitted]:
+            names = some_of(leaks, 10)
+            yield f"The main checkout{whose} changed during the wave, outside Git: {names}."
+        waiting = (w.seat for w in self._works if not w.is_on_target and w.seat in share.seats)
+        owned = Territory(path for seat in waiting for path in seat.files)
+        tip = self._history.tip if site is self._site else site.tip_of(share.target)
+        moved = changes(site.git, share.base, tip) if share.base not in ("", tip) else []
         if overlap := [change.path for change in moved if change.path in owned]:
-            yield f"Commits on {self._target} changed the wave's files: {some_of(overlap, 10)}."
+            names = some_of(overlap, 10)
+            yield f"Commits on {share.target}{whose} changed the wave's files: {names}."
 
     def _land(self) -> None:
-        site, record, result = self._site, self._record, self._result
-        branches = [w.as_branch(self._plan.manifest) for w in self._works if not w.is_on_target]
-        protected = [site.relative(self._plan.path)]
-        is_whole = len(branches) == len(self._works)
-        branches += [self._options.hotfix] if self._options.hotfix else []
-        landing = Landing(site, self._target, branches, record.gates, protected, is_whole=is_whole)
+        site, record, result, options = self._site, self._record, self._result, self._options
+        extra = {options.hotfix_in: options.hotfix} if options.hotfix else {}
+        transaction = transaction_for(site, record, self._plan.manifest, self._works, extra)
+        inspector = Inspector(self._plan.manifest, record, self._works)
         self._enter(State.WAVE_MERGING)
         try:
-            if self._options.dry_run:
-                landing.verify(self._inspect)
+            if options.dry_run:
+                transaction.verify(inspector)
             else:
-                result.commit = landing.land(label(record.slug, record.wave), self._inspect)
+                result.commit = transaction.land(label(record.slug, record.wave), inspector)
+                site.news(record).landed(self._target, result.commit, transaction.results)
         except SeawallError as error:
-            self._enter(State.BLOCKED)
+            self._block(str(error), transaction.results)
             self._note_merges(State.BLOCKED, error if isinstance(error, ConflictError) else None)
             raise
         finally:
-            result.gate_results[HERE] = landing.results
-            result.verify_build[HERE] = build_summary(landing.results)
-            self._warn(*landing.warnings)
+            for (_, share), landing in zip(self._shares, transaction.landings, strict=True):
+                result.gate_results[key_of(share)] = landing.results
+                result.verify_build[key_of(share)] = build_summary(landing.results)
+            self._note_findings(inspector)
+            self._warn(*transaction.warnings)
 
-    def _inspect(self, candidate: Candidate, onto: str) -> None:
-        """Only lines that the wave added can be its stubs or its exports."""
-        git, manifest, result = self._site.git, self._plan.manifest, self._result
-        is_whole = not any(work.is_on_target for work in self._works)
-        since = onto if is_whole else self._record.base or self._works[0].since
-        ours = {path for work in self._works for path in work.paths if not is_housekeeping(path)}
-        ours -= {*candidate.regenerated, *candidate.protected}
-        added = {p: n for p, n in added_lines(git, since, candidate.commit).items() if p in ours}
-        hits = (hit for path, lines in added.items() for hit in scan_lines(path, lines.items()))
-        result.stub_report = StubReport(tuple(hits))
-        search = candidate.files_containing
-        exports = unconnected_exports(candidate.path, manifest, result.wave, added, search)
-        wiring = check_wiring(candidate.path, manifest, result.wave)
+    def _note_findings(self, inspector: Inspector) -> None:
+        result, exports, wiring = self._result, inspector.exports, inspector.wiring
+        result.stub_report = inspector.stubs
         result.integration_report, result.wiring_report = exports, wiring
         result.wiring_gaps = wiring.gaps
         result.integration_action_required = not (exports.valid and wiring.valid)
@@ -248,25 +262,31 @@ class _Finalization:
         self._warn(*commit_on_target(self._site, self._target, [plan.path], message))
 
     def _clean_up(self) -> None:
-        site, record = self._site, self._record
-        branches = [seat.branch for seat in record.seats if seat.worktree]
-        try:
-            retired = retire(site, branches, site.tip_of(self._target), Unlanded.RESCUE_FILES)
-        except SeawallError as error:
-            self._warn(f"The wave has landed, but is not cleaned up. {error}")
-            return
-        self._result.cleanup_result[HERE] = {"wave": record.wave, "agents": retired}
-        self._warn(*remarks_on(retired))
-        close_record(site, record)
+        for site, share in self._shares:
+            branches = [seat.branch for seat in share.seats if seat.worktree]
+            try:
+                retired = retire(site, branches, site.tip_of(share.target), Unlanded.RESCUE_FILES)
+            except SeawallError as error:
+                self._warn(f"The wave has landed, but is not cleaned up. {error}")
+                return
+            self._result.cleanup_result[key_of(share)] = {"wave": share.wave, "agents": retired}
+            self._warn(*remarks_on(retired))
+        close_record(self._site, self._record)
 
     def _note_merges(self, state: State, conflict: ConflictError | None = None) -> None:
         errors = {conflict.branch: str(conflict)} if conflict else {}
-        merges = [
-            Merge(seat.agent, seat.branch, state != State.BLOCKED, errors.get(seat.branch, ""))
-            for seat in self._record.seats
-        ]
-        summary = {"wave": self._record.wave, "merges": merges, "next_state": state}
-        self._result.merge_result[HERE] = summary
+        for _, share in self._shares:
+            merges = [
+                Merge(seat.agent, seat.branch, state != State.BLOCKED, errors.get(seat.branch, ""))
+                for seat in share.seats
+            ]
+            summary = {"wave": share.wave, "merges": merges, "next_state": state}
+            self._result.merge_result[key_of(share)] = summary
+
+    def _block(self, reason: str, results: Sequence[GateResult] = ()) -> None:
+        self._enter(State.BLOCKED)
+        if not self._options.dry_run:
+            self._site.news(self._record).blocked(reason, results)
 
     def _enter(self, state: State) -> None:
         if not self._options.dry_run and not self._plan.is_archived:

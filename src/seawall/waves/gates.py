@@ -17,6 +17,7 @@ from seawall.system.files import name_for, read_bytes, write_atomically
 from seawall.system.jobs import OUTPUT_LIMIT, in_parallel
 from seawall.waves.checkouts.commands import Shell
 from seawall.waves.plan.model import PHASES, Gate, Manifest
+from seawall.waves.plan.repositories import owning_repos
 from seawall.waves.site import Site
 
 POST_MERGE = "post-merge"
@@ -52,13 +53,20 @@ def gates_of(manifest: Manifest, fallback: Commands) -> tuple[Gate, ...]:
     """The plan's gates, then its lint and test commands unless a required gate stands in."""
     gates = manifest.quality_gates.gates
     commands = {"lint": manifest.lint_command, "test": manifest.test_command}
-    if not gates and not any(commands.values()):
-        commands = {"lint": fallback.lint, "test": fallback.test}
+    repos = owning_repos(manifest)
+    if not has_gates(manifest):
+        commands, repos = {"lint": fallback.lint, "test": fallback.test}, []
     return gates + tuple(
-        Gate(kind, command, required=True, timing=POST_MERGE)
+        Gate(kind, command, required=True, repo=repo, timing=POST_MERGE)
+        for repo in (repos if len(repos) > 1 else [""])
         for kind, command in commands.items()
-        if command.strip() and not any(gate.type == kind and gate.required for gate in gates)
+        if command.strip()
+        and not any(g.type == kind and g.required and repo in ("", g.repo) for g in gates)
     )
+
+
+def has_gates(manifest: Manifest) -> bool:
+    return bool(manifest.quality_gates.gates or manifest.lint_command or manifest.test_command)
 
 
 def needless_for(changed: Sequence[str], gates: Iterable[Gate]) -> list[Gate]:

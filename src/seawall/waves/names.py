@@ -14,6 +14,8 @@ BRIEF = ".polywave-agent-brief.md"
 OWNERSHIP = ".polywave-ownership.json"
 ENVIRONMENT = ".polywave-worktree-env"
 BRANCH_PATTERNS = ("polywave/", "saw/", "wave*-agent-*")
+IMPL_BRANCHES = "polywave/program/"
+TIER_LABEL = "program:"  # starts what the trailer of a tier's landing says
 WORKTREE_PATTERN = "wave*-agent-*"
 
 _HOUSEKEEPING = (STATE, BRIEF, OWNERSHIP, ENVIRONMENT)
@@ -38,6 +40,16 @@ def branch_names(slug: str, wave: int, agent: str) -> tuple[str, ...]:
     """Today's name, then those that earlier versions of the protocol used."""
     name = branch_name(slug, wave, agent)
     return name, name.replace("polywave", "saw", 1), name.rpartition("/")[2]
+
+
+def impl_branch(program: str, tier: int, slug: str) -> str:
+    return f"{IMPL_BRANCHES}{checked_slug(program)}/tier{tier}-impl-{checked_slug(slug)}"
+
+
+def impl_of(branch: str) -> str:
+    """The slug of the plan for which a program made this branch, if one did."""
+    found = re.fullmatch(rf"{IMPL_BRANCHES}[a-z0-9-]+/tier\d+-impl-([a-z0-9-]+)", branch)
+    return found[1] if found else ""
 
 
 def closing_subject(slug: str) -> str:

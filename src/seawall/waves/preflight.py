@@ -3,8 +3,9 @@
 import os
 from collections.abc import Iterator
 
-from seawall.core.text import some_of, well_formed
+from seawall.core.text import quote, some_of, well_formed
 from seawall.git.checkout import uncommitted
+from seawall.git.history import HEADS
 from seawall.git.project import LOCAL_CONFIG, PROJECT_CONFIG
 from seawall.git.repository import find_repository
 from seawall.git.trees import entry_at
@@ -14,14 +15,22 @@ from seawall.waves.names import command_for, is_housekeeping, post_of
 from seawall.waves.plan.amendments import require_open
 from seawall.waves.plan.critic import critic_objection
 from seawall.waves.plan.errors import PlanError
-from seawall.waves.plan.locating import PLANS
+from seawall.waves.plan.locating import PLANS, PROGRAMS
 from seawall.waves.plan.model import Scaffold
 from seawall.waves.plan.ownership import normalise
 from seawall.waves.plan.reader import Plan
-from seawall.waves.plan.settings import CONFIG, repo_paths
+from seawall.waves.plan.repositories import (
+    Layout,
+    is_checkout,
+    layout_of,
+    owning_repos,
+    repo_of_path,
+)
+from seawall.waves.plan.settings import CONFIG
 from seawall.waves.plan.validation import require_valid, validate
 from seawall.waves.progress import History
 from seawall.waves.site import Site
+from seawall.waves.spanning import target_in
 
 Warnings = Iterator[str]
 
@@ -47,27 +56,39 @@ def validity(site: Site, plan: Plan, number: int) -> Warnings:
 
 def repository(site: Site, plan: Plan) -> Warnings:
     site.git.require_version()
-    names = sorted({row.repo for row in plan.manifest.file_ownership if row.repo})
-    if len(names) > 1:
+    layout, names = layout_of(plan, site.root), owning_repos(plan.manifest)
+    holder = find_repository(os.path.dirname(plan.path))
+    expected = layout.roots[names[0]] if len(names) == 1 else holder.root if holder else site.root
+    is_stranger = len(names) > 1 and not holder and not layout.name
+    if real(expected) != site.root or is_stranger:
+        meant = some_of(list(layout.roots.values())) if len(names) > 1 else expected
         raise PlanError(
-            f"The plan spans {some_of(names)}, and a wave lands in one repository only.",
-            "Write a plan for each.",
-        )
-    home = find_repository(os.path.dirname(plan.path))
-    expected = home.root if home else site.root
-    if names:
-        sibling = os.path.join(os.path.dirname(expected), names[0])
-        stated = repo_paths(os.path.dirname(plan.path)) | repo_paths(site.root)
-        expected = stated.get(names[0], sibling)
-        if names[0] not in stated and names[0] == os.path.basename(site.root):
-            expected = site.root
-    if real(expected) != site.root:
-        raise PlanError(
-            f"The plan is for {expected}, not {site.root}.",
+            f"The plan is for {meant}, not {site.root}.",
             f"Name that with --repo-dir, or correct `repos` in {CONFIG}.",
         )
+    if layout.others or len(names) > 1:
+        yield from _spread(site, plan, layout)
     if (stated_path := plan.manifest.repository) and real(stated_path) != site.root:
         yield f"The plan was written for {stated_path}."
+
+
+def _spread(site: Site, plan: Plan, layout: Layout) -> Warnings:
+    names_of = {site.repository.common_dir: layout.name}
+    for name, root in layout.roots.items():
+        if not is_checkout(root):
+            raise PlanError(
+                f"The plan names the repository {quote(name)}, and there is none at {root}.",
+                f"Give its path under `repos` in {CONFIG}.",
+            )
+        there = site.other(root)
+        twin = names_of.setdefault(there.repository.common_dir, name)
+        if twin != name or (there is not site and there.repository.main_root != root):
+            raise PlanError(
+                f"{quote(name)} is a worktree, or a second name for one repository.",
+                f"Name each repository's main checkout once, in the plan and in {CONFIG}.",
+            )
+        if there is not site:
+            yield from there.policy.problems + there.policy.pending
 
 
 def target(site: Site) -> str:
@@ -98,9 +119,9 @@ def critic(plan: Plan) -> Warnings:
     yield from filter(None, [critic_objection(plan.manifest, auto=False)])
 
 
-def scaffolds(site: Site, plan: Plan, tip: str, number: int) -> Warnings:
+def scaffolds(site: Site, plan: Plan, target: str, number: int) -> Warnings:
     for scaffold in plan.manifest.scaffolds:
-        if not (fault := scaffold_fault(site, scaffold, tip)):
+        if not (fault := scaffold_fault(site, plan, scaffold, target)):
             continue
         if scaffold.is_committed and number > 1:  # an earlier wave may have replaced it
             yield fault
@@ -108,11 +129,14 @@ def scaffolds(site: Site, plan: Plan, tip: str, number: int) -> Warnings:
             raise PlanError(fault, "Commit it, then set its status to `committed (SHA)`.")
 
 
-def scaffold_fault(site: Site, scaffold: Scaffold, tip: str) -> str:
+def scaffold_fault(site: Site, plan: Plan, scaffold: Scaffold, target: str) -> str:
     if not scaffold.is_committed:
         return f"The scaffold {scaffold.file_path} is {scaffold.status or 'pending'}."
     path = normalise(scaffold.file_path)
-    if path.startswith(("/", "..")) or entry_at(site.git, tip, path) is None:
+    name = repo_of_path(plan.manifest, path, scaffold.repo)
+    if root := layout_of(plan, site.root).elsewhere(name):
+        site, target = site.other(root), target_in(site, root, plan.slug, target)
+    if path.startswith(("/", "..")) or entry_at(site.git, HEADS + target, path) is None:
         return f"The scaffold {scaffold.file_path} is marked as committed, but Git has not got it."
     return ""
 
@@ -129,6 +153,6 @@ def uncommitted_beside(site: Site, manifest: str) -> list[str]:
         well_formed(path)
         for path in uncommitted(site.git)
         if path not in exempt
-        and not path.startswith((f"{PLANS}/", ".claude/"))
+        and not path.startswith((f"{PLANS}/", f"{PROGRAMS}/", ".claude/"))
         and not is_housekeeping(path)
     ]

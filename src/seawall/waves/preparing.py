@@ -23,11 +23,11 @@ from seawall.waves.names import STATE
 from seawall.waves.plan.editor import editing
 from seawall.waves.plan.errors import PlanError
 from seawall.waves.plan.freeze import changed_since_freeze, freeze
-from seawall.waves.plan.reader import load
+from seawall.waves.plan.reader import Plan, load
 from seawall.waves.plan.states import State
 from seawall.waves.preflight import Warnings
-from seawall.waves.progress import History, agent_branches, branch_of
-from seawall.waves.record import Seat, WaveRecord
+from seawall.waves.progress import History, agent_branches, branch_of, program_branch
+from seawall.waves.record import Part, Seat, WaveRecord
 from seawall.waves.recording import (
     as_approved,
     differences,
@@ -35,8 +35,10 @@ from seawall.waves.recording import (
     earlier_base,
     refuse_wave_agent,
     save_with_allotments,
+    spread,
 )
 from seawall.waves.site import Site
+from seawall.waves.spanning import Share, holding_plan, shares_of, sites_of
 from seawall.waves.undoing import start_over
 from seawall.waves.worktrees import furnish, make_branches, make_worktrees
 
@@ -78,8 +80,8 @@ def prepare_wave(site: Site, path: str, number: int, options: Options) -> Prepar
     result = Prepared(number)
     with reporting(result):
         refuse_wave_agent(site)
-        with site.locked():
-            _Preparation(site, path, options, result).run()
+        with holding_plan(site, path) as plan:
+            _Preparation(site, plan, options, result).run()
     return result
 
 
@@ -113,12 +115,12 @@ def prepare_agent(
 
 
 class _Preparation:
-    def __init__(self, site: Site, path: str, options: Options, result: Prepared) -> None:
+    def __init__(self, site: Site, plan: Plan, options: Options, result: Prepared) -> None:
         self._site = site
         self._options = options
         self._result = result
         self._number = result.wave
-        self._plan = load(path)
+        self._plan = plan
         self._record: WaveRecord
         self._history: History
         self._base = ""  # known from the start only if the wave has begun
@@ -132,7 +134,8 @@ class _Preparation:
         self._step("wave_order", self._find_start)
         is_fresh = not self._base
         self._step("critic", lambda: preflight.critic(plan), options.critic and is_fresh)
-        self._step("scaffolds", lambda: preflight.scaffolds(site, plan, self._history.tip, number))
+        target = self._history.target
+        self._step("scaffolds", lambda: preflight.scaffolds(site, plan, target, number))
         self._step("working_tree", self._check_working_tree, options.baseline and is_fresh)
         self._step("commit_state", self._commit_manifest, options.commit_state and is_fresh)
         is_team = len(plan.manifest.wave(number).agents) > 1
@@ -143,6 +146,10 @@ class _Preparation:
         self._step("briefs", self._brief)
         self._step("setup", self._furnish)
         self._result.success = True
+        if not options.only_agent:
+            owners = {seat.agent: seat.files for seat in self._record.seats}
+            gates = [(gate.type, gate.command) for gate in self._record.gates]
+            site.news(self._record).prepared(target, owners, gates)
         write_atomically(f"{site.root}/{STATE}/active-impl", os.fsencode(plan.path))
         summary = msgspec.json.encode(self._result)
         write_atomically(f"{site.root}/{STATE}/wave{number}/prepare-result.json", summary)
@@ -162,7 +169,8 @@ class _Preparation:
     def _find_start(self) -> None:
         site, plan, number = self._site, self._plan, self._number
         earlier = site.records.load(plan.slug, number)
-        target = self._options.target or (earlier.target if earlier else preflight.target(site))
+        target = self._options.target or (earlier.target if earlier else "")
+        target = target or program_branch(site, plan.slug) or preflight.target(site)
         self._history = History(site, plan.manifest, target)
         preflight.earlier_waves(self._history, plan, number)
         if self._history.was_undone_since_start(plan.manifest.wave(number)):
@@ -172,45 +180,57 @@ class _Preparation:
         wave = plan.manifest.wave(number)
         if self._history.has_landed(wave):
             raise PlanError(f"Wave {number} has landed on {target}.", "See `seawall status`.")
-        tips = agent_branches(site)
+        tips = {b: tip for each in sites_of(site, plan) for b, tip in agent_branches(each).items()}
         has_branches = any(branch_of(tips, plan.slug, number, agent.id) for agent in wave.agents)
         if has_branches or (earlier and not all(seat.worktree for seat in earlier.seats)):
-            self._base = earlier_base(site, plan, number, target)
+            self._base = earlier_base(site, plan, number, target) or self._history.tip
+
+    def _starts(self) -> list[Share]:
+        """Each repository's target and gates, before anything is recorded."""
+        site, plan, target = self._site, self._plan, self._history.target
+        gates = gates_of(plan.manifest, site.settings.commands)
+        outline = WaveRecord(plan.slug, self._number, plan.path, target, "", (), gates, "")
+        return shares_of(site, spread(site, plan, outline))
 
     def _check_working_tree(self) -> Warnings:
-        site = self._site
-        if not (paths := preflight.uncommitted_work(site, self._plan)):
-            return
-        if self._result.original_branch != self._history.target:
-            yield f"No agent will see the uncommitted {some_of(paths)}."
-        elif self._options.commit_baseline:
-            message = f"chore: baseline for wave {self._number} of {self._plan.slug}"
-            commit_paths(site, [f"{site.root}/{path}" for path in paths], message)
-            yield f"Committed {some_of(paths)}."
-        else:
-            raise PlanError(
-                f"No agent would see the uncommitted changes to {some_of(paths, 10)}.",
-                "Commit them, or pass --commit-baseline.",
-            )
+        for site, share in self._starts():
+            if not (paths := preflight.uncommitted_work(site, self._plan)):
+                continue
+            names = paths if site is self._site else [f"{site.root}/{path}" for path in paths]
+            if current_branch(site.git) != share.target:
+                yield f"No agent will see the uncommitted {some_of(names)}."
+            elif self._options.commit_baseline:
+                message = f"chore: baseline for wave {self._number} of {self._plan.slug}"
+                commit_paths(site, [f"{site.root}/{path}" for path in paths], message)
+                yield f"Committed {some_of(names)}."
+            else:
+                raise PlanError(
+                    f"No agent would see the uncommitted changes to {some_of(names, 10)}.",
+                    "Commit them, or pass --commit-baseline.",
+                )
 
     def _commit_manifest(self) -> Warnings:
         message = f"chore: prepare wave {self._number} of {self._plan.slug}"
         yield from commit_on_target(self._site, self._history.target, [self._plan.path], message)
 
     def _check_baseline(self) -> Warnings:
-        site = self._site
-        gates = gates_of(self._plan.manifest, site.settings.commands)
-        if not (gates := tuple(gate for gate in gates if gate.timing != POST_MERGE)):
+        starts = self._starts()
+        due = [[gate for gate in share.gates if gate.timing != POST_MERGE] for _, share in starts]
+        if not any(due):
             return
-        candidate = Candidate(site, site.tip_of(self._history.target))
-        results = candidate.run_gates(gates, use_cache=self._options.use_cache)
-        if failed := failures(results):
-            raise WaveError(
-                f"baseline_verification_failed: {failed}",
-                f"No agent has started yet. Correct {self._history.target} or the gate.",
-                {"gate_results": results},
-            )
-        yield from (result.headline for result in results if not result.passed)
+        candidates = [Candidate(site, site.tip_of(share.target)) for site, share in starts]
+        for candidate in candidates:
+            candidate.stand_among(candidates)
+        for candidate, gates, (site, share) in zip(candidates, due, starts, strict=True):
+            results = candidate.run_gates(gates, use_cache=self._options.use_cache)
+            if failed := failures(results):
+                whose = f" of {site.root}" if share.roots else ""
+                raise WaveError(
+                    f"baseline_verification_failed: {failed}",
+                    f"No agent has started yet. Correct {share.target}{whose} or the gate.",
+                    {"gate_results": results},
+                )
+            yield from (result.headline for result in results if not result.passed)
 
     def _approve(self) -> Warnings:
         """The record comes before the branches, so that a later run knows their base."""
@@ -224,6 +244,7 @@ class _Preparation:
             record = replace(record, uncommitted=tuple(preflight.uncommitted_work(site, plan)))
         elif changed := changed_since_freeze(plan.manifest):
             yield f"The {' and '.join(changed)} have changed under agents that had started."
+        record = replace(record, parts=tuple(map(self._started, record.parts)))
         if not self._options.in_worktree:
             yield f"Commits made on {target} itself are not verified before they are in."
         seats = tuple(self._placed(seat, record) for seat in record.seats)
@@ -237,24 +258,39 @@ class _Preparation:
             if changed_since_freeze(draft.manifest) or not draft.manifest.worktrees_created_at:
                 freeze(draft)
 
+    def _started(self, part: Part) -> Part:
+        if self._base and part.base:
+            return part
+        there = self._site.other(part.root)
+        dirty = tuple(preflight.uncommitted_work(there, self._plan))
+        return replace(part, base=there.tip_of(part.target), uncommitted=dirty)
+
     def _placed(self, seat: Seat, record: WaveRecord) -> Seat:
         is_meant = seat.agent == self._options.only_agent and not self._options.in_worktree
         if is_meant and not os.path.isdir(seat.worktree):
-            return replace(seat, branch=record.target, worktree="")
+            return replace(seat, branch=record.within(seat.repo).target, worktree="")
         return seat
 
     def _guard(self) -> None:
-        exclude_our_files(self._site)
-        install_guards(self._site)
+        for site, _ in shares_of(self._site, self._record):
+            exclude_our_files(site)
+            install_guards(site)
 
-    def _seats(self, *, with_worktree: bool = False) -> Sequence[Seat]:
-        seats = [s for s in self._record.seats if self._options.only_agent in ("", s.agent)]
-        return [seat for seat in seats if seat.worktree or not with_worktree]
+    def _seats(self) -> list[Seat]:
+        return [seat for seat in self._record.seats if self._options.only_agent in ("", seat.agent)]
+
+    def _workplaces(self) -> Iterator[tuple[Site, WaveRecord, Sequence[Seat]]]:
+        """The seats that get a worktree, repository by repository."""
+        wanted = {seat.agent for seat in self._seats() if seat.worktree}
+        for site, share in shares_of(self._site, self._record):
+            if seats := [seat for seat in share.seats if seat.agent in wanted]:
+                yield site, share, seats
 
     def _make_worktrees(self) -> Warnings:
-        seats = self._seats(with_worktree=True)
-        yield from make_branches(self._site, self._record, seats)
-        make_worktrees(self._site, seats)
+        for site, share, seats in self._workplaces():
+            yield from make_branches(site, share, seats)
+            make_worktrees(site, seats)
+        seats = [seat for seat in self._seats() if seat.worktree]
         self._result.worktrees += (Place(seat.agent, seat.worktree, seat.branch) for seat in seats)
 
     def _brief(self) -> None:
@@ -263,5 +299,5 @@ class _Preparation:
             self._result.agent_briefs.append(brief)
 
     def _furnish(self) -> None:
-        seats = self._seats(with_worktree=True)
-        furnish(self._site, self._record, seats, set_up=self._options.set_up)
+        for site, share, seats in self._workplaces():
+            furnish(site, share, seats, set_up=self._options.set_up)

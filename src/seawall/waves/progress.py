@@ -1,5 +1,7 @@
 """How far a plan has come. Git decides, whatever the manifest says."""
 
+import os
+
 from seawall.git.history import (
     HEADS,
     Commit,
@@ -11,11 +13,21 @@ from seawall.git.history import (
     resolve,
 )
 from seawall.waves.landing.transaction import LANDED, RECORDED, UNDONE, VERDICTS
-from seawall.waves.names import BRANCH_PATTERNS, branch_names, closing_subject
+from seawall.waves.names import (
+    BRANCH_PATTERNS,
+    IMPL_BRANCHES,
+    branch_names,
+    closing_subject,
+    impl_of,
+)
+from seawall.waves.plan.locating import PROGRAMS
 from seawall.waves.plan.model import Manifest, Wave
 from seawall.waves.plan.ownership import Territory, normalise, owned_files
+from seawall.waves.plan.reader import Plan
+from seawall.waves.plan.repositories import layout_of, repos_of_agent
 from seawall.waves.plan.states import State
 from seawall.waves.site import Site
+from seawall.waves.spanning import target_in
 
 
 class History:
@@ -100,11 +112,20 @@ def label(slug: str, wave: int) -> str:
 
 
 def target_of(site: Site, slug: str) -> str:
-    """Where the plan's latest wave was to land, or else the branch that is checked out."""
+    """Its branch in a program, or where its latest wave was to land, or what is checked out."""
+    if branch := program_branch(site, slug):
+        return branch
     for record in site.records.of_plan(slug)[-1:]:
         if resolve(site.git, HEADS + record.target):
             return record.target
     return site.checked_out_branch()
+
+
+def program_branch(site: Site, slug: str) -> str:
+    """The branch on which a plan's waves land while its tier is under way."""
+    if not any(map(os.path.isdir, (f"{site.root}/{PROGRAMS}", site.records.programs))):
+        return ""  # and Git need not be asked
+    return next((b for b in branch_tips(site.git, IMPL_BRANCHES) if impl_of(b) == slug), "")
 
 
 def agent_branches(site: Site) -> dict[str, str]:
@@ -116,8 +137,18 @@ def branch_of(tips: dict[str, str], slug: str, wave: int, agent: str) -> str:
     return next((name for name in branch_names(slug, wave, agent) if name in tips), "")
 
 
-def has_committed(site: Site, manifest: Manifest, wave_number: int, agent_id: str) -> bool:
-    history = History(site, manifest)
+def history_for(site: Site, plan: Plan, home: History, agent_id: str) -> tuple[Site, History]:
+    """Of the repository in which an agent works."""
+    root = layout_of(plan, site.root).elsewhere(repos_of_agent(plan.manifest, agent_id)[0])
+    if not root:
+        return site, home
+    there = site.other(root)
+    return there, History(there, plan.manifest, target_in(site, root, plan.slug, home.target))
+
+
+def has_committed(site: Site, plan: Plan, wave_number: int, agent_id: str) -> bool:
+    manifest = plan.manifest
+    site, history = history_for(site, plan, History(site, manifest), agent_id)
     tips = agent_branches(site)
     branch = branch_of(tips, manifest.feature_slug, wave_number, agent_id)
     if branch and count_commits(site.git, history.tip, tips[branch]):

@@ -4,18 +4,21 @@ A record holds no work. If one is lost, the manifest and Git stand in for it.
 """
 
 import os
+import re
 from collections.abc import Iterator
 from glob import escape, glob
 
 import msgspec
 from msgspec import Struct
+from msgspec.structs import replace
 
-from seawall.core.errors import SeawallError
 from seawall.git.repository import Repository
+from seawall.store.places import all_records, records_of
+from seawall.store.versions import decode_versioned
 from seawall.system.dirs import Dirs
-from seawall.system.files import name_for, read_bytes, write_atomically
+from seawall.system.files import read_bytes, write_atomically
 from seawall.waves.names import checked_slug
-from seawall.waves.plan.model import Gate
+from seawall.waves.plan.model import SLUG, Gate
 
 RECORD_VERSION = 1
 
@@ -29,9 +32,22 @@ class Seat(Struct, frozen=True):
     files: tuple[str, ...]
     first_port: int = 0
     temp_dir: str = ""
+    repo: str = ""  # the root of its repository, unless that is the plan's home
+
+
+class Part(Struct, frozen=True):
+    """Another repository in which the wave lands."""
+
+    name: str
+    root: str
+    target: str
+    base: str
+    uncommitted: tuple[str, ...] = ()
 
 
 class WaveRecord(Struct, frozen=True):
+    """The plan's home has the whole record. Each other repository has its share, for its guards."""
+
     slug: str
     wave: int
     manifest: str
@@ -41,23 +57,44 @@ class WaveRecord(Struct, frozen=True):
     gates: tuple[Gate, ...]
     contracts: str  # the hash of what is frozen
     uncommitted: tuple[str, ...] = ()  # in the main checkout, before any agent started
+    repo: str = ""  # what a plan with several repositories calls this one
+    parts: tuple[Part, ...] = ()
+    roots: tuple[str, ...] = ()  # of all the plan's repositories, if it has several
     version: int = RECORD_VERSION
 
     def seat(self, agent: str) -> Seat | None:
         return next((seat for seat in self.seats if seat.agent == agent), None)
 
-
-class _Versioned(Struct):
-    version: int
+    def within(self, root: str) -> "WaveRecord":
+        """One repository's share, as if the wave had no other. No root means the home."""
+        part = next((part for part in self.parts if part.root == root), None)
+        if not self.parts or (root and part is None):
+            return self
+        seats = tuple(seat for seat in self.seats if seat.repo == root)
+        if part is None:
+            names = {part.name for part in self.parts}
+            gates = tuple(gate for gate in self.gates if gate.repo not in names)
+            return replace(self, seats=seats, gates=gates, parts=())
+        return replace(
+            self,
+            target=part.target,
+            base=part.base,
+            seats=seats,
+            gates=tuple(gate for gate in self.gates if gate.repo == part.name),
+            uncommitted=part.uncommitted,
+            repo=part.name,
+            parts=(),
+        )
 
 
 class Records:
     """One repository's records: a file for each wave, so that a hook can read it cheaply."""
 
     def __init__(self, dirs: Dirs, repository: Repository) -> None:
-        self._everywhere = f"{dirs.state}/waves"
+        self._everywhere = all_records(dirs)
         self.lock = f"{self._everywhere}/lock"
-        self.home = f"{self._everywhere}/{name_for(repository.main_root)}"
+        self.home = records_of(dirs, repository.main_root)
+        self.programs = f"{self.home}/programs"
 
     def load(self, slug: str, wave: int) -> WaveRecord | None:
         """The record of a wave that is under way."""
@@ -78,6 +115,9 @@ class Records:
         path = self._path(record.slug, record.wave)
         write_atomically(path, msgspec.json.encode(record), private=True)
 
+    def can_hold(self, slug: str) -> bool:
+        return bool(re.fullmatch(SLUG, slug))
+
     def directory(self, slug: str) -> str:
         return f"{self.home}/plans/{checked_slug(slug)}"
 
@@ -90,10 +130,4 @@ def _read_all(pattern: str) -> Iterator[WaveRecord]:
 
 
 def _read(path: str) -> WaveRecord | None:
-    data = read_bytes(path) or b""
-    try:
-        if msgspec.json.decode(data, type=_Versioned).version > RECORD_VERSION:
-            raise SeawallError(f"{path} was written by a newer Seawall; upgrade this one.")
-        return msgspec.json.decode(data, type=WaveRecord)
-    except (msgspec.DecodeError, UnicodeDecodeError):
-        return None
+    return decode_versioned(read_bytes(path), WaveRecord, RECORD_VERSION, path)

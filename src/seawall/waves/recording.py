@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable, Iterator, Mapping
+from functools import cache
 from tempfile import mkdtemp
 
 from msgspec.structs import replace
@@ -13,15 +14,17 @@ from seawall.system.locks import locked
 from seawall.system.paths import real
 from seawall.system.trees import remove_tree
 from seawall.waves.briefing import PORTS_EACH, write_brief
-from seawall.waves.gates import GateCache, gates_of
-from seawall.waves.names import WORKTREES, branch_name, post_of
+from seawall.waves.gates import GateCache, gates_of, has_gates
+from seawall.waves.names import WORKTREES, branch_name, command_for, post_of
 from seawall.waves.plan.errors import PlanError
 from seawall.waves.plan.freeze import contracts_hash, scaffolds_hash
-from seawall.waves.plan.model import Manifest
+from seawall.waves.plan.model import Manifest, Wave
 from seawall.waves.plan.reader import Plan, load
+from seawall.waves.plan.repositories import is_checkout, layout_of, repos_of_agent
 from seawall.waves.progress import agent_branches, branch_of, files_of
-from seawall.waves.record import Seat, WaveRecord
+from seawall.waves.record import Part, Seat, WaveRecord
 from seawall.waves.site import Site
+from seawall.waves.spanning import holding_plan, target_in
 
 _PORTS = range(20_000, 32_000, PORTS_EACH)  # below those that Linux and macOS hand out
 _TEMP_PREFIX = "seawall-agent-"
@@ -37,7 +40,9 @@ def acting_agent(env: Mapping[str, str], directories: Iterable[str], common_dir:
 
 def refuse_wave_agent(site: Site) -> None:
     """An agent that could approve a plan could give itself any file."""
-    if acting_agent(site.env, (site.start, "."), site.repository.common_dir):
+    roots = {root for record in site.records.in_repository() for root in record.roots}
+    repositories = filter(None, (site.repository, *map(find_repository, roots)))
+    if any(acting_agent(site.env, (site.start, "."), each.common_dir) for each in repositories):
         raise PlanError(
             "A wave agent cannot change its plan, or land it.",
             f"Report what you need with `set-completion`. A person can run this in {site.root}.",
@@ -59,15 +64,18 @@ def draw_up(site: Site, plan: Plan, number: int, target: str, base: str) -> Wave
     """The record as the manifest now has it. Seats keep what an earlier record gave them."""
     manifest, wave = plan.manifest, plan.manifest.wave(number)
     earlier = site.records.load(plan.slug, number)
-    tips = agent_branches(site)
+    layout = layout_of(plan, site.root)
+    tips_in = cache(lambda root: agent_branches(site.other(root)))
     seats = []
     for agent in wave.agents:
         name = (plan.slug, number, agent.id)
-        branch = branch_of(tips, *name) or branch_name(*name)
-        fresh = Seat(agent.id, branch, f"{site.root}/{WORKTREES}/{branch}", ())
-        seat = (earlier and earlier.seat(agent.id)) or fresh
+        root = layout.elsewhere(repos_of_agent(manifest, agent.id)[0])
+        branch = branch_of(tips_in(root), *name) or branch_name(*name)
+        fresh = Seat(agent.id, branch, f"{root or site.root}/{WORKTREES}/{branch}", (), repo=root)
+        seat = earlier.seat(agent.id) if earlier else None
+        seat = seat if seat and seat.repo == root else fresh
         seats.append(replace(seat, files=files_of(manifest, wave, agent.id)))
-    return WaveRecord(
+    record = WaveRecord(
         plan.slug,
         number,
         plan.path,
@@ -78,12 +86,45 @@ def draw_up(site: Site, plan: Plan, number: int, target: str, base: str) -> Wave
         frozen_hash(manifest),
         earlier.uncommitted if earlier else (),
     )
+    record = spread(site, plan, record)
+    kept = {part.root: part for part in earlier.parts} if earlier else {}
+
+    def begun(part: Part) -> Part:
+        if before := kept.get(part.root):
+            return replace(part, base=before.base, uncommitted=before.uncommitted)
+        return replace(part, base=_fork(site.other(part.root), plan.slug, wave, part.target))
+
+    return replace(record, parts=tuple(map(begun, record.parts)))
+
+
+def spread(site: Site, plan: Plan, record: WaveRecord) -> WaveRecord:
+    """The record with a part for each other repository, which starts from its target's tip."""
+    layout = layout_of(plan, site.root)
+    if not layout.others:
+        return record
+    parts, gates = [], record.gates
+    for name, root in layout.others.items():
+        there, target = site.other(root), target_in(site, root, plan.slug, record.target)
+        parts.append(Part(name, root, target, there.tip_of(target)))
+        if not has_gates(plan.manifest) and all(gate.repo != name for gate in gates):
+            # each repository has its own [commands]
+            gates += tuple(
+                replace(gate, repo=name) for gate in gates_of(Manifest(), there.settings.commands)
+            )
+    roots = (site.root, *layout.others.values())
+    return replace(record, gates=gates, repo=layout.name, parts=tuple(parts), roots=roots)
 
 
 def as_approved(new: WaveRecord, approved: WaveRecord) -> WaveRecord:
     """The new record with the approved owners and gates, whatever the manifest now says."""
     seats = tuple(approved.seat(seat.agent) or seat for seat in new.seats)
-    return replace(new, seats=seats, gates=approved.gates, contracts=approved.contracts)
+    if any(seat.repo not in ("", *approved.roots) for seat in seats):
+        raise PlanError(
+            f"Wave {new.wave} has an agent in a repository that it was not prepared in.",
+            f"Approve that with `{command_for('prepare-wave', new.manifest, new.wave)}`.",
+        )
+    kept = ("gates", "contracts", "repo", "parts", "roots")
+    return replace(new, seats=seats, **{name: getattr(approved, name) for name in kept})
 
 
 def differences(new: WaveRecord, approved: WaveRecord) -> Iterator[str]:
@@ -92,6 +133,8 @@ def differences(new: WaveRecord, approved: WaveRecord) -> Iterator[str]:
         before = approved.seat(seat.agent) or replace(seat, files=())
         if gained := [path for path in seat.files if path not in before.files]:
             yield f"Agent {seat.agent} now owns {some_of(gained, 10)}."
+    if gained := [root for root in new.roots if root not in approved.roots]:
+        yield f"The wave now lands in {some_of(gained, 10)}."
     if new.gates != approved.gates:
         yield f"The gates are now: {some_of([quote(g.command) for g in new.gates], 10) or 'none'}."
 
@@ -109,10 +152,14 @@ def earlier_base(site: Site, plan: Plan, number: int, target: str) -> str:
     wave = plan.manifest.wave(number)
     if base := resolve(site.git, record.base if record else wave.base_commit):
         return base
+    return _fork(site, plan.slug, wave, target)
+
+
+def _fork(site: Site, slug: str, wave: Wave, target: str) -> str:
     tips = agent_branches(site)
     base = ""
     for agent in wave.agents:
-        if branch := branch_of(tips, plan.slug, number, agent.id):
+        if branch := branch_of(tips, slug, wave.number, agent.id):
             base = merge_base(site.git, base or site.tip_of(target), tips[branch])
     return base
 
@@ -126,15 +173,16 @@ def save_with_allotments(site: Site, record: WaveRecord) -> WaveRecord:
         taken = {seat.first_port for other in (record, *live) for seat in other.seats}
         free = (port for port in _PORTS if port not in taken)
         record = replace(record, seats=tuple(_allot(s, free, site.env) for s in record.seats))
-        site.records.save(record)
+        _save(site, record)
     return record
 
 
 def close_record(site: Site, record: WaveRecord) -> None:
     """Only the target is remembered."""
     _vacate(site, record.seats)
-    remove_tree(f"{site.records.directory(record.slug)}/wave{record.wave}")
-    site.records.save(replace(record, seats=(), gates=(), uncommitted=()))
+    for root in ("", *filter(is_checkout, record.roots)):
+        remove_tree(f"{site.other(root).records.directory(record.slug)}/wave{record.wave}")
+    _save(site, replace(record, seats=(), gates=(), uncommitted=()))
 
 
 def record_amendment(site: Site, path: str, *, approves: bool = False) -> None:
@@ -146,7 +194,7 @@ def record_amendment(site: Site, path: str, *, approves: bool = False) -> None:
     numbers = {wave.number for wave in plan.manifest.waves}
     for old in site.records.of_plan(plan.slug):
         if old.seats and old.wave in numbers:
-            with site.locked():
+            with holding_plan(site, path):
                 new = draw_up(site, plan, old.wave, old.target, old.base)
                 new = replace(new, contracts=old.contracts) if approves else as_approved(new, old)
                 for difference in differences(new, old):
@@ -157,9 +205,17 @@ def record_amendment(site: Site, path: str, *, approves: bool = False) -> None:
                         write_brief(site, plan, new, seat)
 
 
+def _save(site: Site, record: WaveRecord) -> None:
+    for part in record.parts:
+        if is_checkout(part.root):
+            site.other(part.root).records.save(record.within(part.root))
+    site.records.save(record)
+
+
 def _vacate(site: Site, seats: Iterable[Seat]) -> None:
     for seat in seats:
-        GateCache(site, seat.worktree).clear()
+        if not seat.repo or is_checkout(seat.repo):
+            GateCache(site.other(seat.repo), seat.worktree).clear()
         if os.path.basename(seat.temp_dir).startswith(_TEMP_PREFIX):
             remove_tree(seat.temp_dir)
 

@@ -14,6 +14,7 @@ from seawall.waves.plan.errors import PlanError
 from seawall.waves.plan.model import Manifest, Scaffold
 from seawall.waves.plan.ownership import normalise
 from seawall.waves.plan.reader import Plan, load
+from seawall.waves.plan.repositories import layout_of, repo_of_path
 from seawall.waves.plan.states import State
 from seawall.waves.plan.validation import require_valid
 from seawall.waves.site import Site
@@ -22,7 +23,13 @@ _KIND = "scaffold"
 
 
 def pending_scaffolds(manifest: Manifest) -> list[Scaffold]:
-    return [scaffold for scaffold in manifest.scaffolds if not scaffold.is_committed]
+    """Those of one repository, which is what one agent can write. The others' come next."""
+    pending = [scaffold for scaffold in manifest.scaffolds if not scaffold.is_committed]
+    return [each for each in pending if _repo_of(manifest, each) == _repo_of(manifest, pending[0])]
+
+
+def _repo_of(manifest: Manifest, scaffold: Scaffold) -> str:
+    return repo_of_path(manifest, scaffold.file_path, scaffold.repo)
 
 
 def prepare_scaffolds(site: Site, path: str) -> Errand:
@@ -33,7 +40,8 @@ def prepare_scaffolds(site: Site, path: str) -> Errand:
     # A gate for after the merge may need code that the waves have yet to write.
     gates = gates_of(plan.manifest, site.settings.commands)
     due = [gate for gate in gates if gate.timing != POST_MERGE or gate.type in ("build", "lint")]
-    errand = open_errand(site, plan, _KIND, [normalise(s.file_path) for s in pending], due)
+    files = [normalise(scaffold.file_path) for scaffold in pending]
+    errand = open_errand(site, plan, _KIND, files, due, repo=_repo_of(plan.manifest, pending[0]))
     save_state(path, State.SCAFFOLD_PENDING)
     return errand
 
@@ -52,17 +60,22 @@ def land_scaffolds(site: Site, path: str) -> str:
     if (record := site.records.load(plan.slug, ERRAND_WAVE)) is None:
         raise PlanError("The scaffolds have not been prepared.", "Prepare them first.")
     errand = Errand(site, record, _KIND)
-    files = errand.seat.files
+    files, layout = errand.seat.files, layout_of(plan, site.root)
 
     def require_files(candidate: Candidate, _onto: str) -> None:
+        if candidate.site is not site.other(errand.seat.repo):
+            return
         if missing := [file for file in files if not os.path.exists(f"{candidate.path}/{file}")]:
             problem = f"The scaffold agent has not committed {some_of(missing, 10)}."
             raise PlanError(problem, f"Commit it in {errand.seat.worktree}.")
 
     commit = errand.land(require_files)
+    if root := errand.seat.repo:
+        commit = site.other(root).tip_of(record.within(root).target)
     with editing(path) as draft:
         for index, scaffold in enumerate(draft.manifest.scaffolds):
-            if normalise(scaffold.file_path) in files:
+            is_here = layout.elsewhere(_repo_of(draft.manifest, scaffold)) == root
+            if is_here and normalise(scaffold.file_path) in files:
                 draft.set(("scaffolds", index, "status"), f"committed ({commit[:10]})")
                 draft.set(("scaffolds", index, "commit"), commit)
         set_state(draft, State.WAVE_PENDING)

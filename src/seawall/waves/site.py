@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from functools import cached_property
 from typing import Self
 
@@ -12,13 +12,18 @@ from seawall.config.settings import Settings
 from seawall.core.text import quote
 from seawall.git.advance import finish_interrupted
 from seawall.git.history import HEADS, current_branch, resolve
+from seawall.git.joint import Joint, joint_in, settle
 from seawall.git.project import Project
 from seawall.git.repository import Repository, find_repository
 from seawall.git.runner import GitRunner, portable_environment
+from seawall.notifications.milestones import WaveNews
 from seawall.system.dirs import Dirs
 from seawall.system.paths import is_within, real
 from seawall.waves.plan.errors import PlanError
-from seawall.waves.record import Records
+from seawall.waves.plan.reader import load
+from seawall.waves.plan.repositories import is_checkout, layout_of, owning_repos
+from seawall.waves.plan.settings import CONFIG
+from seawall.waves.record import Records, WaveRecord
 
 Progress = Callable[[str], None]
 
@@ -40,6 +45,8 @@ class Site:
         self.dirs = Dirs(dict(env))
         self.records = Records(self.dirs, repository)
         self.intent_file = f"{repository.common_dir}/seawall/landing.json"
+        self.joint_file = f"{repository.common_dir}/seawall/joint.json"
+        self._family = {self.root: self}  # one site a repository, since a site holds its lock
 
     @classmethod
     def at(
@@ -50,7 +57,10 @@ class Site:
         *,
         manifest: str = "",
     ) -> Self:
-        """The repository that holds the directory, or failing that the manifest."""
+        """The repository that holds the directory, or failing that the manifest.
+
+        For a plan that spans repositories, each of them stands for the plan's home.
+        """
         here = find_repository(real(directory))
         with_plan = find_repository(os.path.dirname(manifest)) if manifest else None
         if with_plan and (here is None or here.common_dir == with_plan.common_dir):
@@ -60,27 +70,85 @@ class Site:
                 f"{directory} is not in a Git repository.",
                 "Run this in the project, or name it with --repo-dir.",
             )
-        return cls(find_repository(here.main_root) or here, real(directory), env, progress)
+        here = find_repository(here.main_root) or here
+        if manifest:
+            here = _home_of(manifest, here, with_plan)
+        return cls(here, real(directory), env, progress)
+
+    def home_of(self, manifest: str) -> "Site":
+        """This one, unless it is one of the several repositories of a plan that lies in another."""
+        with_plan = find_repository(os.path.dirname(manifest))
+        if with_plan and with_plan.common_dir == self.repository.common_dir:
+            return self
+        return self.other(_home_of(manifest, self.repository, with_plan).root)
+
+    def other(self, root: str) -> "Site":
+        """Another repository of the same plan. No root means this one."""
+        root = root or self.root
+        if root not in self._family:
+            repository = find_repository(root)
+            if repository is None or repository.root != root:
+                raise PlanError(
+                    f"{root} is not the root of a Git repository.",
+                    f"Put it back, or correct `repos` in {CONFIG} and prepare the wave again.",
+                )
+            site = Site(repository, self.start, self.env, self.progress)
+            site._family = self._family
+            self._family[root] = site
+        return self._family[root]
 
     @cached_property
     def policy(self) -> Policy:
-        return load_policy(self.dirs, Project(self.root, self.repository), {})
+        return load_policy(self.dirs, Project(self.root, self.repository), {}, self.env)
 
     @property
     def settings(self) -> Settings:
         return self.policy.settings
 
     @contextmanager
-    def locked(self, *, read_only: bool = False) -> Iterator[None]:
-        """Hold the repository, having first completed any landing that was cut short."""
+    def locked(self, *others: str, read_only: bool = False) -> Iterator[None]:
+        """Hold this repository and others, having first completed any interrupted landing."""
+        roots = {self.root, *others}
+        while True:
+            with ExitStack() as locks:
+                sites = [self.other(root) for root in sorted(roots)]  # one order, so no deadlock
+                for site in sites:
+                    lock = f"{site.repository.common_dir}/seawall/lock"
+                    locks.enter_context(site.git.locked(lock, site._say_waiting))
+                parties = set() if read_only else {r for site in sites for r in site._parties()}
+                if parties <= roots:
+                    if not read_only:
+                        self._recover(sites)
+                    yield
+                    return
+            roots |= parties
 
-        def say_waiting() -> None:
-            self.progress("Waiting for another Seawall command in this repository...")
+    def _say_waiting(self) -> None:
+        self.progress(f"Waiting for another Seawall command in {self.root}...")
 
-        with self.git.locked(f"{self.repository.common_dir}/seawall/lock", say_waiting):
-            if not read_only and (move := finish_interrupted(self.git, self.intent_file)):
+    def _parties(self) -> list[str]:
+        """The repositories of a landing that was cut short between them."""
+        roots = list((joint_in(self.joint_file) or Joint({})).moves)
+        for root in roots:
+            if not is_checkout(root):
+                raise PlanError(
+                    f"A landing in several repositories was interrupted, and {root} has gone.",
+                    f"Put it back. To give up its part, remove {self.joint_file}.",
+                )
+        return roots
+
+    def _recover(self, sites: list["Site"]) -> None:
+        for site in sites:
+            if move := finish_interrupted(site.git, site.intent_file):
                 self.progress(f"Completed the interrupted landing on {move.branch}.")
-            yield
+        for site in sites:
+            joint = joint_in(site.joint_file)
+            if joint and (remarks := settle(joint, self.other)) is not None:
+                for line in ("Completed the interrupted landing in every repository.", *remarks):
+                    self.progress(line)
+
+    def news(self, record: WaveRecord) -> WaveNews:
+        return WaveNews(self.env, self.root, record.slug, record.wave, record.manifest)
 
     def relative(self, path: str) -> str:
         """A path as Git names it, or nothing if it lies outside."""
@@ -98,6 +166,17 @@ class Site:
         if tip := resolve(self.git, HEADS + branch):
             return tip
         raise PlanError(
-            f"There is no branch {quote(branch)} with a commit on it.",
+            f"There is no branch {quote(branch)} with a commit on it in {self.root}.",
             "Create it, or name another with --merge-target.",
         )
+
+
+def _home_of(manifest: str, here: Repository, with_plan: Repository | None) -> Repository:
+    """The repository that holds the manifest, or if none does, the first that it names."""
+    with suppress(PlanError):  # whoever reads the plan next will say what is wrong with it
+        plan = load(manifest)
+        roots = layout_of(plan, (with_plan or here).root).roots
+        names = owning_repos(plan.manifest)
+        if len(names) > 1 and here.root in roots.values():
+            return with_plan or find_repository(roots[names[0]]) or here
+    return here

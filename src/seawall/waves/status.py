@@ -1,5 +1,6 @@
 """Where a plan stands: each agent, what blocks it, and what to do next."""
 
+from functools import cache
 from typing import Any
 
 from msgspec import Struct
@@ -13,10 +14,12 @@ from seawall.waves.plan.errors import PlanError
 from seawall.waves.plan.locating import PLANS, plans_in
 from seawall.waves.plan.model import Agent, Wave
 from seawall.waves.plan.reader import Plan, load
+from seawall.waves.plan.repositories import repos_of_agent
 from seawall.waves.plan.states import State
-from seawall.waves.progress import History, agent_branches
+from seawall.waves.progress import History, agent_branches, history_for
 from seawall.waves.recording import record_or_stand_in
 from seawall.waves.site import Site
+from seawall.waves.spanning import recorded_roots
 from seawall.waves.work import Obstacle, Work, obstacles, survey
 
 _IN_A_WAVE = (State.WAVE_EXECUTING, State.WAVE_MERGING, State.WAVE_VERIFIED)
@@ -32,6 +35,7 @@ class AgentStatus(Struct, frozen=True):
     has_report: bool
     status: str  # the report's, or else pending or running
     landed: bool
+    repo: str
 
 
 class Status(Struct, frozen=True):
@@ -60,13 +64,15 @@ def status_of(site: Site, plan: Plan) -> Status:
             works = {work.seat.agent: work for work in surveyed}
             found = [each for work in surveyed for each in obstacles(site, record, work)]
     landed = {each.number for each in manifest.waves if history.has_landed(each)}
-    tips = agent_branches(site)
+    tips_in = cache(agent_branches)
 
     def describe(each: Wave, agent: Agent) -> AgentStatus:
+        there, past = history_for(site, plan, history, agent.id)
+        tips = tips_in(there)
         report, work = manifest.completion_reports.get(agent.id), works.get(agent.id)
         kept = (b for b in tips if (p := post_of(b)) and (p.slug, p.agent) == (plan.slug, agent.id))
         branch = work.seat.branch if work else next(kept, "")
-        commits = work.commit_count if work else _commits(site, history, each, agent, tips, branch)
+        commits = work.commit_count if work else _commits(there, past, each, agent, tips, branch)
         return AgentStatus(
             agent.id,
             each.number,
@@ -76,6 +82,7 @@ def status_of(site: Site, plan: Plan) -> Status:
             report is not None,
             report.status if report else "running" if work else "pending",
             each.number in landed,
+            repos_of_agent(manifest, agent.id)[0],
         )
 
     state = _state(plan, wave, bool(landed), works, found)
@@ -125,10 +132,13 @@ def reconcile(site: Site, path: str) -> dict[str, Any]:
 
 def interrupted(site: Site) -> list[dict[str, Any]]:
     """Each plan that has been started and not closed."""
-    worktrees = [(post_of(w.branch), w.path) for w in list_worktrees(site.git)[1:]]
     sessions = []
     for status in pending_statuses(site):
-        left = [path for post, path in worktrees if post and post.slug == status.impl_slug]
+        sites = map(site.other, ["", *recorded_roots(site, status.impl_slug)])
+        worktrees = [w for each in sites for w in list_worktrees(each.git)[1:]]
+        left = [
+            w.path for w in worktrees if (p := post_of(w.branch)) and p.slug == status.impl_slug
+        ]
         if left or any(agent.status != "pending" for agent in status.agents):
             sessions.append(_session(status, left))
     return sessions

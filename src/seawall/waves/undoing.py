@@ -5,7 +5,7 @@ import os
 from msgspec import Struct
 
 from seawall.core.text import some_of, well_formed
-from seawall.git.advance import Advance, advance, check_way_is_clear
+from seawall.git.advance import Advance, check_way_is_clear
 from seawall.git.history import (
     Commit,
     changes,
@@ -15,47 +15,110 @@ from seawall.git.history import (
     resolve,
     tree_of,
 )
+from seawall.git.joint import advance_together
 from seawall.git.trees import merge_trees
+from seawall.notifications.milestones import WaveNews
+from seawall.waves import preflight
 from seawall.waves.bookkeeping import commit_on_target, set_state
 from seawall.waves.cleanup import Unlanded, remarks_on, retire
-from seawall.waves.landing.transaction import LANDED, ONTO, UNDONE
-from seawall.waves.names import command_for, post_of
+from seawall.waves.landing.transaction import JOINT, LANDED, ONTO, UNDONE
+from seawall.waves.names import TIER_LABEL, command_for, post_of
 from seawall.waves.plan.completion import reopen
 from seawall.waves.plan.editor import editing
 from seawall.waves.plan.errors import PlanError
 from seawall.waves.plan.freeze import thaw
 from seawall.waves.plan.locating import PLANS, live_path, plans_in
 from seawall.waves.plan.reader import Plan, load
+from seawall.waves.plan.repositories import layout_of
 from seawall.waves.plan.states import State
-from seawall.waves.progress import History, agent_branches, label
+from seawall.waves.progress import History, agent_branches, label, target_of
 from seawall.waves.recording import close_record, refuse_wave_agent
 from seawall.waves.site import Site
+from seawall.waves.spanning import recorded_roots, sites_of, target_in
 
 _WAVE_REPORTS = ("stub_reports", "integration_reports", "wiring_validation_reports")
+
+_Place = tuple[Site, str, Commit]  # a repository, its target, and the landing there
 
 
 class Reversal(Struct, frozen=True):
     slug: str
     wave: int
     landed: str
-    move: Advance
+    moves: dict[str, Advance]  # by the repository's root, with the plan's home last
     changes: list[str]  # what the revert does, a line for each file
+
+    @property
+    def move(self) -> Advance:
+        return list(self.moves.values())[-1]
 
 
 def plan_undo(site: Site, target: str = "") -> Reversal:
     """Nothing changes until the result is given to `undo`."""
     refuse_wave_agent(site)
-    git, target = site.git, target or site.checked_out_branch()
-    tip = site.tip_of(target)
-    landing = _last_landing(site, target, tip)
-    name = landing.trailer(LANDED)
+    target = target or site.checked_out_branch()
+    landing = _last_landing(site, target, site.tip_of(target))
+    slug, _, number = landing.trailer(LANDED).rpartition("/")
+    places = _places_of(site, slug, target, landing) or [(site, target, landing)]
+    home, target, landing = places[-1]
+    moves = {there.root: _reverting(there, branch, commit) for there, branch, commit in places}
+    _refuse_later_wave(home, slug, int(number), target)
+    verbs = {"A": "restore", "D": "delete"}
+    lines = [
+        f"{verbs.get(change.kind, 'revert')} {f'{root}/' * (len(moves) > 1)}{change.path}"
+        for root, move in moves.items()
+        for change in changes(site.other(root).git, move.old, move.new)
+    ]
+    return Reversal(slug, int(number), landing.id, moves, list(map(well_formed, lines)))
+
+
+def undo(site: Site, reversal: Reversal) -> None:
+    home = site.other(list(reversal.moves)[-1])
+    with home.locked(*reversal.moves, *recorded_roots(home, reversal.slug)):
+        moves = [(site.other(root), move) for root, move in reversal.moves.items()]
+        for remark in advance_together(moves):
+            site.progress(remark)
+        if plan := _plan_named(home, reversal.slug):
+            WaveNews(site.env, home.root, plan.slug, reversal.wave, plan.path).undone()
+            start_over(home, plan, reversal.wave, reversal.move.branch)
+
+
+def _places_of(site: Site, slug: str, target: str, landing: Commit) -> list[_Place]:
+    """Wherever a landing in several repositories moved a branch, with the home last."""
+    if not (joint := landing.trailer(JOINT)):
+        return []
+    if (plan := _plan_named(site, slug)) is None:
+        raise PlanError(
+            f"A wave of {slug} landed in several repositories, and its plan is not here.",
+            "Run this in the repository that holds the plan.",
+        )
+    home = site.home_of(plan.path)
+    list(preflight.repository(home, plan))
+    target = target if home is site else target_of(home, slug)
+    places = []
+    for there in sites_of(home, plan):
+        branch = target if there is home else target_in(home, there.root, slug, target)
+        found = commits_that_mention(there.git, [f"{JOINT}: {joint}"], there.tip_of(branch))
+        places += [(there, branch, commit) for commit in found[:1]]
+    number = int(landing.trailer(LANDED).rpartition("/")[2])
+    layout, rows = layout_of(plan, home.root), plan.manifest.file_ownership
+    due = {home.root, *(layout.root_of(row.repo) for row in rows if row.wave == number)}
+    if lacking := sorted(due - {there.root for there, _, _ in places}):
+        raise PlanError(
+            f"Wave {number} of {slug} is not to be found in {some_of(lacking)}.",
+            "If `seawall status` shows it unfinished, finish it first. Or use `git revert`.",
+        )
+    return places
+
+
+def _reverting(site: Site, target: str, landing: Commit) -> Advance:
+    git, tip, name = site.git, site.tip_of(target), landing.trailer(LANDED)
     slug, _, number = name.rpartition("/")
     if not (onto := resolve(git, landing.trailer(ONTO))) or not is_ancestor(git, onto, landing.id):
         raise PlanError(
             f"Wave {number} of {slug} was merged by hand, or has been rebased since.",
             "Take its commits back with `git revert`.",
         )
-    _refuse_later_wave(site, slug, int(number), target)
     # Merging a child of the landing that has the old files reverts just what the landing did.
     inverse = make_commit(git, tree_of(git, onto), [landing.id], name, sign=False)
     merged = merge_trees(git, tip, inverse)
@@ -67,22 +130,18 @@ def plan_undo(site: Site, target: str = "") -> Reversal:
     message = f"Revert wave {number} of {slug}\n\n{UNDONE}: {name}"
     move = Advance(target, tip, make_commit(git, merged.tree, [tip], message))
     check_way_is_clear(git, move)
-    verbs = {"A": "restore", "D": "delete"}
-    lines = [f"{verbs.get(c.kind, 'revert')} {c.path}" for c in changes(git, tip, move.new)]
-    return Reversal(slug, int(number), landing.id, move, list(map(well_formed, lines)))
-
-
-def undo(site: Site, reversal: Reversal) -> None:
-    with site.locked():
-        advance(site.git, reversal.move, site.intent_file)
-        if plan := _plan_named(site, reversal.slug):
-            start_over(site, plan, reversal.wave, reversal.move.branch)
+    return move
 
 
 def _last_landing(site: Site, target: str, tip: str) -> Commit:
     undone = set()
     for commit in commits_that_mention(site.git, [f"{LANDED}: ", f"{UNDONE}: "], tip):
         name = commit.trailer(LANDED)
+        if name.startswith(TIER_LABEL):
+            raise PlanError(
+                f"The last landing on {target} is a whole tier of a program, not a wave.",
+                "Take its merge commits back with `git revert -m 1`.",
+            )
         if name.rpartition("/")[2].isdecimal() and name not in undone:
             return commit
         undone.add(commit.trailer(UNDONE))
@@ -119,8 +178,11 @@ def start_over(site: Site, plan: Plan, number: int, target: str) -> None:
     """The manifest is changed last, so that an interrupted run is noticed and done again."""
     wave = plan.manifest.wave(number)
     posts = {(plan.slug, number, agent.id) for agent in wave.agents}
-    branches = [branch for branch in agent_branches(site) if post_of(branch) in posts]
-    remarks = remarks_on(retire(site, branches, site.tip_of(target), Unlanded.RESCUE_ALL))
+    remarks = []
+    for there in sites_of(site, plan):
+        branches = [branch for branch in agent_branches(there) if post_of(branch) in posts]
+        own = target if there is site else target_in(site, there.root, plan.slug, target)
+        remarks += remarks_on(retire(there, branches, there.tip_of(own), Unlanded.RESCUE_ALL))
     if record := site.records.load(plan.slug, number):
         close_record(site, record)
     path = reopen(plan.path)

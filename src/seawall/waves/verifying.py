@@ -1,21 +1,27 @@
 """The steps of a landing, one at a time, for scripts that take them so. None moves a branch."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
+from msgspec.structs import replace
+
 from seawall.core.text import well_formed
-from seawall.git.repository import find_repository
-from seawall.waves.checkouts.commands import Shell, shell_in
+from seawall.git.repository import Repository, find_repository
+from seawall.waves.checkouts.commands import shell_in
 from seawall.waves.gates import POST_MERGE, GateResult, gates_of, run_in_place
-from seawall.waves.landing.merging import ConflictError, merge_aside
-from seawall.waves.landing.transaction import Landing
-from seawall.waves.plan.model import Gate
+from seawall.waves.landing.merging import Branch, ConflictError, merge_aside
+from seawall.waves.landing.transaction import Landing, Transaction
+from seawall.waves.plan.model import Gate, Manifest
 from seawall.waves.plan.reader import Plan, load
+from seawall.waves.plan.repositories import layout_of
 from seawall.waves.progress import History
 from seawall.waves.record import WaveRecord
 from seawall.waves.recording import record_or_stand_in
 from seawall.waves.site import Site
+from seawall.waves.spanning import holding_plan, retargeted, shares_of, sites_of
 from seawall.waves.work import Work, survey
+
+_NO_PLAN = Manifest()
 
 
 def commit_summary(record: WaveRecord, works: Sequence[Work]) -> dict[str, Any]:
@@ -43,57 +49,99 @@ def build_summary(results: Sequence[GateResult]) -> dict[str, Any]:
     return summary
 
 
+def transaction_for(
+    site: Site,
+    record: WaveRecord,
+    manifest: Manifest = _NO_PLAN,
+    works: Sequence[Work] = (),
+    extra: Mapping[str, Branch] | None = None,
+) -> Transaction:
+    """`extra` has a further branch for some repositories, by their root as a seat gives it."""
+    landings = []
+    for there, share in shares_of(site, record):
+        own = [work for work in works if work.seat in share.seats]
+        branches = [w.as_branch(manifest) for w in own if w.tip and not w.is_on_target]
+        is_whole = not any(work.is_on_target for work in own)
+        branches += (b for root, b in (extra or {}).items() if site.other(root) is there)
+        protected = [there.relative(record.manifest)]
+        landings.append(
+            Landing(there, share.target, branches, share.gates, protected, is_whole=is_whole)
+        )
+    return Transaction(landings)
+
+
 def verify_commits(site: Site, path: str, number: int) -> dict[str, Any]:
-    _, record, works = _wave_as_it_stands(site, load(path), number)
+    record, works = _wave_as_it_stands(site, load(path), number)
     return commit_summary(record, works)
 
 
 def verify_build(site: Site, path: str) -> dict[str, Any]:
-    gates = gates_of(load(path).manifest, site.settings.commands)
+    plan = load(path)
+    gates = gates_of(plan.manifest, site.settings.commands)
     # As one phase, so that a failure of lint does not leave the tests unrun.
-    chosen = [Gate(g.type, g.command) for g in gates if g.type in ("test", "lint") and not g.fix]
-    return build_summary(run_in_place(site, _shell_here(site), chosen, use_cache=False))
+    chosen = [
+        Gate(gate.type, gate.command, repo=gate.repo)
+        for gate in gates
+        if gate.type in ("test", "lint") and not gate.fix
+    ]
+    return build_summary(_run_here(site, plan, chosen, use_cache=False))
 
 
 def run_gates(site: Site, path: str, number: int | None, *, use_cache: bool) -> list[GateResult]:
     """On a wave's merged branches if it has any to merge; otherwise in this checkout."""
     plan = load(path)
-    gates = [gate for gate in plan.manifest.quality_gates.gates if gate.timing != POST_MERGE]
-    shell = _shell_here(site)
-    if number is not None and shell.root == site.root:
-        history, _, works = _wave_as_it_stands(site, plan, number)
-        if waiting := [w.as_branch(plan.manifest) for w in works if w.tip and not w.is_on_target]:
-            with site.locked(read_only=True):
-                landing = Landing(site, history.target, waiting, gates, [site.relative(path)])
-                return landing.rehearse(use_cache=use_cache)
-    return run_in_place(site, shell, gates, use_cache=use_cache)
+    gates = tuple(gate for gate in plan.manifest.quality_gates.gates if gate.timing != POST_MERGE)
+    if number is not None and _worktree_in(site, plan) is None:
+        record, works = _wave_as_it_stands(site, plan, number)
+        if any(work.tip and not work.is_on_target for work in works):
+            with holding_plan(site, path, read_only=True):
+                record = replace(record, gates=gates)
+                transaction = transaction_for(site, record, plan.manifest, works)
+                return transaction.rehearse(use_cache=use_cache)
+    return _run_here(site, plan, gates, use_cache=use_cache)
 
 
 def predict_conflicts(site: Site, path: str, number: int) -> dict[str, Any]:
     """Not a guess: the branches are merged, off to the side."""
     plan = load(path)
-    history, _, works = _wave_as_it_stands(site, plan, number)
-    waiting = [work for work in works if work.tip and not work.is_on_target]
-    tip, conflicts = history.tip, []
-    for work in waiting:
-        try:
-            tip = merge_aside(site, history.target, tip, [work.as_branch(plan.manifest)])
-        except ConflictError as error:
-            for file in error.paths:
-                agents = [other.seat.agent for other in waiting if file in other.paths]
-                conflicts.append({"file": well_formed(file), "agents": agents})
+    record, works = _wave_as_it_stands(site, plan, number)
+    conflicts = []
+    for there, share in shares_of(site, record):
+        waiting = [w for w in works if w.tip and not w.is_on_target and w.seat in share.seats]
+        tip = there.tip_of(share.target)
+        for work in waiting:
+            try:
+                tip = merge_aside(there, share.target, tip, [work.as_branch(plan.manifest)])
+            except ConflictError as error:
+                for file in error.paths:
+                    agents = [other.seat.agent for other in waiting if file in other.paths]
+                    conflicts.append({"file": well_formed(file), "agents": agents})
     return {"wave": number, "conflicts_detected": len(conflicts), "conflicts": conflicts}
 
 
-def _wave_as_it_stands(
-    site: Site, plan: Plan, number: int
-) -> tuple[History, WaveRecord, list[Work]]:
+def _wave_as_it_stands(site: Site, plan: Plan, number: int) -> tuple[WaveRecord, list[Work]]:
     history = History(site, plan.manifest)
     record = record_or_stand_in(site, plan, number, history.target)
-    return history, record, survey(site, plan.manifest, record, history)
+    record = retargeted(site, record, history.target)
+    return record, survey(site, plan.manifest, record, history)
 
 
-def _shell_here(site: Site) -> Shell:
-    checkout = find_repository(site.start)
-    is_ours = checkout and checkout.common_dir == site.repository.common_dir
-    return shell_in(site, checkout.root if checkout and is_ours else site.root)
+def _run_here(
+    site: Site, plan: Plan, gates: Sequence[Gate], *, use_cache: bool
+) -> list[GateResult]:
+    """In a worktree, its own repository's gates. Anywhere else, each in its main checkout."""
+    layout, worktree = layout_of(plan, site.root), _worktree_in(site, plan)
+    results = []
+    for there in sites_of(site, plan):
+        if worktree is None or worktree.common_dir == there.repository.common_dir:
+            own = [gate for gate in gates if layout.root_of(gate.repo) == there.root]
+            shell = shell_in(there, worktree.root if worktree else there.root)
+            results += run_in_place(there, shell, own, use_cache=use_cache and not layout.others)
+    return results
+
+
+def _worktree_in(site: Site, plan: Plan) -> Repository | None:
+    """The worktree in which the command was run, if it is of one of the plan's repositories."""
+    here = find_repository(site.start)
+    roots = {each.repository.common_dir: each.root for each in sites_of(site, plan)}
+    return here if here and roots.get(here.common_dir, here.root) != here.root else None

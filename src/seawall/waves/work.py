@@ -28,6 +28,7 @@ from seawall.waves.plan.ownership import Territory
 from seawall.waves.progress import History, agent_branches
 from seawall.waves.record import Seat, WaveRecord
 from seawall.waves.site import Site
+from seawall.waves.spanning import shares_of
 
 _SUBJECT_BYTES = 50
 
@@ -63,6 +64,16 @@ class Obstacle(Struct, frozen=True):
 
 
 def survey(site: Site, manifest: Manifest, record: WaveRecord, history: History) -> list[Work]:
+    """Of every seat, in whichever repository. `history` is the home's."""
+    works = {}
+    for there, share in shares_of(site, record):
+        if share.seats:
+            past = history if there is site else History(there, manifest, share.target)
+            works |= {work.seat.agent: work for work in _survey(there, manifest, share, past)}
+    return [works[seat.agent] for seat in record.seats]
+
+
+def _survey(site: Site, manifest: Manifest, record: WaveRecord, history: History) -> list[Work]:
     tips = agent_branches(site)
     wave = manifest.wave(record.wave)
 
@@ -149,13 +160,14 @@ def stubs_in(site: Site, work: Work) -> list[StubHit]:
     territory, notes = Territory(work.seat.files), work.report.notes
     return [
         hit
-        for path, lines in added_lines(site.git, work.since, work.tip).items()
+        for path, lines in added_lines(site.other(work.seat.repo).git, work.since, work.tip).items()
         if path in territory and is_code(path) and path not in notes
         for hit in scan_lines(path, lines.items())
     ]
 
 
 def trespasses(site: Site, record: WaveRecord, work: Work) -> list[str]:
+    site = site.other(work.seat.repo)
     territory, settings = Territory(work.seat.files), site.settings.waves
     manifest = site.relative(record.manifest)
 
@@ -176,7 +188,7 @@ def trespasses(site: Site, record: WaveRecord, work: Work) -> list[str]:
 
 def remarks(site: Site, work: Work) -> Iterator[str]:
     """What a person should know of work that may land."""
-    agent = work.seat.agent
+    site, agent = site.other(work.seat.repo), work.seat.agent
     if not work.changes:
         yield f"Agent {agent}'s commits change nothing."
     reported = work.report.commit.strip() if work.report else ""

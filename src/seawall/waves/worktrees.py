@@ -5,13 +5,16 @@ from collections.abc import Iterator, Sequence
 from threading import Lock
 
 from seawall.git.history import HEADS, create_refs, is_ancestor, make_commit
+from seawall.git.repository import find_repository
 from seawall.git.trees import merge_trees
 from seawall.git.worktrees import fill_worktree, forget_worktree, list_worktrees, register_worktree
+from seawall.system.files import write_atomically
 from seawall.system.jobs import in_parallel
 from seawall.waves.briefing import variables_of, write_environment
 from seawall.waves.checkouts.furnishing import Furnisher
+from seawall.waves.checkouts.neighbours import link_neighbours
 from seawall.waves.cleanup import Unlanded, remarks_on, retire
-from seawall.waves.names import ENVIRONMENT, post_of
+from seawall.waves.names import post_of
 from seawall.waves.plan.errors import PlanError
 from seawall.waves.progress import agent_branches
 from seawall.waves.record import Seat, WaveRecord
@@ -70,12 +73,16 @@ def furnish(site: Site, record: WaveRecord, seats: Sequence[Seat], *, set_up: bo
     extra = {} if "GIT_CONFIG_COUNT" in site.env else _HIDE_HOOKS_PATH
 
     def make_ready(seat: Seat) -> None:
-        # The environment file comes last, so a setup that failed is run again.
-        if set_up and not os.path.exists(f"{seat.worktree}/{ENVIRONMENT}"):
+        checkout = find_repository(seat.worktree)
+        receipt = f"{checkout.git_dir if checkout else seat.worktree}/seawall-furnished"
+        if set_up and not os.path.exists(receipt):
             furnisher.lend(seat.worktree)
             furnisher.install(seat.worktree, variables_of(record, seat) | extra)
+            write_atomically(receipt, b"")  # last, so that a setup which failed is run again
         write_environment(site, record, seat)
 
+    for directory in {os.path.dirname(seat.worktree) for seat in seats if record.roots}:
+        link_neighbours(directory, site.root, {root: root for root in record.roots})
     in_parallel(make_ready, seats)
 
 

@@ -66,12 +66,13 @@ def requested(ctx: Context[Any]) -> Agent:
 
 
 def require_ready(record: WaveRecord, seat: Seat, ctx: Context[Any]) -> None:
-    site = Site.at(ctx.project.main_root, ctx.env)
+    site = Site.at(ctx.project.main_root, ctx.env, manifest=record.manifest)
     if record.wave != ERRANDS:
         plan = load(record.manifest)
         require_valid(plan, site.root, record.wave)
         plan.manifest.agent(seat.agent, record.wave)
-        list(preflight.scaffolds(site, plan, site.tip_of(record.target), record.wave))
+        target = (site.records.load(record.slug, record.wave) or record).target  # the home's
+        list(preflight.scaffolds(site, plan, target, record.wave))
     if not seat.worktree:
         return
     again = _prepare(record.manifest, record.wave)

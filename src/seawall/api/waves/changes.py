@@ -12,7 +12,7 @@ from seawall.api.context import Context
 from seawall.api.places import is_disposable, resolved
 from seawall.core.agents import Agent
 from seawall.core.text import set_of
-from seawall.git.repository import Git
+from seawall.git.repository import Git, find_repository
 from seawall.shell.access import Access, Use
 from seawall.shell.commands import UNKNOWN, Place
 from seawall.shell.git import GitCall
@@ -34,7 +34,7 @@ def changed_paths(ctx: Context[Any]) -> Iterator[tuple[str, Access]]:
 
 
 def changing_git_calls(ctx: Context[Any]) -> Iterator[tuple[GitCall, Git]]:
-    """Those that change a checkout of this repository. A test's scratch repository is not one."""
+    """Those that change a checkout of the plan's repositories, and not a test's scratch one."""
     for call, git in own_git_calls(ctx):
         only_looks = call.action in ("list", "show") and call.subcommand == "stash"
         if call.subcommand in _CHANGING and not (only_looks or call.arguments.has("--dry-run")):
@@ -43,17 +43,22 @@ def changing_git_calls(ctx: Context[Any]) -> Iterator[tuple[GitCall, Git]]:
 
 def own_git_calls(ctx: Context[Any]) -> Iterator[tuple[GitCall, Git]]:
     """All worktrees share the stash, so a doubt about the directory does not excuse its use."""
-    ours = ctx.project.repository
+    repositories = (ctx.project.repository, *map(find_repository, _roots_of_plan(ctx)))
+    ours = {repository.common_dir for repository in repositories if repository}
     for call in ctx.git_calls:
         is_lost = UNKNOWN in call.directory and call.subcommand == "stash"
         git = ctx.git(replace(call, directory=ctx.event.cwd) if is_lost else call)
-        if git and ours and git.repository.common_dir == ours.common_dir:
+        if git and git.repository.common_dir in ours:
             yield call, git
 
 
 def is_inside(path: str, agent: Agent) -> bool:
     """A path belongs to the deepest worktree that holds it."""
     return is_within(path, agent.root) and not is_within(path, f"{agent.root}/.claude/worktrees")
+
+
+def _roots_of_plan(ctx: Context[Any]) -> tuple[str, ...]:
+    return ctx.agent.repositories if ctx.agent else ()
 
 
 def _paths_of(access: Access, ctx: Context[Any]) -> Iterator[str]:
@@ -77,5 +82,5 @@ def _matches(pattern: str, root: str) -> list[str]:
 
 
 def _is_scratch(path: str, ctx: Context[Any]) -> bool:
-    checkouts = (ctx.project.main_root, ctx.project.root)
+    checkouts = (ctx.project.main_root, ctx.project.root, *_roots_of_plan(ctx))
     return not any(is_within(path, root) for root in checkouts) and is_disposable(path, ctx)

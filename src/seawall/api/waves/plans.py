@@ -1,13 +1,19 @@
 """What is wrong with a plan that an agent has written."""
 
+from collections.abc import Iterable
+
 from seawall.core.text import printable, shorten
-from seawall.waves.analysis.briefs import validate_briefs
+from seawall.waves.analysis.briefs import AgentResult, validate_briefs
 from seawall.waves.analysis.sources import Sources
 from seawall.waves.plan.locating import project_of
-from seawall.waves.plan.reader import load
+from seawall.waves.plan.reader import Plan, load
 from seawall.waves.plan.validation import validate_file
 
 _MAX_SHOWN = 20
+
+
+def _briefs_of(plan: Plan, root: str) -> Iterable[AgentResult]:
+    return validate_briefs(Sources.of_plan(plan, root), plan.manifest).agent_results.values()
 
 
 def errors_in(path: str, *, fix: bool = False) -> str:
@@ -18,7 +24,7 @@ def errors_in(path: str, *, fix: bool = False) -> str:
         for problem in validate_file(path, root, fix=fix).errors
     ] or [
         f"agent {result.agent_id}: {issue.description} ({issue.suggestion})"
-        for result in validate_briefs(Sources(root), load(path).manifest).agent_results.values()
+        for result in _briefs_of(load(path), root)
         for issue in result.issues
         if issue.severity == "error"
     ]

@@ -27,14 +27,16 @@ def seat_of(agent: Agent, ctx: Context[Any]) -> tuple[WaveRecord, Seat] | None:
 
 
 def seated(role: Role, record: WaveRecord, seat: Seat, ctx: Context[Any]) -> Agent:
+    record = record.within(seat.repo)
     return Agent(
         role,
         record.manifest,
         record.wave,
         seat.agent,
-        root=seat.worktree or ctx.project.main_root,
+        root=seat.worktree or seat.repo or ctx.project.main_root,
         branch=seat.branch,
         target=record.target,
         base=record.base,
         files=seat.files,
+        repositories=record.roots,
     )

@@ -16,7 +16,8 @@ def status(plan: str, as_json: bool) -> None:
     PLAN is a slug or a path. Without it, every pending plan is shown.
     """
     site = site_for()
-    statuses = [status_of(site, resolve(".", plan).plan)] if plan else pending_statuses(site)
+    named = resolve(".", plan).plan if plan else None
+    statuses = [status_of(site.home_of(named.path), named)] if named else pending_statuses(site)
     if as_json:
         say_json({"plans": statuses})
         return
@@ -35,7 +36,14 @@ def say_status(status: Status) -> None:
         (a.id, str(a.wave), str(a.commit_count), "landed" if a.landed else a.status, a.role)
         for a in status.agents
     ]
-    say_table([("Agent", "Wave", "Commits", "Status", "Task"), *rows], indent="  ")
+    table = [("Agent", "Wave", "Commits", "Status", "Task"), *rows]
+    repos = ["Repository", *(agent.repo for agent in status.agents)]
+    if len(set(repos[1:])) > 1:
+        say_table(
+            [(row[0], repo, *row[1:]) for row, repo in zip(table, repos, strict=True)], indent="  "
+        )
+    else:
+        say_table(table, indent="  ")
     for obstacle in status.obstacles:
         say(obstacle.problem, "warning")
     say(f"Next: {status.next_step}")

@@ -11,6 +11,7 @@ from seawall.waves.analysis.languages import bare_name, words_in
 from seawall.waves.analysis.sources import Sources
 from seawall.waves.plan.model import Agent, Manifest
 from seawall.waves.plan.ownership import normalise, rows_of
+from seawall.waves.plan.repositories import repos_of_agent
 
 _SYMBOL = r"`([A-Za-z_][\w.:]*(?:\([^`\n]*\))?)`"
 _FILLER = r"(?:\s+(?:the|an?|new|existing|function|method|type|class|struct|helper))*\s+"
@@ -54,12 +55,14 @@ def validate_briefs(sources: Sources, manifest: Manifest) -> BriefValidation:
     agents = [a for _, a in manifest.agents() if not manifest.is_reported_complete(a.id)]
     unknown = {name for agent in agents for name in _named(_SPOKEN_OF_AS_OLD, agent.task)}
     unknown -= _promised(manifest)
-    for _, text in sources.mentioning(unknown):
-        unknown -= words_in(text)
+    for each in (sources, *sources.others.values()):
+        for _, text in each.mentioning(unknown):
+            unknown -= words_in(text)
     results = {}
     for agent in agents:
-        files = {normalise(row.file): sources.text(row.file) for row in rows_of(manifest, agent.id)}
-        issues = [*_symbols(agent, files, unknown), *_lines(sources, agent, files)]
+        own = sources.within(repos_of_agent(manifest, agent.id)[0])
+        files = {normalise(row.file): own.text(row.file) for row in rows_of(manifest, agent.id)}
+        issues = [*_symbols(agent, files, unknown), *_lines(own, agent, files)]
         passed = all(issue.severity != "error" for issue in issues)
         results[agent.id] = AgentResult(agent.id, passed, issues)
     total = sum(len(result.issues) for result in results.values())

@@ -9,6 +9,7 @@ from seawall.waves.analysis.sources import Sources
 from seawall.waves.plan.file_kinds import is_test
 from seawall.waves.plan.model import Manifest
 from seawall.waves.plan.ownership import normalise, owner_of
+from seawall.waves.plan.repositories import owning_repos, part_of
 
 
 class Cascade(Struct, frozen=True):
@@ -19,6 +20,14 @@ class Cascade(Struct, frozen=True):
 
 
 def orphaned_tests(sources: Sources, manifest: Manifest, wave: int | None = None) -> list[Cascade]:
+    return [
+        cascade
+        for repo in owning_repos(manifest) or [""]
+        for cascade in _orphaned(sources.within(repo), part_of(manifest, repo), wave)
+    ]
+
+
+def _orphaned(sources: Sources, manifest: Manifest, wave: int | None) -> list[Cascade]:
     changes = {name: n for name, n in _changed_signatures(sources, manifest) if wave in (None, n)}
     return [
         Cascade(

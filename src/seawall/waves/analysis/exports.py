@@ -1,6 +1,6 @@
 """New exports that nothing uses: code that compiles, passes its tests and is never reached."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from seawall.core.text import count, some_of
 from seawall.waves.analysis.languages import Code, Export, bare_name, words_in
@@ -18,13 +18,17 @@ def unconnected_exports(
     wave: int,
     added: Mapping[str, Iterable[int]] | None = None,
     search: Search | None = None,
+    beside: Sequence[Sources] = (),
 ) -> IntegrationReport:
-    """`added` gives each changed file's new lines; without it, all that the wave owns is new."""
+    """`added` gives each changed file's new lines; without it, all that the wave owns is new.
+
+    A use in one of the repositories `beside` this one counts.
+    """
     sources = Sources(root, search)
     exports = list(_new_exports(sources, manifest, wave, added))
     unused = {export.name for _, export in exports}
     tested_in: dict[str, list[str]] = {}
-    for path, text in sources.mentioning(unused):
+    for path, text in (found for each in (sources, *beside) for found in each.mentioning(unused)):
         used = unused & Code(path, text).used_names()
         if is_test(path):
             for name in used:
@@ -40,6 +44,18 @@ def unconnected_exports(
     valid = all(_RANKS[gap.severity] < threshold for gap in gaps)
     summary = f"{len(gaps)} of {count(len(exports), 'new export')} unused"
     return IntegrationReport(wave, valid, summary, gaps)
+
+
+def combined(reports: Sequence[IntegrationReport]) -> IntegrationReport:
+    """Those of one wave in each of its repositories."""
+    if not reports:
+        return IntegrationReport()
+    return IntegrationReport(
+        reports[0].wave,
+        all(report.valid for report in reports),
+        "; ".join(report.summary for report in reports),
+        tuple(gap for report in reports for gap in report.gaps),
+    )
 
 
 def _new_exports(

@@ -57,10 +57,10 @@ def check_readiness(path: str, root: str, wave: int | None = None, *, fix: bool)
     """For one wave, or for the whole plan and its briefs."""
     validation = validate_file(path, root, wave, fix=fix)
     try:
-        manifest = load(path).manifest
+        plan = load(path)
     except BrokenPlanError:
         return Readiness(False, validation)
-    sources = Sources(root)
+    manifest, sources = plan.manifest, Sources.of_plan(plan, root)
     found: tuple[Sequence[Any], ...] = (
         unowned_call_sites(manifest, wave),
         orphaned_tests(sources, manifest, wave),

@@ -1,7 +1,7 @@
 """A project's files, read on demand."""
 
 import os
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from functools import cached_property
 
 from seawall.core.errors import SeawallError
@@ -9,6 +9,8 @@ from seawall.core.text import set_of
 from seawall.system.files import read_bytes, read_text
 from seawall.waves.plan.file_kinds import is_code
 from seawall.waves.plan.ownership import Territory
+from seawall.waves.plan.reader import Plan
+from seawall.waves.plan.repositories import roots_elsewhere
 
 # A quicker way than reading them all to find the files that hold any of some names.
 Search = Callable[[Collection[str]], Iterable[str]]
@@ -32,9 +34,20 @@ def text_of(path: str) -> str:
 
 
 class Sources:
-    def __init__(self, root: str, search: Search | None = None) -> None:
+    def __init__(
+        self, root: str, search: Search | None = None, elsewhere: Mapping[str, str] | None = None
+    ) -> None:
+        """`elsewhere` has the roots of a plan's other repositories, by name."""
         self.root = root
+        self.others = {name: Sources(other) for name, other in (elsewhere or {}).items()}
         self._search = search
+
+    @classmethod
+    def of_plan(cls, plan: Plan, root: str) -> "Sources":
+        return cls(root, elsewhere=roots_elsewhere(plan, root))
+
+    def within(self, repo: str) -> "Sources":
+        return self.others.get(repo, self)
 
     def text(self, path: str) -> str:
         return text_of(os.path.join(self.root, path))

@@ -1,17 +1,26 @@
 """The call sites that a plan declares: who will write them, and whether they were written."""
 
+from collections.abc import Mapping
+
 from seawall.core.text import count
 from seawall.waves.analysis.languages import Code, bare_name
 from seawall.waves.analysis.sources import Sources
 from seawall.waves.plan.model import Manifest, Wiring, WiringGap, WiringReport
 from seawall.waves.plan.ownership import Territory, normalise, owner_of
+from seawall.waves.plan.repositories import repo_of_path
 
 
-def check_wiring(root: str, manifest: Manifest, wave: int) -> WiringReport:
+def check_wiring(
+    root: str, manifest: Manifest, wave: int, elsewhere: Mapping[str, str] | None = None
+) -> WiringReport:
     """Whether the code has each call that is due by the end of this wave."""
-    sources = Sources(root)
+    sources = Sources(root, elsewhere=elsewhere)
     due = [entry for entry in manifest.wiring if _due_in(manifest, entry) <= wave]
-    gaps = tuple(WiringGap(entry, why, "error") for entry in due if (why := _unmet(sources, entry)))
+    gaps = tuple(
+        WiringGap(entry, why, "error")
+        for entry in due
+        if (why := _unmet(sources.within(repo_of_path(manifest, entry.must_be_called_from)), entry))
+    )
     summary = f"{len(due) - len(gaps)} of {count(len(due), 'wiring declaration')} met"
     return WiringReport(not gaps, summary, gaps)
 

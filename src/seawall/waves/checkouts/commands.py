@@ -14,6 +14,7 @@ from seawall.system.process import Completed
 from seawall.waves.checkouts.virtualenv import is_virtualenv
 from seawall.waves.names import WORKTREES
 from seawall.waves.plan.errors import PlanError
+from seawall.waves.plan.repositories import is_checkout
 from seawall.waves.site import Site
 
 _SEARCH_PATHS = ("PATH", "PYTHONPATH", "NODE_PATH", "VIRTUAL_ENV")
@@ -25,23 +26,13 @@ class Shell(Struct, frozen=True):
     seconds: int
     main: str  # the main checkout
     checkout: str  # the one that `root` is in
+    peers: dict[str, str] = {}  # what stands for the main checkouts of other repositories
 
     def run(self, command: str) -> Completed:
-        return run_shell(self._here(command), cwd=self.root, env=self.env, seconds=self.seconds)
-
-    def _here(self, command: str) -> str:
-        """`cd /the/project && make test` would test the main checkout, not this one."""
-        elsewhere = rf"/{re.escape(WORKTREES)}|/\.git\b"
-        mention = rf"(?<![\w./-]){re.escape(self.main)}(?![\w.-]|{elsewhere})"
-        means_repository = re.search(r"\bgit\b.*\bcommit\b", command)  # and not the code in it
-        if self.checkout == self.main or means_repository or not re.search(mention, command):
-            return command
-        if shlex.quote(self.checkout) != self.checkout:  # how to quote it there cannot be told
-            raise PlanError(
-                f"{quote(command)} names {self.main}, so it would not see the code under test.",
-                "Write its paths relative to the project's root.",
-            )
-        return re.sub(mention, lambda _: self.checkout, command)
+        stand_ins = {self.main: self.checkout} | self.peers
+        for main in sorted(stand_ins, key=len, reverse=True):  # one may lie inside another
+            command = _redirected(command, main, stand_ins[main])
+        return run_shell(command, cwd=self.root, env=self.env, seconds=self.seconds)
 
     def require(self, command: str, purpose: str, next_step: str) -> None:
         done = self.run(command)
@@ -52,8 +43,26 @@ class Shell(Struct, frozen=True):
             raise PlanError(message.strip(), next_step)
 
 
+def _redirected(command: str, main: str, checkout: str) -> str:
+    """`cd /the/project && make test` would test the main checkout, not this one."""
+    elsewhere = rf"/{re.escape(WORKTREES)}|/\.git\b"
+    mention = rf"(?<![\w./-]){re.escape(main)}(?![\w.-]|{elsewhere})"
+    means_repository = re.search(r"\bgit\b.*\bcommit\b", command)  # and not the code in it
+    if checkout == main or means_repository or not re.search(mention, command):
+        return command
+    if shlex.quote(checkout) != checkout:  # how to quote it there cannot be told
+        raise PlanError(
+            f"{quote(command)} names {main}, so it would not see the code under test.",
+            "Write its paths relative to the project's root.",
+        )
+    return re.sub(mention, lambda _: checkout, command)
+
+
 def shell_in(site: Site, root: str, extra: Mapping[str, str] | None = None) -> Shell:
     """Search paths that lead into the main checkout lead into this one instead."""
+    main, is_worktree, _ = root.rpartition(f"/{WORKTREES}/")
+    if is_worktree and main != site.root and is_checkout(main):
+        site = site.other(main)
     env = site.env | dict(extra or {})
     for name in _SEARCH_PATHS:
         if env.get(name):

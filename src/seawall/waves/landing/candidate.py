@@ -12,9 +12,10 @@ from seawall.git.checkout import UNTRACKED, files_containing, stage, uncommitted
 from seawall.git.history import make_commit, tracked_files, tree_of
 from seawall.git.worktrees import PrivateCheckout
 from seawall.system.paths import real
-from seawall.waves.checkouts.commands import shell_in
+from seawall.waves.checkouts.commands import Shell, shell_in
 from seawall.waves.checkouts.furnishing import Furnisher
 from seawall.waves.checkouts.lockfiles import is_made_from, regeneration_of
+from seawall.waves.checkouts.neighbours import link_neighbours, unlink_neighbours
 from seawall.waves.gates import GateCache, GateResult, GateRun
 from seawall.waves.plan.model import Gate
 from seawall.waves.site import Site
@@ -28,7 +29,7 @@ class Candidate:
         self.regenerated: list[str] = []
         self.fixed: list[str] = []
         self.warnings: list[str] = []
-        self._site = site
+        self.site = site
         self.protected = protected
         self._furnisher = Furnisher(site)
         # Outside the repository, for tools search upward for dependencies and config.
@@ -36,20 +37,27 @@ class Candidate:
         name = os.path.basename(site.root)
         self._checkout = PrivateCheckout(site.git, site.repository.common_dir, home, name)
         self.path = self._checkout.path
+        self.peers: list[Candidate] = []
         self._checkout.show(commit)
+        unlink_neighbours(os.path.dirname(self.path))
         cache = GateCache(site, self.path)
         if not cache.passed_on(tree_of(site.git, commit)):
             cache.clear()
             self._checkout.sweep(self._furnisher.worth_keeping)
+
+    def stand_among(self, candidates: Sequence["Candidate"]) -> None:
+        """Commands that reach into the other repositories then find their candidates."""
+        self.peers = [each for each in candidates if each is not self]
+        link_neighbours(os.path.dirname(self.path), self.site.root, self._stand_ins())
 
     def regenerate_lockfiles(self, changed: Collection[str]) -> None:
         due = self._lockfiles_due(changed)
         if not due:
             return
         self._furnisher.lend(self.path)
-        shell = shell_in(self._site, self.path)
+        shell = self._shell()
         for directory, command in dict.fromkeys((posixpath.dirname(p), c) for p, c in due.items()):
-            self._site.progress(f"Regenerating a lockfile: {command}")
+            self.site.progress(f"Regenerating a lockfile: {command}")
             replace(shell, root=os.path.join(self.path, directory)).require(
                 command,
                 "The lockfile's command",
@@ -76,7 +84,8 @@ class Candidate:
                 self._add_commit(self.fixed, "chore: apply the fixes of the gates")
             return tree_of(git, self.commit)
 
-        run = GateRun(self._site, shell_in(self._site, self.path), use_cache=use_cache)
+        # A pass is remembered by this tree, which says nothing of the other repositories.
+        run = GateRun(self.site, self._shell(), use_cache=use_cache and not self.peers)
         return run.run(gates, settle)
 
     def altered(self) -> list[str]:
@@ -86,15 +95,21 @@ class Candidate:
     def files_containing(self, words: Collection[str]) -> list[str]:
         return files_containing(self._checkout.git, words)
 
+    def _shell(self) -> Shell:
+        return replace(shell_in(self.site, self.path), peers=self._stand_ins())
+
+    def _stand_ins(self) -> dict[str, str]:
+        return {peer.site.root: peer.path for peer in self.peers}
+
     def _lockfiles_due(self, changed: Collection[str]) -> dict[str, str]:
-        settings = self._site.settings.waves
+        settings = self.site.settings.waves
         due = {}
-        for path in tracked_files(self._site.git, self.commit):
+        for path in tracked_files(self.site.git, self.commit):
             command = regeneration_of(path, settings)
             if command and path in changed:
                 due[path] = command
             elif command and is_made_from(path, changed):
-                if shutil.which(command.split()[0], path=self._site.env.get("PATH")):
+                if shutil.which(command.split()[0], path=self.site.env.get("PATH")):
                     due[path] = command
                 else:
                     self.warnings.append(f"{path} may be stale: `{command}` is not installed.")

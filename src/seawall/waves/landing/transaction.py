@@ -1,11 +1,12 @@
-"""Merge aside, verify, then move the target once. Until that last step nothing has changed."""
+"""Merge aside, verify, then move each target once. Until that last step nothing has changed."""
 
 import os
 from collections.abc import Callable, Collection, Sequence
 
 from seawall.core.text import some_of
-from seawall.git.advance import Advance, BranchMovedError, advance, check_way_is_clear
+from seawall.git.advance import Advance, BranchMovedError, check_way_is_clear
 from seawall.git.history import append_to_message, commits_that_mention, make_commit, tree_of
+from seawall.git.joint import advance_together
 from seawall.waves.gates import GateResult, failures, needless_for, skipped
 from seawall.waves.landing.candidate import Candidate
 from seawall.waves.landing.merging import Branch, merge_aside
@@ -18,6 +19,7 @@ UNDONE = "Seawall-Undone"
 RECORDED = "Seawall-Recorded"  # on a plain commit: a rebase drops the merge that has LANDED
 VERDICTS = (LANDED, UNDONE, RECORDED)
 ONTO = "Seawall-Onto"  # where the target was, so that the landing can be reverted exactly
+JOINT = "Seawall-Joint"  # has one value in all the repositories of a landing
 
 _ATTEMPTS = 3
 
@@ -29,7 +31,10 @@ class GatesFailedError(PlanError):
 
 
 class Landing:
-    """Use it with the repository locked. The results of a failed attempt can still be read."""
+    """What lands in one repository. Use it with that locked.
+
+    The results of a failed attempt can still be read.
+    """
 
     def __init__(
         self,
@@ -40,71 +45,49 @@ class Landing:
         protected: Collection[str] = (),
         *,
         is_whole: bool = True,
+        from_agents: bool = True,
     ) -> None:
-        """Unless `is_whole`, part of the work is on the target already."""
+        """Unless `is_whole`, part of the work is on the target already.
+
+        Branches that are not `from_agents` may have had landings of their own.
+        """
         self.results: list[GateResult] = []
         self.warnings: list[str] = []
-        self._site = site
-        self._target = target
+        self.site = site
+        self.target = target
+        self.changed = [path for branch in branches for path in branch.changed]
         self._branches = branches
         self._gates = gates
         self._protected = protected
         self._is_whole = is_whole
-        self._changed = [path for branch in branches for path in branch.changed]
+        self._from_agents = from_agents
 
     def rehearse(self, *, use_cache: bool = True) -> list[GateResult]:
-        """What the gates say of the merged code."""
-        self._run_gates(self._build(self._site.tip_of(self._target)), use_cache)
-        return self.results
+        return Transaction([self]).rehearse(use_cache=use_cache)
 
     def verify(self, inspect: Inspection) -> Advance:
-        """The move that would land verified code. `inspect` sees it before the gates do."""
-        onto = self._site.tip_of(self._target)
-        candidate = self._build(onto)
-        inspect(candidate, onto)
-        # Gates can be slow, so learn first whether their verdict could be acted on.
-        check_way_is_clear(self._site.git, Advance(self._target, onto, candidate.commit))
-        self._run_gates(candidate, use_cache=True)
-        if failed := failures(self.results):
-            if os.path.exists(f"{candidate.path}/.gitmodules"):
-                failed += " Its submodules are checked out only if [commands] setup does that."
-            raise GatesFailedError(
-                f"The merged code fails. {failed}",
-                f"Look at it in {candidate.path}, commit a correction on the owner's branch, "
-                "then run this again.",
-            )
-        return Advance(self._target, onto, candidate.commit)
+        return Transaction([self]).verify(inspect)[0]
 
     def land(self, label: str, inspect: Inspection) -> str:
-        """The target's new tip."""
-        for _ in range(_ATTEMPTS):
-            move = self._sealed(self.verify(inspect), label)
-            try:
-                advance(self._site.git, move, self._site.intent_file)
-            except BranchMovedError as moved:
-                self._site.progress(f"{moved} Merging and verifying again.")
-            else:
-                return move.new
-        raise PlanError(
-            f"{self._target} moved during each of {_ATTEMPTS} verifications.",
-            "Run this again when it is quiet.",
-        )
+        return Transaction([self]).land(label, inspect)
 
-    def _build(self, onto: str) -> Candidate:
-        merged = merge_aside(self._site, self._target, onto, self._branches)
-        for forged in commits_that_mention(self._site.git, VERDICTS, merged, onto):
+    def build(self, onto: str) -> Candidate:
+        git = self.site.git
+        merged = merge_aside(self.site, self.target, onto, self._branches)
+        suspects = commits_that_mention(git, VERDICTS, merged, onto) if self._from_agents else ()
+        for forged in suspects:
             if any(map(forged.trailer, VERDICTS)):
                 raise PlanError(
                     f"Commit {forged.id[:10]} has a Seawall trailer, which would be believed.",
                     "Reword that commit on its branch.",
                 )
-        candidate = Candidate(self._site, merged, self._protected)
-        self.warnings = candidate.warnings
-        candidate.regenerate_lockfiles(self._changed)
+        candidate = Candidate(self.site, merged, self._protected)
+        self.results, self.warnings = [], candidate.warnings
         return candidate
 
-    def _run_gates(self, candidate: Candidate, use_cache: bool) -> None:
-        needless = needless_for(self._changed, self._gates) if self._is_whole else []
+    def run_gates(self, candidate: Candidate, changed: Sequence[str], use_cache: bool) -> None:
+        """`changed` is of all the repositories, since a gate may reach into the others."""
+        needless = needless_for(changed, self._gates) if self._is_whole else []
         needed = [gate for gate in self._gates if gate not in needless]
         self.results = candidate.run_gates(needed, use_cache=use_cache)
         if needed and (altered := candidate.altered()):
@@ -114,16 +97,101 @@ class Landing:
             )
         self.results += (skipped(gate, "only documentation changed") for gate in needless)
         self.warnings += (r.headline for r in self.results if not r.passed and not r.required)
-        if others := [path for path in candidate.fixed if path not in self._changed]:
+        if others := [path for path in candidate.fixed if path not in self.changed]:
             self.warnings.append(f"A `fix` gate also changed {some_of(others, 10)}.")
 
-    def _sealed(self, move: Advance, label: str) -> Advance:
+    def sealed(self, move: Advance, label: str, joint: str) -> Advance:
         """The same tree, under a message which says for good that it has landed."""
-        git = self._site.git
-        trailers = f"{LANDED}: {label}" + (f"\n{ONTO}: {move.old}" if self._is_whole else "")
+        git = self.site.git
+        facts = {LANDED: label, ONTO: move.old if self._is_whole else "", JOINT: joint}
+        trailers = "\n".join(f"{key}: {value}" for key, value in facts.items() if value)
         if move.new == move.old:
             message = f"chore: verify {label}\n\n{trailers}"
             sealed = make_commit(git, tree_of(git, move.old), [move.old], message)
         else:
             sealed = append_to_message(git, move.new, trailers)
         return Advance(move.branch, move.old, sealed)
+
+
+class Transaction:
+    """A landing for each repository, all of them locked: every target moves, or none does.
+
+    The last is the home. It moves after the rest and even if it gains nothing, so that its
+    history speaks for them all.
+    """
+
+    def __init__(self, landings: Sequence[Landing]) -> None:
+        self.landings = landings
+
+    @property
+    def results(self) -> list[GateResult]:
+        return [result for landing in self.landings for result in landing.results]
+
+    @property
+    def warnings(self) -> list[str]:
+        return [warning for landing in self.landings for warning in landing.warnings]
+
+    def rehearse(self, *, use_cache: bool = True) -> list[GateResult]:
+        """What the gates say of the merged code."""
+        self._run_gates(self._build(self._tips()), use_cache)
+        return self.results
+
+    def verify(self, inspect: Inspection) -> list[Advance]:
+        """The moves that would land verified code. `inspect` sees it before the gates do."""
+        tips = self._tips()
+        candidates = self._build(tips)
+        trio = list(zip(self.landings, tips, candidates, strict=True))
+        for landing, onto, candidate in trio:
+            inspect(candidate, onto)
+            # Gates can be slow, so learn first whether their verdict could be acted on.
+            check_way_is_clear(landing.site.git, Advance(landing.target, onto, candidate.commit))
+        self._run_gates(candidates, use_cache=True)
+        for landing, _, candidate in trio:
+            if failed := failures(landing.results):
+                if os.path.exists(f"{candidate.path}/.gitmodules"):
+                    failed += " Its submodules are checked out only if [commands] setup does that."
+                whose = f" of {landing.site.root}" if len(trio) > 1 else ""
+                raise GatesFailedError(
+                    f"The merged code{whose} fails. {failed}",
+                    f"Look at it in {candidate.path}, commit a correction on the owner's branch, "
+                    "then run this again.",
+                )
+        return [Advance(each.target, onto, candidate.commit) for each, onto, candidate in trio]
+
+    def land(self, label: str, inspect: Inspection) -> str:
+        """The new tip of the home's target."""
+        home = self.landings[-1]
+        joint = os.urandom(8).hex() if len(self.landings) > 1 else ""
+        for _ in range(_ATTEMPTS):
+            moves = [
+                (landing.site, landing.sealed(move, label, joint))
+                for landing, move in zip(self.landings, self.verify(inspect), strict=True)
+                if move.new != move.old or landing is home
+            ]
+            try:
+                home.warnings += advance_together(moves)
+            except BranchMovedError as moved:
+                home.site.progress(f"{moved} Merging and verifying again.")
+            else:
+                return moves[-1][1].new
+        raise PlanError(
+            f"{'A target' if joint else home.target} moved during each of {_ATTEMPTS} "
+            "verifications.",
+            "Run this again when it is quiet.",
+        )
+
+    def _tips(self) -> list[str]:
+        return [landing.site.tip_of(landing.target) for landing in self.landings]
+
+    def _build(self, tips: Sequence[str]) -> list[Candidate]:
+        candidates = [each.build(onto) for each, onto in zip(self.landings, tips, strict=True)]
+        for candidate in candidates:
+            candidate.stand_among(candidates)
+        for landing, candidate in zip(self.landings, candidates, strict=True):
+            candidate.regenerate_lockfiles(landing.changed)
+        return candidates
+
+    def _run_gates(self, candidates: Sequence[Candidate], use_cache: bool) -> None:
+        changed = [path for landing in self.landings for path in landing.changed]
+        for landing, candidate in zip(self.landings, candidates, strict=True):
+            landing.run_gates(candidate, changed, use_cache)

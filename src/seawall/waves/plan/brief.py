@@ -9,6 +9,7 @@ from seawall.core.text import shorten
 from seawall.waves.plan.model import Agent, Manifest, Wave
 from seawall.waves.plan.ownership import normalise, owns, rows_of
 from seawall.waves.plan.reader import Plan
+from seawall.waves.plan.repositories import repos_of_agent
 from seawall.waves.plan.text.rendering import flow
 
 
@@ -24,7 +25,7 @@ def brief_text(plan: Plan, agent_id: str, merge_target: str = "") -> str:
         "Changes to the Contracts": "\n".join(_deviations(manifest, wave, agent)),
         "Scaffolds": "\n".join(_scaffolds(manifest)),
         "Wiring Obligations": "\n".join(_wiring(manifest, agent)),
-        "Quality Gates": "\n".join(_gates(manifest)),
+        "Quality Gates": "\n".join(_gates(manifest, agent)),
         "Reporting": _reporting(plan, agent),
     }
     parts = [
@@ -97,8 +98,9 @@ def _wiring(manifest: Manifest, agent: Agent) -> Iterator[str]:
             yield f"- `{entry.must_be_called_from}` must use `{entry.symbol}`{source}{how}"
 
 
-def _gates(manifest: Manifest) -> Iterator[str]:
-    gates = manifest.quality_gates.gates
+def _gates(manifest: Manifest, agent: Agent) -> Iterator[str]:
+    repos = {"", *repos_of_agent(manifest, agent.id)}
+    gates = [gate for gate in manifest.quality_gates.gates if gate.repo in repos or repos == {""}]
     for gate in gates:
         yield f"- {gate.type}{' (required)' * gate.required}: `{gate.command.strip()}`"
     for kind, command in (("lint", manifest.lint_command), ("test", manifest.test_command)):

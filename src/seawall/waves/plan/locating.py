@@ -13,6 +13,7 @@ from seawall.waves.plan.reader import ARCHIVE, Plan, load
 from seawall.waves.plan.states import State
 
 PLANS = "docs/IMPL"
+PROGRAMS = "docs/PROGRAM"
 
 
 class Shelf(Struct, frozen=True):

@@ -89,6 +89,7 @@ class Scaffold(Section, frozen=True):
         ),
     ] = ""
     commit: str = ""
+    repo: str = ""
 
     @property
     def is_committed(self) -> bool:
@@ -141,6 +142,7 @@ class Connector(Section, frozen=True):
 
     file: str = ""
     reason: str = ""
+    repo: str = ""
 
 
 class Reaction(Section, frozen=True):

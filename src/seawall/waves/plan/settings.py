@@ -1,4 +1,4 @@
-"""polywave.config.json, of which Seawall reads only the names of repositories."""
+"""polywave.config.json, of which Seawall reads the repositories and the agents' models."""
 
 import os
 from itertools import islice
@@ -22,25 +22,36 @@ class _Repo(Struct):
 class _Config(Struct, omit_defaults=True):
     repos: list[_Repo] | None = None
     repo: _Repo | None = None  # the older form
+    agent: dict[str, object] | None = None
 
 
 def repo_paths(start: str) -> dict[str, str]:
-    """Each repository's absolute path by its name, from the nearest config at or above `start`."""
+    """Each repository's absolute path, by its name."""
+    directory, config = _nearest(start)
+    paths = {}
+    for repo in config.repos or [config.repo or _Repo()]:
+        if repo.path and "\0" not in repo.path:
+            root = real(os.path.join(directory, os.path.expanduser(repo.path)))
+            paths[repo.name or os.path.basename(root)] = root
+    return paths
+
+
+def agent_models(start: str) -> dict[str, str]:
+    """By role."""
+    chosen = _nearest(start)[1].agent or {}
+    return {k.removesuffix("_model"): v for k, v in chosen.items() if isinstance(v, str)}
+
+
+def _nearest(start: str) -> tuple[str, _Config]:
+    """The config at or above `start`, and its directory."""
     for directory in islice(ancestry(real(start)), _LEVELS_SEARCHED):
         path = os.path.join(directory, CONFIG)
-        if (text := read_text(path)) is None:
-            continue
-        try:
-            config = msgspec.json.decode(text, type=_Config)
-        except msgspec.DecodeError as error:
-            raise PlanError(f"{path}: {error}", "Correct the file, or remove it.") from error
-        paths = {}
-        for repo in config.repos or [config.repo or _Repo()]:
-            if repo.path:
-                root = real(os.path.join(directory, os.path.expanduser(repo.path)))
-                paths[repo.name or os.path.basename(root)] = root
-        return paths
-    return {}
+        if (text := read_text(path)) is not None:
+            try:
+                return directory, msgspec.json.decode(text, type=_Config)
+            except (msgspec.DecodeError, RecursionError) as error:
+                raise PlanError(f"{path}: {error}", "Correct the file, or remove it.") from error
+    return start, _Config()
 
 
 def write_config(root: str, *, force: bool = False) -> str:

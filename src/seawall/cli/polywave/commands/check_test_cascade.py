@@ -9,5 +9,6 @@ from seawall.waves.plan.reader import load
 @manifest_argument
 def check_test_cascade(repo_dir: str, manifest: str) -> None:
     """Find tests that a contract's new signature will break, and that nobody owns."""
-    gaps = orphaned_tests(Sources(root_for(manifest)), load(manifest).manifest)
+    plan = load(manifest)
+    gaps = orphaned_tests(Sources.of_plan(plan, root_for(manifest)), plan.manifest)
     answer(Check(not gaps, gaps), ok=not gaps, next_step="Give each of these tests an owner.")

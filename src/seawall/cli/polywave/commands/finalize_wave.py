@@ -12,7 +12,9 @@ from seawall.waves import finalizing
 @click.option("--skip-merge", is_flag=True, help="The branches have been merged by hand.")
 @click.option("--dry-run", is_flag=True, help="Merge aside and verify; change nothing.")
 @click.option("--commit-state", is_flag=True, expose_value=False, help="Accepted; always done.")
-@click.option("--cross-repo-verify", is_flag=True, expose_value=False, help="Accepted; no effect.")
+@click.option(
+    "--cross-repo-verify", is_flag=True, expose_value=False, help="Accepted; always done."
+)
 def finalize_wave(
     repo_dir: str, manifest: str, wave: int, merge_target: str, skip_merge: bool, dry_run: bool
 ) -> None:

@@ -8,5 +8,6 @@ from seawall.waves.plan.reader import load
 @manifest_argument
 def validate_briefs(repo_dir: str, manifest: str) -> None:
     """Check the symbols and line numbers that tasks name against the code."""
-    result = briefs.validate_briefs(Sources(root_for(manifest)), load(manifest).manifest)
+    plan = load(manifest)
+    result = briefs.validate_briefs(Sources.of_plan(plan, root_for(manifest)), plan.manifest)
     answer(result, ok=result.valid, next_step="Correct each task as its issue suggests.")

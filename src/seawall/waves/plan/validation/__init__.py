@@ -41,7 +41,7 @@ def validate(
     flaws += [*table.check(manifest), *progress.check(manifest)]
     first = unreported_wave(manifest) if wave is None else manifest.wave(wave)
     if first and plan.state != State.COMPLETE:
-        flaws += files.check(manifest, first.number, root)
+        flaws += files.check(plan, first.number, root)
     if solver:
         flaws += structure.needless_waits(manifest)
     return _summed(sorted((_located(plan, flaw) for flaw in flaws), key=lambda p: p.line))

@@ -11,7 +11,9 @@ from seawall.waves.plan.errors import Flaw
 from seawall.waves.plan.file_kinds import is_code
 from seawall.waves.plan.model import Manifest, Ownership
 from seawall.waves.plan.ownership import Territory, normalise, path_key
-from seawall.waves.plan.settings import repo_paths
+from seawall.waves.plan.reader import Plan
+from seawall.waves.plan.repositories import layout_of, owning_repos
+from seawall.waves.plan.settings import CONFIG, repo_paths
 
 _MOST_LINES = 2000
 _SHELL_WORD = re.compile(r"[^\s'\";&|()<>=]+")
@@ -19,18 +21,21 @@ _SHELL_WORD = re.compile(r"[^\s'\";&|()<>=]+")
 _Located = list[tuple[int, Ownership, str]]
 
 
-def check(manifest: Manifest, first_wave: int, root: str | None) -> Iterator[Flaw]:
+def check(plan: Plan, first_wave: int, root: str | None) -> Iterator[Flaw]:
+    manifest = plan.manifest
     yield from _gates_on_new_files(manifest, first_wave)
     if root is not None:
-        modified = _modified(manifest, first_wave, root)
-        yield from _missing(modified, root)
+        roots = _roots(plan, root)
+        modified = _modified(manifest, first_wave, roots)
+        yield from _missing(manifest, modified, roots)
         yield from _budgets(manifest, modified)
 
 
 def _gates_on_new_files(manifest: Manifest, first_wave: int) -> Iterator[Flaw]:
     rows = (row for row in manifest.file_ownership if row.wave >= first_wave)
-    new = {path_key(row.file) for row in rows if row.action == "new"}
+    made = [row for row in rows if row.action == "new"]
     for index, gate in enumerate(manifest.quality_gates.gates):
+        new = {path_key(row.file) for row in made if not gate.repo or row.repo in ("", gate.repo)}
         named = [word for word in _SHELL_WORD.findall(gate.command) if path_key(word) in new]
         if named and gate.required and gate.timing != "post-merge":
             yield Flaw(
@@ -41,9 +46,8 @@ def _gates_on_new_files(manifest: Manifest, first_wave: int) -> Iterator[Flaw]:
             )
 
 
-def _modified(manifest: Manifest, first_wave: int, root: str) -> _Located:
+def _modified(manifest: Manifest, first_wave: int, roots: dict[str, str]) -> _Located:
     """The rows whose files should be there already, each with its absolute path."""
-    roots = _roots(manifest, root)
     scaffolds = Territory(scaffold.file_path for scaffold in manifest.scaffolds)
     new = [row for row in manifest.file_ownership if row.action == "new"]
     made_before = {
@@ -58,15 +62,19 @@ def _modified(manifest: Manifest, first_wave: int, root: str) -> _Located:
     ]
 
 
-def _roots(manifest: Manifest, root: str) -> dict[str, str]:
+def _roots(plan: Plan, root: str) -> dict[str, str]:
     """Where each repository is, as far as that is known."""
-    names = {row.repo for row in manifest.file_ownership} - {""}
-    here = names if len(names) == 1 else {os.path.basename(root)}
-    return dict.fromkeys(("", *here), root) | (repo_paths(root) if names else {})
+    names = owning_repos(plan.manifest)
+    if len(names) > 1:
+        return {name: at for name, at in layout_of(plan, root).roots.items() if os.path.isdir(at)}
+    return dict.fromkeys(("", *names), root) | (repo_paths(root) if names else {})
 
 
-def _missing(modified: _Located, root: str) -> Iterator[Flaw]:
-    missing = [(index, row) for index, row, path in modified if not os.path.lexists(path)]
+def _missing(manifest: Manifest, modified: _Located, roots: dict[str, str]) -> Iterator[Flaw]:
+    # The waves may land on a branch that is not checked out.
+    made = {(r.repo, path_key(r.file)) for r in manifest.file_ownership if r.action == "new"}
+    old = [each for each in modified if (each[1].repo, path_key(each[1].file)) not in made]
+    missing = [(index, row) for index, row, path in old if not os.path.lexists(path)]
     for index, row in missing:
         yield Flaw(
             "V041_FILE_MISSING",
@@ -75,13 +83,18 @@ def _missing(modified: _Located, root: str) -> Iterator[Flaw]:
             "Correct the path, or set the action to `new`.",
             "warning",
         )
-    if missing and len(missing) == len(modified):
-        yield Flaw(
-            "V045_REPO_MISMATCH",
-            ("file_ownership",),
-            f"None of the files to be modified is in {root} (E16_REPO_MISMATCH_SUSPECTED)",
-            "Give `--repo-dir` the repository that the plan is for, or correct the paths.",
-        )
+    expected = Counter(row.repo for _, row, _ in old)
+    for repo, absent in Counter(row.repo for _, row in missing).items():
+        if absent == expected[repo]:
+            where = roots[repo]
+            yield Flaw(
+                "V045_REPO_MISMATCH",
+                ("file_ownership",),
+                f"None of the files to be modified is in {where} (E16_REPO_MISMATCH_SUSPECTED)",
+                f"Correct the paths, or where `repos` in {CONFIG} puts {repo}."
+                if len(owning_repos(manifest)) > 1
+                else "Give `--repo-dir` the repository that the plan is for, or correct the paths.",
+            )
 
 
 def _budgets(manifest: Manifest, modified: _Located) -> Iterator[Flaw]:
