@@ -1,5 +1,6 @@
 """All that is kept in one state directory."""
 
+from seawall.store.counters import forget_old_counters
 from seawall.store.database import Database
 from seawall.store.journal import Journal
 from seawall.store.mail import forget_old_mail
@@ -13,9 +14,10 @@ class Store:
         self.database = Database(dirs.database, strict=strict)
         self.journal = Journal(dirs.journal)
         self.waivers = Waivers(self.database)
-        self._mail = dirs.mail
+        self._dirs = dirs
 
     def forget_old(self) -> None:
         forget_old_state(self.database)
         self.waivers.forget_old()
-        forget_old_mail(self._mail)
+        forget_old_mail(self._dirs.mail)
+        forget_old_counters(self._dirs.counters)
