@@ -21,6 +21,19 @@ class Choice(Struct, frozen=True):
 
 
 def runner_for(site: Site, choice: Choice) -> Runner:
+    if choice.engine == "temporal":
+        from seawall.agents.temporal.meeting import require_temporal
+
+        require_temporal()
+        from seawall.agents.temporal.runner import TemporalRunner
+
+        return TemporalRunner(site, choice)
+    if choice.task_queue or choice.remote:
+        raise SeawallError("--remote and --task-queue need --engine temporal.")
+    return local_runner(site, choice)
+
+
+def local_runner(site: Site, choice: Choice) -> Runner:
     if choice.agent_command is None:
         return ClaudeRunner(site, choice.allow_tool, choice.permission_mode)
     if choice.allow_tool or choice.permission_mode:

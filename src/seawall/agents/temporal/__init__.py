@@ -1,0 +1,1 @@
+"""Agents on other machines: Temporal says who works, and Git carries the work."""

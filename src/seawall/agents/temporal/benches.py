@@ -1,0 +1,201 @@
+"""The worker's side of an attempt: a place in its clone that is like the agent's place at home.
+
+Each attempt is a plan of its own here, with a slug of its own. So the guards find its record as
+they would at home, and no two attempts share a branch, even in the run's own clone.
+"""
+
+import os
+import re
+import shlex
+from collections.abc import Iterator, Mapping
+from typing import Protocol
+
+from msgspec.structs import replace
+
+from seawall.agents.runners.runner import Assignment
+from seawall.agents.temporal.messages import Draft, Order, as_letter
+from seawall.git.history import HEADS, branch_tips, create_refs, current_branch, delete_refs
+from seawall.git.parcels import Contents, contents_of, unpack
+from seawall.git.worktrees import register_worktree
+from seawall.system.files import read_text, write_atomically
+from seawall.system.paths import is_within
+from seawall.system.trees import remove_tree
+from seawall.waves.briefing import variables_of
+from seawall.waves.cleanup import Unlanded, remarks_on, retire
+from seawall.waves.names import BRIEF, STATE, WORKTREES, branch_name, post_of
+from seawall.waves.plan.editor import editing
+from seawall.waves.plan.errors import PlanError
+from seawall.waves.plan.locating import PLANS
+from seawall.waves.plan.model import Report
+from seawall.waves.plan.reader import load
+from seawall.waves.record import Seat, WaveRecord
+from seawall.waves.recording import close_record, save_with_allotments
+from seawall.waves.site import Site
+from seawall.waves.worktrees import furnish
+
+
+class Bench(Protocol):
+    site: Site  # the one whose rules and environment the agent gets
+
+    def set_up(self, contents: Contents) -> Assignment: ...
+
+    def head(self) -> str:
+        """It moves when there is something new to keep."""
+
+    def pack(self) -> tuple[Contents, str]:
+        """What to send back, and its letter."""
+
+    def report(self) -> Report | None: ...
+
+
+def bench_for(site: Site, order: Order, slug: str) -> Bench:
+    os.makedirs(_home(site, slug))  # first, so that whatever follows is found after a crash
+    if order.record:
+        return _SeatBench(site, order, order.record, slug)
+    return _PlanBench(site, order, slug)
+
+
+def benches_left(site: Site) -> list[str]:
+    return sorted(os.listdir(_home(site))) if os.path.isdir(_home(site)) else []
+
+
+def clear_bench(site: Site, slug: str, sent: Contents | None = None) -> Iterator[str]:
+    """Unless its work was sent, that is saved first. The remarks say where."""
+    with site.locked():
+        tips = branch_tips(site.git, f"polywave/{slug}/")
+        agents = [branch for branch in tips if post_of(branch)]
+        for record in site.records.of_plan(slug) if sent else ():
+            for seat in record.seats:  # nothing is left to save
+                site.git.at(seat.worktree).run("add", "--all")
+                site.git.at(seat.worktree).run("reset", "--quiet", "--hard")
+        landed = sent.head if sent else tips.get(_target(slug), "HEAD")
+        retired = retire(site, agents, landed, Unlanded.RESCUE_ALL)
+        yield from remarks_on(retired)
+        if any(each.kept for each in retired):
+            return
+        delete_refs(site.git, {HEADS + b: tip for b, tip in tips.items() if b not in agents})
+        for record in site.records.of_plan(slug):
+            close_record(site, record)
+    remove_tree(site.records.directory(slug))
+    remove_tree(_home(site, slug))
+
+
+class _SeatBench:
+    def __init__(self, site: Site, order: Order, record: WaveRecord, slug: str) -> None:
+        (self._at_home,) = record.seats
+        branch = branch_name(slug, record.wave, self._at_home.agent)
+        worktree = f"{site.root}/{WORKTREES}/{branch}"
+        self.site = site
+        self._order = order
+        self._seat = Seat(self._at_home.agent, branch, worktree, self._at_home.files)
+        self._git = site.git.at(worktree)
+        self._record = replace(
+            record,
+            slug=slug,
+            manifest=f"{_home(site, slug)}/IMPL-{slug}.yaml",
+            target=_target(slug),
+            seats=(self._seat,),
+            gates=tuple(replace(gate, command=self._here(gate.command)) for gate in record.gates),
+            uncommitted=(),
+        )
+
+    def set_up(self, contents: Contents) -> Assignment:
+        site, order, record = self.site, self._order, self._record
+        write_atomically(record.manifest, (order.plan or "").encode(errors="replace"))
+        with editing(record.manifest) as draft:
+            draft.set(("feature_slug",), record.slug)
+        with site.locked():
+            tips = {self._seat.branch: contents.head, record.target: order.target_tip}
+            create_refs(site.git, {HEADS + branch: tip for branch, tip in tips.items()})
+            register_worktree(site.git, self._seat.worktree, self._seat.branch)
+        record = save_with_allotments(site, record)
+        (seat,) = record.seats
+        unpack(self._git, contents)
+        furnish(site, record, record.seats, set_up=True)
+        given = order.assignment
+        commands = {command: self._here(command) for command in given.commands}
+        moves = {self._at_home.worktree: seat.worktree, self._at_home.branch: seat.branch}
+        brief = _moved_brief(given, record.manifest, commands | moves)
+        write_atomically(f"{seat.worktree}/{BRIEF}", brief.encode(errors="replace"))
+        return replace(
+            given,
+            directory=seat.worktree,
+            brief=brief,
+            manifest=record.manifest,
+            variables=variables_of(record, seat),
+            commands=tuple(commands.values()),
+        )
+
+    def head(self) -> str:
+        return self._git.run("rev-parse", "HEAD")
+
+    def pack(self) -> tuple[Contents, str]:
+        if current_branch(self._git) != self._seat.branch:
+            raise PlanError("It left its branch.", "Tell it not to, with --retry and --note.")
+        return contents_of(self._git, self._seat.files), ""
+
+    def report(self) -> Report | None:
+        return load(self._record.manifest).manifest.completion_reports.get(self._seat.agent)
+
+    def _here(self, command: str) -> str:
+        return _moved(command, {self._order.root: self.site.root})
+
+
+class _PlanBench:
+    """The scout and the critic work in a main checkout, so each gets a clone of the clone."""
+
+    def __init__(self, site: Site, order: Order, slug: str) -> None:
+        self._root = f"{_home(site, slug)}/{os.path.basename(order.root)}"
+        site.git.run("clone", "--quiet", "--shared", "--no-checkout", "--", site.root, self._root)
+        self.site = Site.at(self._root, site.env, site.progress)
+        self.site.policy = site.policy
+        self._order = order
+        self._contents = Contents("", "")
+        path = os.path.normpath(order.assignment.manifest)
+        is_inside = is_within(path, order.root)
+        name = (
+            os.path.relpath(path, order.root) if is_inside else f"{PLANS}/{os.path.basename(path)}"
+        )
+        self._manifest = f"{self._root}/{name}"
+
+    def set_up(self, contents: Contents) -> Assignment:
+        order, self._contents = self._order, contents
+        unpack(self.site.git, contents)
+        os.makedirs(os.path.dirname(self._manifest), exist_ok=True)
+        if order.plan is not None:
+            write_atomically(self._manifest, order.plan.encode(errors="replace"))
+        brief = _moved_brief(order.assignment, self._manifest, {order.root: self._root})
+        return replace(order.assignment, directory=self._root, brief=brief, manifest=self._manifest)
+
+    def head(self) -> str:
+        return self._contents.head
+
+    def pack(self) -> tuple[Contents, str]:
+        plan = read_text(self._manifest)
+        at_home = plan and _moved(plan, {self._root: self._order.root})
+        return self._contents, as_letter(Draft(at_home))
+
+    def report(self) -> Report | None:
+        return None
+
+
+def _home(site: Site, slug: str = "") -> str:
+    return os.path.normpath(f"{site.root}/{STATE}/worker/{slug}")
+
+
+def _target(slug: str) -> str:
+    return f"polywave/{slug}/target"
+
+
+def _moved_brief(given: Assignment, manifest: str, moves: Mapping[str, str]) -> str:
+    """In a command, the manifest's path may need quotes on one machine and not on the other."""
+    old, new = shlex.quote(given.manifest), shlex.quote(manifest)
+    tools = re.findall(rf"polywave-tools [\w-]+ (?={re.escape(old)})", given.brief)
+    commands = {tool + old: tool + new for tool in tools}
+    return _moved(given.brief, {**moves, given.manifest: manifest, **commands})
+
+
+def _moved(text: str, moves: Mapping[str, str]) -> str:
+    """With whole names replaced, the longest first, and none twice."""
+    names = "|".join(map(re.escape, sorted(moves, key=len, reverse=True)))
+    return re.sub(rf"(?<![\w./-])(?:{names})(?![\w-]|\.\w)", lambda found: moves[found[0]], text)

@@ -1,0 +1,106 @@
+"""What passes between a run and a worker.
+
+Temporal keeps a `Call`, a `Pulse` and an `Outcome`. The `Order` goes through Git, as a parcel's
+letter: it may be large, and so only one who can push to the remote can give a worker a command.
+"""
+
+import json
+from typing import Annotated, Any, TypeVar
+
+import msgspec
+from msgspec import Meta, Struct
+
+from seawall.agents.runners.choice import Choice
+from seawall.agents.runners.runner import Assignment, Result
+from seawall.core.errors import SeawallError
+from seawall.core.modes import Preset
+from seawall.waves.plan.model import Report
+from seawall.waves.record import WaveRecord
+
+VERSION = 1
+
+_Message = TypeVar("_Message", bound="Message")
+# These become parts of refs, paths and Git's arguments.
+_Hex = Annotated[str, Meta(pattern=r"\A[0-9a-f]*\Z")]
+
+
+class Message(Struct, frozen=True, kw_only=True):
+    version: int = VERSION
+
+
+class Call(Message, frozen=True):
+    """One attempt of one agent, which is one workflow."""
+
+    id: _Hex
+    name: str  # for a person who looks at Temporal
+    parcel: _Hex
+    patience: int  # seconds of silence after which a worker is lost
+    seconds: int  # the longest that one worker can need
+
+    @property
+    def workflow_id(self) -> str:
+        return f"seawall-{self.name}-{self.id}"
+
+
+class Order(Message, frozen=True):
+    """Its paths are those of the run's machine."""
+
+    assignment: Assignment
+    choice: Choice
+    root: str
+    plan: str | None  # the manifest's text, if there is one yet
+    record: WaveRecord | None  # with this agent's seat alone; the scout and critic have none
+    target_tip: _Hex
+    preset: Preset
+    turns: int
+    seconds: int
+    dollars: float
+
+
+class Draft(Message, frozen=True):
+    """The letter with which the scout or the critic answers."""
+
+    plan: str | None
+
+
+class Pulse(Message, frozen=True):
+    worker: str = ""
+    attempt: int = 0  # Temporal's, of which each lost worker costs one
+    has_begun: bool = False
+    action_count: int = 0
+    actions: tuple[str, ...] = ()  # the last few
+    cost_usd: float = 0.0
+    is_cost_estimated: bool = False
+    parcel: _Hex = ""  # the latest work that is safe on the remote
+
+
+class Outcome(Message, frozen=True):
+    result: Result
+    pulse: Pulse
+    report: Report | None = None
+
+
+def plain(message: Message) -> dict[str, Any]:
+    data: dict[str, Any] = msgspec.to_builtins(message)
+    return data
+
+
+def parsed(data: Any, kind: type[_Message]) -> _Message:
+    try:
+        if msgspec.convert(data, Message).version > VERSION:
+            raise SeawallError("The other machine has a newer Seawall; upgrade this one.")
+        return msgspec.convert(data, kind)
+    except msgspec.ValidationError as error:
+        raise SeawallError(f"The other machine's {kind.__name__} is not valid: {error}") from error
+
+
+def as_letter(message: Message) -> str:
+    """Not by msgspec, which refuses a path that is not UTF-8."""
+    return json.dumps(plain(message))
+
+
+def from_letter(letter: str, kind: type[_Message]) -> _Message:
+    try:
+        return parsed(json.loads(letter), kind)
+    except json.JSONDecodeError as error:
+        raise SeawallError(f"The parcel holds no {kind.__name__}.") from error

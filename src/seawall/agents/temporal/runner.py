@@ -1,0 +1,231 @@
+"""The runner that has a worker do each attempt, and brings the result into the worktree here."""
+
+import os
+from collections.abc import Sequence
+from contextlib import suppress
+from hashlib import sha256
+from threading import Lock, Semaphore
+
+import msgspec
+from msgspec import Struct
+from msgspec.structs import replace
+
+from seawall.agents.halting import Halt
+from seawall.agents.runners.choice import Choice, local_runner
+from seawall.agents.runners.runner import Assignment, Ending, Result, Watch
+from seawall.agents.temporal.desks import Desk, desk_for
+from seawall.agents.temporal.meeting import Meeting, meeting_for
+from seawall.agents.temporal.messages import VERSION, Call, Order, Outcome, Pulse, as_letter
+from seawall.agents.temporal.server import Server, ServerLostError
+from seawall.core.errors import SeawallError
+from seawall.core.text import quote
+from seawall.git.parcels import Mailbox
+from seawall.git.rescue import keep_commit
+from seawall.git.runner import GitError
+from seawall.store.redaction import redact
+from seawall.store.versions import decode_versioned
+from seawall.system.files import name_for, read_bytes, read_text, write_atomically
+from seawall.waves.site import Site
+
+_FIRST_ROLL_CALL_SECONDS = 15
+_TRANSFER_SECONDS = 3600  # for a worker's fetches and pushes, beside the agent's own time
+_TRANSFERS_AT_ONCE = 4  # a Git host refuses a crowd of connections
+
+
+class _Ticket(Struct, frozen=True):
+    """Written before a workflow starts and removed once its work is here, so a run can reattach."""
+
+    call: Call
+    terms: str
+    mark: str  # the desk's, when the parcel was sent
+    version: int = VERSION
+
+
+class TemporalRunner:
+    def __init__(self, site: Site, choice: Choice) -> None:
+        self._site = site
+        self._choice = Choice(choice.agent_command, choice.allow_tool, choice.permission_mode)
+        self._wanted = choice.remote, choice.task_queue
+        self._on_worker = local_runner(site, choice)
+        self.knows_protocol = self._on_worker.knows_protocol
+        self._lines: dict[str, _Line] = {}
+        self._opening = Lock()
+
+    def check(self) -> None:
+        """Each worker proves its own client's hooks, before each attempt."""
+        if (command := self._choice.agent_command) is not None:
+            self._on_worker.check()
+            if redact(command, len(command) * 2) != command:
+                raise SeawallError(
+                    "The agent command seems to hold a secret, and would go to the Git remote. "
+                    "Use a variable or a script that the workers have."
+                )
+        self._line_for(self._site)
+
+    def describe(self, commands: Sequence[str]) -> list[str]:
+        line = self._line_for(self._site)
+        return [
+            f"They run on the workers of {line.meeting.queue}, at {line.server.address}.",
+            f"Your commits, the plan and their work go through the remote {line.meeting.remote}.",
+            *self._on_worker.describe(commands),
+        ]
+
+    def run(self, assignment: Assignment, watch: Watch) -> Result:
+        watch.is_queued(True)
+        site = Site.at(assignment.directory, self._site.env, self._site.progress)
+        site.policy = self._site.policy
+        line = self._line_for(site)
+        try:
+            result = _Attempt(site, line, self._choice, assignment, watch).see_through()
+        except ServerLostError as error:
+            raise Halt(f"{error} Agents may still be at work, and a run reattaches.") from error
+        if result.ending is Ending.STOPPED and line.server.is_deserted:
+            raise Halt(line.nobody_answers)
+        return result
+
+    def _line_for(self, site: Site) -> "_Line":
+        """Each repository of a plan has workers of its own."""
+        with self._opening:
+            if site.root not in self._lines:
+                self._lines[site.root] = _Line(site, meeting_for(site, *self._wanted))
+            return self._lines[site.root]
+
+
+class _Line:
+    """An open line to one repository's workers."""
+
+    def __init__(self, site: Site, meeting: Meeting) -> None:
+        patience = site.settings.waves.worker_timeout
+        self.meeting = meeting
+        self.transfers = Semaphore(_TRANSFERS_AT_ONCE)
+        self.server = Server(site.env, meeting.queue, patience)
+        self.nobody_answers = (
+            f"No worker answers on the task queue {meeting.queue}, at {self.server.address}. "
+            f"Start `seawall worker` in a clone of {os.path.basename(site.root)}."
+        )
+        self.server.call_roll(min(patience, _FIRST_ROLL_CALL_SECONDS))
+        if self.server.is_deserted:
+            raise SeawallError(self.nobody_answers)
+
+
+class _Attempt:
+    def __init__(
+        self, site: Site, line: _Line, choice: Choice, assignment: Assignment, watch: Watch
+    ) -> None:
+        self._site = site
+        self._line = line
+        self._choice = choice
+        self._assignment = assignment
+        self._watch = watch
+        self._desk: Desk = desk_for(site, assignment)
+        place = name_for(f"{assignment.manifest} {assignment.directory}/{self._desk.name}")
+        self._ticket_path = f"{site.records.home}/tickets/{place}.json"
+        terms = (assignment.terms or assignment.brief, assignment.model, choice)
+        self._terms = sha256(repr(terms).encode()).hexdigest()
+
+    def see_through(self) -> Result:
+        if result := self._reattach():
+            return result
+        with self._line.transfers:
+            if self._watch.should_stop():
+                return Result(Ending.STOPPED)
+            ticket = self._send()
+            self._line.server.start(ticket.call)
+        forgotten = Result(Ending.UNAVAILABLE, "Temporal no longer knows its workflow.")
+        return self._collect(ticket, is_wanted=True) or forgotten
+
+    def _reattach(self) -> Result | None:
+        """To what a run that was killed left. If it is out of date, only its work is taken."""
+        path = self._ticket_path
+        if not (ticket := decode_versioned(read_bytes(path), _Ticket, VERSION, path)):
+            return None
+        is_wanted = (ticket.terms, ticket.mark) == (self._terms, self._desk.look()[1])
+        self._watch.did("Reattaching." if is_wanted else "Stopping an attempt that is out of date.")
+        result = self._collect(ticket, is_wanted=is_wanted)
+        return result if is_wanted and result and result.ending is not Ending.STOPPED else None
+
+    def _send(self) -> _Ticket:
+        site, desk, caps = self._site, self._desk, self._site.settings.waves
+        contents, mark = desk.look()
+        order = Order(
+            assignment=replace(self._assignment, variables={}, terms=""),
+            choice=self._choice,
+            root=site.root,
+            plan=read_text(self._assignment.manifest),
+            record=desk.record,
+            target_tip=site.tip_of(desk.record.target) if desk.record else contents.head,
+            preset=site.settings.preset,
+            turns=caps.agent_turns,
+            seconds=caps.agent_timeout,
+            dollars=self._watch.dollars_left,
+        )
+        name = os.urandom(6).hex()
+        parcel = self._mailbox(name).send(contents, as_letter(order), [order.target_tip])
+        seconds = min(caps.agent_timeout + caps.timeout + _TRANSFER_SECONDS, 2**31)
+        call = Call(name, desk.name, parcel, caps.worker_timeout, seconds)
+        ticket = _Ticket(call, self._terms, mark)
+        write_atomically(self._ticket_path, msgspec.json.encode(ticket), private=True)
+        return ticket
+
+    def _collect(self, ticket: _Ticket, *, is_wanted: bool) -> Result | None:
+        relay = _Relay(self._watch, is_wanted=is_wanted)
+        outcome = self._line.server.follow(ticket.call, relay)
+        mailbox = self._mailbox(ticket.call.id)
+        result = None
+        with self._line.transfers:
+            if outcome:
+                relay.hear(outcome.pulse, is_held=True)
+                result = self._take(ticket, outcome, mailbox, is_wanted=is_wanted)
+            os.unlink(self._ticket_path)
+            with suppress(GitError):  # what stays there is litter, and is never read
+                mailbox.empty()
+        return result
+
+    def _take(
+        self, ticket: _Ticket, outcome: Outcome, mailbox: Mailbox, *, is_wanted: bool
+    ) -> Result:
+        """Only the parcel that Temporal names. It hears nothing more from a worker that it lost."""
+        desk = self._desk
+        if outcome.pulse.parcel:
+            parcel = mailbox.fetch(outcome.pulse.parcel)
+            if desk.look()[1] not in (ticket.mark, desk.mark_of(parcel)):
+                saved = keep_commit(self._site.git, desk.name, parcel.id)
+                place = self._assignment.directory if desk.record else self._assignment.manifest
+                problem = f"{place} changed while a worker had it, and is left as it is."
+                self._site.progress(f"The worker's version of {desk.name} is saved as {saved}.")
+                return Result(Ending.FAILED, problem, f"The worker's version is {quote(saved)}.")
+            desk.adopt(parcel)
+            if outcome.report and is_wanted:
+                try:
+                    desk.file(outcome.report)
+                except SeawallError as error:
+                    return Result(Ending.FAILED, f"Its report is refused: {error}")
+        return outcome.result
+
+    def _mailbox(self, name: str) -> Mailbox:
+        return Mailbox(self._site.git, self._line.meeting.remote, name)
+
+
+class _Relay:
+    """Tells a watch here what a worker's heartbeats say."""
+
+    def __init__(self, watch: Watch, *, is_wanted: bool) -> None:
+        self._watch = watch
+        self._is_wanted = is_wanted
+        self._last = Pulse()
+
+    def hear(self, pulse: Pulse, *, is_held: bool) -> None:
+        watch, last, self._last = self._watch, self._last, pulse
+        if pulse.attempt != last.attempt:
+            watch.is_queued(True)  # the new worker has the whole of `agent_timeout`
+            last = Pulse()
+        watch.is_queued(not (is_held and pulse.has_begun))
+        if pulse.worker and not last.worker:
+            watch.did(f"On {pulse.worker}" + ", as its last worker was lost" * (pulse.attempt > 1))
+        if unheard := pulse.action_count - last.action_count:
+            for action in pulse.actions[-unheard:]:
+                watch.did(action)
+        watch.has_cost(pulse.cost_usd, is_estimate=pulse.is_cost_estimated)
+
+    def should_stop(self) -> bool:
+        return not self._is_wanted or self._watch.should_stop()

@@ -1,0 +1,206 @@
+"""The run's side of Temporal, for callers in any thread."""
+
+import asyncio
+import os
+import time
+from collections.abc import Awaitable, Callable, Coroutine, Mapping
+from contextlib import suppress
+from datetime import timedelta
+from threading import Thread
+from typing import Any, Protocol, TypeVar
+
+from temporalio.api.enums.v1 import PendingActivityState
+from temporalio.client import WorkflowFailureError, WorkflowHandle
+from temporalio.common import WorkflowIDReusePolicy
+from temporalio.exceptions import CancelledError, TerminatedError, WorkflowAlreadyStartedError
+from temporalio.service import RPCError, RPCStatusCode
+
+from seawall.agents.runners.runner import Ending, Result
+from seawall.agents.temporal.connection import address_of, connect
+from seawall.agents.temporal.messages import Call, Outcome, Pulse, parsed, plain
+from seawall.agents.temporal.workflows import AgentWorkflow, RollCall
+from seawall.core.errors import SeawallError
+from seawall.core.text import count
+
+_Answer = TypeVar("_Answer")
+_Handle = WorkflowHandle[Any, dict[str, Any]]
+
+_POLL_SECONDS = 1
+_RPC_TIMEOUT = timedelta(seconds=10)
+_PASSING = (
+    RPCStatusCode.UNAVAILABLE,
+    RPCStatusCode.DEADLINE_EXCEEDED,
+    RPCStatusCode.CANCELLED,
+    RPCStatusCode.RESOURCE_EXHAUSTED,
+    RPCStatusCode.UNKNOWN,
+)
+
+
+class ServerLostError(SeawallError):
+    """Whatever was started may still be running."""
+
+
+class Follower(Protocol):
+    def hear(self, pulse: Pulse, *, is_held: bool) -> None:
+        """`is_held` is whether a worker has the agent at present."""
+
+    def should_stop(self) -> bool: ...
+
+
+class Server:
+    def __init__(self, env: Mapping[str, str], queue: str, patience: int) -> None:
+        self.is_deserted = False  # whether the last roll call went unanswered
+        self._queue = queue
+        self._patience = patience
+        self._roll_call: asyncio.Task[None] | None = None
+        self._called_at = 0.0
+        self._loop = asyncio.new_event_loop()
+        Thread(target=self._loop.run_forever, daemon=True).start()
+        self._client = self._wait(connect(env, queue))
+        self.address = address_of(self._client)
+
+    def call_roll(self, seconds: int) -> None:
+        self._wait(self._call_roll(seconds))
+
+    def start(self, call: Call) -> None:
+        async def start() -> None:
+            with suppress(WorkflowAlreadyStartedError):  # by a request whose answer was lost
+                await self._client.start_workflow(
+                    AgentWorkflow.run,
+                    plain(call),
+                    id=call.workflow_id,
+                    task_queue=self._queue,
+                    task_timeout=_task_timeout(call.patience),
+                    id_reuse_policy=WorkflowIDReusePolicy.REJECT_DUPLICATE,
+                    rpc_timeout=_RPC_TIMEOUT,
+                )
+
+        self._wait(self._patiently(start))
+
+    def follow(self, call: Call, follower: Follower) -> Outcome | None:
+        """Until it has ended. None if the server does not know it."""
+        return self._wait(
+            self._follow(self._client.get_workflow_handle(call.workflow_id), follower)
+        )
+
+    def _wait(self, work: Coroutine[Any, Any, _Answer]) -> _Answer:
+        try:
+            return asyncio.run_coroutine_threadsafe(work, self._loop).result()
+        except RPCError as error:
+            raise SeawallError(f"Temporal refuses: {error.message}") from error
+
+    async def _follow(self, handle: _Handle, follower: Follower) -> Outcome | None:
+        ended = asyncio.create_task(self._result_of(handle))
+        pulse, waiting_since, cancelled_at = Pulse(), time.monotonic(), 0.0
+        try:
+            while not (await asyncio.wait([ended], timeout=_POLL_SECONDS))[0]:
+                now = time.monotonic()
+                pulse, is_held = await self._pulse_of(handle, pulse)
+                follower.hear(pulse, is_held=is_held)
+                if is_held:
+                    waiting_since = now
+                elif now - waiting_since > self._patience:
+                    self._keep_calling_roll()
+                if not (follower.should_stop() or self.is_deserted):
+                    continue
+                # Cancelling takes a worker, which then sends the work back. Terminating does not.
+                if not (cancelled_at or self.is_deserted):
+                    cancelled_at = now
+                    await self._unless_over(handle.cancel)
+                elif self.is_deserted or now - cancelled_at > self._patience:
+                    await self._unless_over(handle.terminate)
+            return parsed(ended.result(), Outcome)
+        except WorkflowFailureError as error:
+            was_asked = follower.should_stop() or self.is_deserted
+            return await self._returned(handle) or _cut_short(error, pulse, was_asked=was_asked)
+        except RPCError as error:
+            if error.status is not RPCStatusCode.NOT_FOUND:
+                raise
+            return None
+        finally:
+            ended.cancel()
+
+    async def _result_of(self, handle: _Handle) -> dict[str, Any]:
+        """It outlasts any outage; the requests beside it say when one is too long."""
+        while True:
+            with suppress(ServerLostError):
+                return await self._patiently(handle.result)
+
+    async def _pulse_of(self, handle: _Handle, last: Pulse) -> tuple[Pulse, bool]:
+        description = await self._patiently(lambda: handle.describe(rpc_timeout=_RPC_TIMEOUT))
+        for activity in description.raw_description.pending_activities:
+            is_held = activity.state != PendingActivityState.PENDING_ACTIVITY_STATE_SCHEDULED
+            details = await self._client.data_converter.decode(activity.heartbeat_details.payloads)
+            return parsed(details[0], Pulse) if details else last, is_held
+        return last, False
+
+    async def _returned(self, handle: _Handle) -> Outcome | None:
+        """What the activity returned, if the last worker left before it ended the workflow."""
+        history = await self._patiently(lambda: handle.fetch_history(rpc_timeout=_RPC_TIMEOUT))
+        for event in history.events:
+            if payloads := event.activity_task_completed_event_attributes.result.payloads:
+                return parsed((await self._client.data_converter.decode(payloads))[0], Outcome)
+        return None
+
+    async def _unless_over(self, request: Callable[..., Awaitable[None]]) -> None:
+        try:
+            await self._patiently(lambda: request(rpc_timeout=_RPC_TIMEOUT))
+        except RPCError as error:
+            if error.status is not RPCStatusCode.NOT_FOUND:
+                raise
+
+    def _keep_calling_roll(self) -> None:
+        """One at a time, however many agents wait."""
+
+        async def call() -> None:
+            with suppress(ServerLostError, RPCError):  # each agent's own requests report these
+                await self._call_roll(self._patience)
+
+        is_due = time.monotonic() - self._called_at > self._patience
+        if is_due and (self._roll_call is None or self._roll_call.done()):
+            self._called_at = time.monotonic()
+            self._roll_call = asyncio.create_task(call())
+
+    async def _call_roll(self, seconds: int) -> None:
+        def call() -> Awaitable[None]:
+            return self._client.execute_workflow(
+                RollCall.run,
+                id=f"seawall-roll-call-{os.urandom(6).hex()}",
+                task_queue=self._queue,
+                execution_timeout=timedelta(seconds=seconds),
+                task_timeout=_task_timeout(seconds),
+            )
+
+        try:
+            await self._patiently(call)
+        except WorkflowFailureError:
+            self.is_deserted = True
+
+    async def _patiently(self, request: Callable[[], Awaitable[_Answer]]) -> _Answer:
+        deadline = time.monotonic() + self._patience
+        while True:
+            try:
+                return await request()
+            except RPCError as error:
+                if error.status not in _PASSING:
+                    raise
+                if time.monotonic() > deadline:
+                    silence = count(self._patience, "second")
+                    raise ServerLostError(
+                        f"Temporal at {self.address}, has not answered for {silence}."
+                    ) from error
+            await asyncio.sleep(_POLL_SECONDS)
+
+
+def _task_timeout(patience: int) -> timedelta:
+    """A worker that hangs with a step of the workflow must leave time for another to take it."""
+    return timedelta(seconds=min(max(patience // 3, 2), 10))
+
+
+def _cut_short(error: WorkflowFailureError, pulse: Pulse, *, was_asked: bool) -> Outcome:
+    if was_asked:
+        return Outcome(Result(Ending.STOPPED), pulse)
+    if isinstance(error.cause, CancelledError | TerminatedError):
+        return Outcome(Result(Ending.FAILED, "Its workflow was ended in Temporal."), pulse)
+    cause = error.cause.__cause__ or error.cause
+    return Outcome(Result(Ending.UNAVAILABLE, f"Each worker that took it was lost: {cause}"), pulse)

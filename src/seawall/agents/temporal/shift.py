@@ -1,0 +1,172 @@
+"""One worker's turn at one agent: fetch the order, run the agent as at home, send its work back."""
+
+import re
+import time
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from threading import Event, Lock, Thread
+from typing import Any
+
+import msgspec
+from msgspec.structs import replace
+
+from seawall.agents.runners.choice import local_runner
+from seawall.agents.runners.runner import Ending, Result
+from seawall.agents.temporal.benches import Bench, bench_for, clear_bench
+from seawall.agents.temporal.messages import Call, Order, Outcome, Pulse, from_letter
+from seawall.core.errors import SeawallError
+from seawall.core.modes import Preset
+from seawall.git.parcels import Contents, Mailbox
+from seawall.git.runner import GitError
+from seawall.store.redaction import MASK, redact
+from seawall.waves.plan.errors import PlanError
+from seawall.waves.plan.model import Report
+from seawall.waves.site import Site
+
+_ACTIONS_KEPT = 15
+_TEXT_LIMIT = 8000
+_SECRET_NAME = re.compile("KEY|TOKEN|SECRET|PASSW|CREDENTIAL")
+_SHORTEST_SECRET = 8
+_TAKING_OVER = "\nAn earlier attempt was cut short. Build on what it left in the worktree.\n"
+
+
+class Shift:
+    """It is also the agent's `Watch`. Other threads may read `pulse` and call `stop`."""
+
+    def __init__(self, site: Site, remote: str, call: Call, pulse: Pulse) -> None:
+        """`pulse` has the cost and the parcel of any worker that was lost before this one."""
+        self.pulse = pulse
+        self.dollars_left = 0.0
+        self._site = site
+        self._call = call
+        self._before = pulse
+        self._mailbox = Mailbox(site.git, remote, call.id)
+        self._slug = f"work-{call.id}-{pulse.attempt}"
+        self._secrets = _secrets_in(site.env)
+        self._deadline = float("inf")
+        self._stopping = Event()
+        self._is_superseded = False
+        self._sent: Contents | None = None
+        self._changing = Lock()
+
+    def work(self) -> Outcome:
+        try:
+            result, report = self._work()
+        except (SeawallError, OSError) as error:
+            ending = Ending.UNAVAILABLE if isinstance(error, GitError) else Ending.FAILED
+            problem = f"On {self.pulse.worker}: {error}"
+            result, report = Result(ending, problem, getattr(error, "next_step", "")), None
+        saved = self._clear()
+        detail, remedy = self._masked([result.detail, f"{result.remedy} {saved}".strip()])
+        report = report and msgspec.convert(self._masked(msgspec.to_builtins(report)), Report)
+        return Outcome(Result(result.ending, detail, remedy), self.pulse, report)
+
+    def stop(self, *, is_superseded: bool = False) -> None:
+        """A worker that Temporal has given up on keeps its work to itself."""
+        self._is_superseded |= is_superseded
+        self._stopping.set()
+
+    def should_stop(self) -> bool:
+        is_spent = self.pulse.cost_usd - self._before.cost_usd >= self.dollars_left
+        return self._stopping.is_set() or time.monotonic() > self._deadline or is_spent
+
+    def is_queued(self, queued: bool) -> None:
+        self._update(has_begun=not queued)
+
+    def did(self, action: str) -> None:
+        actions = (*self.pulse.actions, self._masked(action, 200))[-_ACTIONS_KEPT:]
+        self._update(actions=actions, action_count=self.pulse.action_count + 1)
+
+    def has_cost(self, dollars: float, *, is_estimate: bool) -> None:
+        is_estimate |= self._before.is_cost_estimated
+        self._update(cost_usd=self._before.cost_usd + dollars, is_cost_estimated=is_estimate)
+
+    def _work(self) -> tuple[Result, Report | None]:
+        site, taken_over = self._site, self._before.parcel
+        with site.locked():  # a fetch trips over a worktree that is half made
+            parcel = self._mailbox.fetch(self._call.parcel, keep=True)
+            contents = (self._mailbox.fetch(taken_over) if taken_over else parcel).contents
+        order = from_letter(parcel.letter, Order)
+        _adopt_terms(site, order)
+        bench = bench_for(site, order, self._slug)
+        assignment = bench.set_up(contents)
+        if taken_over:
+            assignment = replace(assignment, brief=assignment.brief + _TAKING_OVER)
+        runner = local_runner(bench.site, order.choice)
+        runner.check()
+        self.dollars_left = max(order.dollars - self._before.cost_usd, 1e-6)
+        self._deadline = time.monotonic() + order.seconds
+        self.is_queued(False)
+        with self._sending_commits(bench, contents.head):
+            result = Result(Ending.STOPPED) if self.should_stop() else runner.run(assignment, self)
+        if not self._is_superseded:
+            self._sent = self._send(bench)
+        return result, bench.report()
+
+    @contextmanager
+    def _sending_commits(self, bench: Bench, head: str) -> Iterator[None]:
+        """So that if this machine is lost, the next starts from the agent's last commit."""
+        is_over = Event()
+
+        def keep_sending(sent: str) -> None:
+            while not is_over.wait(self._call.patience / 3):
+                with suppress(SeawallError, OSError):  # the last sending reports what is wrong
+                    if bench.head() != sent and not self._is_superseded:
+                        sent = self._send(bench).head
+
+        sender = Thread(target=keep_sending, args=[head])
+        sender.start()
+        try:
+            yield
+        finally:
+            is_over.set()
+            sender.join()
+
+    def _send(self, bench: Bench) -> Contents:
+        contents, letter = bench.pack()
+        self._update(parcel=self._mailbox.send(contents, letter))
+        return contents
+
+    def _clear(self) -> str:
+        """Where work that was not sent is to be found."""
+        try:
+            sent = None if self._is_superseded else self._sent
+            remarks = " ".join(clear_bench(self._site, self._slug, sent))
+        except (SeawallError, OSError) as error:
+            remarks = f"{self._slug} could not be cleared away: {error}"
+        if remarks:
+            self._site.progress(remarks)
+        return remarks and f"On {self.pulse.worker}: {remarks}"
+
+    def _update(self, **changes: Any) -> None:
+        with self._changing:
+            self.pulse = replace(self.pulse, **changes)
+
+    def _masked(self, value: Any, limit: int = _TEXT_LIMIT) -> Any:
+        """For Temporal's history, in which an agent's words must not show this machine's keys."""
+        if isinstance(value, dict):
+            return {key: self._masked(item) for key, item in value.items()}
+        if isinstance(value, list | tuple):
+            return [self._masked(item) for item in value]
+        if not isinstance(value, str):
+            return value
+        for secret in self._secrets:
+            value = value.replace(secret, MASK)
+        return redact(value, limit)
+
+
+def _secrets_in(env: Mapping[str, str]) -> list[str]:
+    values = (value for name, value in env.items() if _SECRET_NAME.search(name.upper()))
+    return sorted((v for v in values if len(v) >= _SHORTEST_SECRET), key=len, reverse=True)
+
+
+def _adopt_terms(site: Site, order: Order) -> None:
+    """What the person approved holds here too."""
+    settings = site.settings
+    if settings.preset not in (order.preset, Preset.STRICT) and order.choice.agent_command is None:
+        raise PlanError(
+            f"Its preset is {settings.preset}, and the run was approved with {order.preset}.",
+            "Set `preset` in the worker's config, or run `seawall trust` in its clone.",
+        )
+    caps = replace(settings.waves, agent_turns=order.turns)
+    site.policy = replace(site.policy, settings=replace(settings, waves=caps))
