@@ -22,6 +22,7 @@ from seawall.waves.site import Site
 
 _DEFINITIONS = {
     Role.SCOUT: "scout",
+    Role.PLANNER: "planner",
     Role.CRITIC: "critic-agent",
     Role.SCAFFOLD: "scaffold-agent",
     Role.WAVE: "wave-agent",
@@ -136,7 +137,7 @@ class ClaudeRunner:
             prefixes += _PLAIN_SESSION
         else:
             prefixes.append("polywave-tools")
-        if assignment.role not in (None, Role.SCOUT, Role.CRITIC):
+        if assignment.role not in (None, Role.SCOUT, Role.PLANNER, Role.CRITIC):
             prefixes += (_SKIPPING_THE_CHECK, *(f"git {command}" for command in _WRITING_GIT))
         scratch = assignment.variables.get("TMPDIR")
         return [

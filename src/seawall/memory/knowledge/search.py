@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from seawall.memory.knowledge.entries import Confidence, Entry
 from seawall.memory.knowledge.store import VISIBLE, Knowledge
-from seawall.memory.knowledge.words import phrase, terms_of
+from seawall.memory.knowledge.words import meanings_of, phrase, terms_of
 
 _MAX_TERMS = 32
 _SHORTLIST = 40  # of the best by BM25, to which the boosts are then applied
@@ -31,7 +31,7 @@ def search(
     knowledge: Knowledge, query: str, profile: Collection[str] = (), limit: int = 5
 ) -> list[Hit]:
     """The best first. `profile` holds the project's tools and tags."""
-    terms = [phrase(term) for term in terms_of(query)[:_MAX_TERMS]]
+    terms = [phrase(term) for term in terms_of(query)[:_MAX_TERMS] + meanings_of(query)[:_MAX_TERMS]]
     if not terms:
         return []
     sql = f"SELECT number, -bm25(words) AS score {_MATCHES} ORDER BY score DESC LIMIT :limit"

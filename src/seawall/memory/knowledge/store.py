@@ -24,7 +24,7 @@ from seawall.memory.knowledge.entries import (
     checked_tags,
     checked_text,
 )
-from seawall.memory.knowledge.words import parts_of
+from seawall.memory.knowledge.words import meanings_of, parts_of
 from seawall.memory.places import knowledge_file
 from seawall.store.redaction import redact
 from seawall.system.dirs import Dirs
@@ -198,9 +198,10 @@ def _digest(text: str) -> str:
 
 
 def _values(entry: Entry) -> dict[str, Any]:
+    labelled = " ".join([entry.text, *entry.tags, entry.tool])
     return {name: getattr(entry, name) for name in Entry.__struct_fields__} | {
         "tags": " ".join(entry.tags),
-        "parts": " ".join(parts_of(entry.text)),
+        "parts": " ".join([*parts_of(entry.text), *meanings_of(labelled)]),
         "digest": _digest(entry.text),
     }
 

@@ -1,8 +1,12 @@
 """From what people write to what the index is asked. No query reaches FTS5 as syntax."""
 
+import os
 import re
+from functools import cache, lru_cache
+from itertools import pairwise
 
 from seawall.core.text import set_of
+from seawall.system.files import peek_text
 
 _MAX_QUERY = 20_000
 _WORD = r"[^\W_]+"
@@ -33,5 +37,36 @@ def terms_of(query: str) -> list[str]:
     return [word for word in words if word not in _EMPTY_WORDS] or list(words)
 
 
+def meanings_of(text: str) -> list[str]:
+    """A token for each group of the thesaurus that the text touches.
+
+    A word that is matched as it stands scores for itself and for its meaning, and a synonym for the
+    meaning alone.
+    """
+    stems = [_stem(word) for word in re.findall(_WORD, text[:_MAX_QUERY].lower())]
+    groups = _thesaurus()
+    keys = (*stems, *map("-".join, pairwise(stems)))
+    return list(dict.fromkeys(meaning for key in keys for meaning in groups.get(key, ())))
+
+
 def phrase(words: str) -> str:
     return '"' + words.replace('"', '""') + '"'
+
+
+@cache
+def _thesaurus() -> dict[str, list[str]]:
+    groups: dict[str, list[str]] = {}
+    for line in peek_text(f"{os.path.dirname(__file__)}/thesaurus.txt").splitlines():
+        words = line.partition("#")[0].split()
+        for word in words:
+            key = "-".join(map(_stem, word.split("-")))
+            groups.setdefault(key, []).append(f"0{words[0].replace('-', '')}0")
+    return groups
+
+
+@lru_cache(maxsize=8192)
+def _stem(word: str) -> str:
+    """Enough to find a word in the thesaurus. SQLite's stemmer cannot be called from here."""
+    word = re.sub(r"(?<=\w\w[^s])s$|(?<=\w{5})ly$", "", word)
+    word = re.sub(r"(?<=\w{3})(?:ing|ed|e)$", "", word)
+    return re.sub(r"(?<=\w\w)(\w)\1$", r"\1", word).replace("y", "i")
