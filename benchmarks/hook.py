@@ -1,4 +1,7 @@
-"""The hook's time and memory, installed from a wheel. See docs/performance.md."""
+"""The hook's time and memory, installed from a wheel. See docs/performance.md.
+
+With --every-rule, all rules are enforced and given what they are inert without.
+"""
 
 import json
 import marshal
@@ -15,6 +18,7 @@ from pathlib import Path
 from unittest.mock import patch
 
 from seawall.runtime import wire
+from seawall.runtime.registry import built_in_specs
 from tools.installing import CHECKOUT, build_wheel, install
 from tools.sandbox import Sandbox
 
@@ -26,6 +30,33 @@ COMMANDS = {
     "passed": "cd src && npm test -- --runInBand 2>&1 | tail -20",
     "refused": "git push --force origin main",
 }
+# Given to the rules that would otherwise return at once.
+OPTIONS = {
+    "command-env": 'values.CI = "1"',
+    "costly-command": 'command = "verify_models"',
+    "lint-on-edit": 'linters.py = "true"',
+    "notify": 'command = "true"',
+    "pii": 'entities = ["US_SSN", "EMAIL", "PHONE_US", "CREDIT_CARD", "IP_ADDRESS", "MRN", "DOB"]',
+}
+
+
+def every_rule(**options):
+    tables = (
+        f'[rules.{rule}]\nmode = "enforce"\n{(OPTIONS | options).get(rule, "")}\n'
+        for rule in built_in_specs()
+    )
+    return '[commands]\ntest = "npm test"\nlint = "true"\n' + "".join(tables)
+
+
+def set_up(sandbox, config):
+    sandbox.write(sandbox.dirs.user_config, config)
+    sandbox.seawall("init", "--yes")
+
+
+def assert_all_rules_ran(sandbox):
+    """A rule that crashes is quick."""
+    crashes = [line for line in map(json.dumps, sandbox.journal()) if "crashed" in line]
+    assert not crashes, crashes[0]
 
 
 def time_process(argv, sandbox, command):
@@ -50,6 +81,7 @@ def whole_process(warm, cold):
         for key in shuffler.sample(list(contestants), len(contestants)):
             milliseconds, reply = time_process(*contestants[key], COMMANDS[key[1]])
             assert (b'"deny"' in reply) == (key[1] == "refused"), (key, reply)
+            assert b"Seawall:" not in reply, reply  # a mistake in the config
             times[key].append(milliseconds)
     assert not cold.residents()
     return {key: statistics.median(values) for key, values in times.items()}
@@ -101,26 +133,28 @@ def report(what, measured, unit, *, at_most=None, at_least=None):
 
 
 def main():
+    config = every_rule() if "--every-rule" in sys.argv else ""
     with tempfile.TemporaryDirectory() as scratch:
         python = install(build_wheel(scratch), f"{scratch}/venv")
         with (
             Sandbox(f"{scratch}/warm", python=python) as warm,
             Sandbox(f"{scratch}/cold", python=python) as cold,
         ):
-            cold.write(cold.dirs.user_config, "resident = false\n")
-            for sandbox in (warm, cold):
-                sandbox.seawall("init", "--yes")
+            set_up(warm, config)
+            set_up(cold, f"resident = false\n{config}")
             medians = whole_process(warm, cold)
             # From here this process speaks to the resident in the installed launcher's place.
             name = next(Path(warm.dirs.run).glob("*.sock")).stem
             with patch.object(wire, "resident_name", lambda _: name):
                 kinds, times = inside_resident(warm)
             megabytes = resident_megabytes(warm)
+            assert_all_rules_ran(warm)
         os.chdir(CHECKOUT)
 
     bare = medians["bare", "passed"]
     print(f"Python {platform.python_version()}, {platform.system()}, {os.cpu_count()} cores")
     print(f"Bare interpreter: {bare:.1f} ms. Medians of {ROUNDS} rounds.")
+    print(f"All {len(built_in_specs())} rules enforced." if config else "The default preset.")
     results = []
     for case in COMMANDS:
         warm_ms, cold_ms, peer_ms = (medians[who, case] for who in ("warm", "cold", "peer"))
