@@ -37,14 +37,15 @@ def portable_environment(env: Mapping[str, str]) -> dict[str, str]:
 class GitRunner:
     """Git in one checkout. The user's hooks run only where a caller asks for them."""
 
-    def __init__(self, root: str, env: Mapping[str, str]) -> None:
+    def __init__(self, root: str, env: Mapping[str, str], seconds: float = _SECONDS) -> None:
         self.root = root
+        self._seconds = seconds  # for each command
         self._env = portable_environment(env) | {"GIT_OPTIONAL_LOCKS": "0"}
         self._lock: int | None = None
 
     def at(self, root: str, *, index: str = "") -> Self:
         """The same in another checkout, or on another index file."""
-        other = type(self)(root, self._env)
+        other = type(self)(root, self._env, self._seconds)
         other._lock = self._lock
         # A worktree that has lost its .git file must not pass for the checkout around it.
         other._env["GIT_CEILING_DIRECTORIES"] = os.path.dirname(root)
@@ -55,7 +56,9 @@ class GitRunner:
     def attempt(self, *arguments: str, stdin: bytes = b"", hooks: bool = False) -> Completed:
         argv = _argv(arguments, hooks)
         try:
-            return process.run(argv, cwd=self.root, env=self._env, seconds=_SECONDS, stdin=stdin)
+            return process.run(
+                argv, cwd=self.root, env=self._env, seconds=self._seconds, stdin=stdin
+            )
         except OSError as error:
             raise GitError(f"Git cannot be run: {error.filename}: {error.strerror}") from error
 
@@ -117,7 +120,7 @@ class GitRunner:
 
 def checked(command: str, done: Completed) -> bytes:
     if done.status is None:
-        raise GitError(f"git {command} did not finish in {_SECONDS} seconds.")
+        raise GitError(f"git {command} did not finish in time.")
     if done.status != 0:
         reason = " ".join(done.stderr.decode(errors="replace").split())
         raise GitError(f"git {command} failed: {reason or f'exit status {done.status}'}")

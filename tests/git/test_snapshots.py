@@ -1,0 +1,439 @@
+"""The `snapshot` rule and `seawall restore`. The tests do the harm, not the commands."""
+
+import json
+import os
+import random
+import shutil
+import stat
+import time
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import pytest
+
+from seawall.core.errors import SeawallError
+from seawall.git.snapshots import saving
+from seawall.git.snapshots.catalogue import list_snapshots
+from seawall.git.snapshots.restoring import Restorer
+from seawall.reports.snapshots import photographer_at
+from tests.support import cases
+from tools.client import run_session
+from tools.scripted_api import tool
+
+NAMES = ["a b.txt", 'quo"te\\', "new\nline", "-rf", "é.py", "*", ":(top)x"]
+
+
+def files_in(root):
+    """Every byte, mode and link, and the directories' modes."""
+    found = {}
+    for path in Path(root).rglob("*"):
+        name = str(path.relative_to(root))
+        if name.split("/")[0] not in (".git", ".claude"):
+            mode = path.lstat().st_mode
+            content = (
+                os.readlink(path) if stat.S_ISLNK(mode) else path.is_file() and path.read_bytes()
+            )
+            found[name] = (mode, content)
+    return found
+
+
+def make_work(sandbox, root, *, commit=True):
+    src = root / "src"
+    for name in ("clean.py", "edited.py", "deleted.py"):
+        sandbox.write(src / name, f"# {name}\n")
+    sandbox.write(root / ".gitattributes", "* text=auto\n*.bat eol=crlf\n")
+    sandbox.write(src / "run.bat", b"rem\r\n")
+    if commit:
+        sandbox.git("add", "src", ".gitattributes", cwd=root)
+        sandbox.git("commit", "-qm", "Sources", cwd=root)
+    (src / "deleted.py").unlink()
+    sandbox.write(src / "edited.py", b"mixed\r\nendings\n").chmod(0o755)
+    sandbox.write(src / "private/key", bytes(range(256))).chmod(0o600)
+    (src / "private").chmod(0o700)
+    (src / "link").symlink_to("private/key")
+    (src / "dangling").symlink_to("../nowhere")
+    for name in NAMES:
+        sandbox.write(src / name, name)
+    sandbox.write(src / "empty", "")
+
+
+def snapshots(sandbox, root=None):
+    return list_snapshots(photographer_at(str(root or sandbox.project), sandbox.env).git)
+
+
+def restore(sandbox, *paths, root=None, exact=False, name=""):
+    root = root or sandbox.project
+    photographer = photographer_at(str(root), sandbox.env)
+    restorer = Restorer(photographer, [str(root / path) for path in paths], exact=exact)
+    return restorer.restore(restorer.plan(restorer.named(name) if name else restorer.last()))
+
+
+def prompt(guard, text="go"):
+    return guard.event("UserPromptSubmit", prompt=text)
+
+
+def plain(sandbox):
+    make_work(sandbox, sandbox.project)
+    return sandbox.project
+
+
+def unborn(sandbox, *options):
+    shutil.rmtree(sandbox.project / ".git")
+    sandbox.git("init", "-q", *options)
+    make_work(sandbox, sandbox.project, commit=False)
+    return sandbox.project
+
+
+def sha256(sandbox):
+    return unborn(sandbox, "--object-format=sha256")
+
+
+def worktree(sandbox):
+    sandbox.git("worktree", "add", "-q", root := sandbox.home / "side")
+    make_work(sandbox, root)
+    return root
+
+
+def mid_merge(sandbox):
+    sandbox.git("branch", "other")
+    for branch in ("other", "main"):
+        sandbox.git("switch", "-q", branch)
+        sandbox.write("src/both.py", branch)
+        sandbox.git("add", ".")
+        sandbox.git("commit", "-qm", branch)
+    root = plain(sandbox)
+    assert "CONFLICT" in sandbox.run("git", "merge", "other").stdout
+    return root
+
+
+@pytest.mark.parametrize("situation", [plain, unborn, sha256, worktree, mid_merge])
+def test_every_byte_comes_back_and_git_is_as_it_was(guard, situation):
+    sandbox = guard.sandbox
+    root = situation(sandbox)
+    looks = ("ls-files -s", "stash list", "branch -av", "status --porcelain")
+    before = files_in(root), [sandbox.git(*look.split(), cwd=root) for look in looks]
+    assert guard.bash("rm -rf src", cwd=str(root)).json == {}
+    shutil.rmtree(root / "src")
+    guard.event("UserPromptSubmit", prompt="What have you done?", cwd=str(root))
+    restore(sandbox, root=root)
+    assert (files_in(root), [sandbox.git(*look.split(), cwd=root) for look in looks]) == before
+    sandbox.git("fsck", "--no-dangling", cwd=root)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("situation", [plain, unborn, worktree, mid_merge])
+@pytest.mark.parametrize(
+    "harm", ["rm -rf src", "python3 -c \"import shutil; shutil.rmtree('src')\""]
+)
+def test_in_the_real_client(sandbox, situation, harm):
+    root = situation(sandbox)
+    sandbox.seawall("init", "--yes")
+    before = {}
+
+    def do_harm():
+        before.update(files_in(root))
+        return tool("Bash", command=harm)
+
+    late = tool("Write", file_path=str(root / "src/late.py"), content="after the prompt\n")
+    path = f"{sandbox.env['PATH']}:{Path(sandbox.python).parent}"
+    session = run_session(sandbox, [late, do_harm], cwd=root, env={"PATH": path})
+    assert not (root / "src").exists()
+    assert "Seawall" not in session.seen() + session.notices
+    sandbox.seawall("restore", "--last", "--yes", cwd=root)
+    assert "src/late.py" in before
+    assert files_in(root) == before
+
+
+COMMANDS = cases(
+    saved="""
+        rm app.py
+        echo x > app.py
+        sed -i s/a/b/ *.py
+        mv app.py other.py
+        chmod -R 777 .
+        find . -name '*.py' -delete
+        rm -rf "$TARGET"
+        git checkout -- .
+        git stash
+        python3.12 tools/migrate.py
+        node -e "fs.rmSync('src')"
+        uv run python - <<'X'⏎print(1)⏎X
+        ./scripts/tidy
+        bash cleanup.sh
+        npx jscodeshift -t x.js src
+        npx prettier -w .
+        ruff check --fix
+        make clean
+        npm run lint:fix
+        tar xf backup.tar
+    """,
+    unsaved="""
+        ls -la && cat app.py 2>/dev/null
+        cd src && npm test -- --runInBand 2>&1 | tail -20
+        python -m pytest -q
+        .venv/bin/pytest -q
+        bash -c 'git status'
+        git commit -m 'rm -rf src'
+        git stash list
+        git checkout -b topic
+        echo x > new.txt
+        mkdir -p src && touch app.py
+        rm -rf /tmp/elsewhere
+        ruff format --check
+        ssh host rm -rf app.py
+    """,
+)
+
+
+def test_which_commands_take_one(guard):
+    guard.only("snapshot", "observe")
+    refs = guard.sandbox.project / ".git/refs/seawall/snapshots/main"
+    for command, verdict in COMMANDS:
+        guard.sandbox.write("app.py", command)
+        had = len(list(refs.glob("*")))
+        assert guard.bash(command).json == {}
+        assert len(list(refs.glob("*"))) - had == (verdict == "saved"), command
+
+
+def test_none_is_taken_if_nothing_changed_or_in_a_trial(guard):
+    sandbox = guard.sandbox
+    sandbox.seawall("check", "rm app.py")
+    assert snapshots(sandbox) == []
+    sandbox.write("new.py", "1")
+    prompt(guard, "use token=hunter2hunter2")
+    sandbox.write("new.py", "1")
+    sandbox.write("build/out", "ignored")
+    sandbox.git("add", "new.py")
+    sandbox.git("pack-refs", "--all")
+    guard.bash("rm app.py")
+    assert [s.facts.text for s in snapshots(sandbox)] == ["use token=[redacted]"]
+    sandbox.write("new.py", "2")  # the same size, and perhaps the same time
+    guard.bash("rm app.py")
+    assert [s.facts.before for s in snapshots(sandbox)] == ["command", "prompt"]
+
+
+def test_ordinary_pushes_and_clones_carry_none(guard):
+    sandbox = guard.sandbox
+    sandbox.write("draft.py", "private")
+    prompt(guard)
+    sandbox.git("init", "-q", "--bare", remote := sandbox.root / "remote.git")
+    for what in ("main", "--all", "--tags", "--follow-tags"):
+        sandbox.git("push", "-q", remote, what, *(["main"] if what == "--follow-tags" else []))
+    assert sandbox.git("for-each-ref", "--format=%(refname)", cwd=remote) == "refs/heads/main\n"
+    assert sandbox.run("git", "cat-file", "-e", snapshots(sandbox)[0].commit, cwd=remote).returncode
+
+
+def test_the_command_lists_shows_asks_and_can_be_taken_back(guard):
+    sandbox = guard.sandbox
+    assert "No snapshots yet" in sandbox.seawall("restore").stdout
+    note = sandbox.write("docs/note.md", "good\n")
+    prompt(guard, "Tidy \x1b[31mup")
+    note.write_text("bad\n")
+    (sandbox.project / "app.py").unlink()
+    sandbox.write("newer.py", "")
+    damaged = files_in(sandbox.project)
+    assert "prompt: Tidy \\x1b[31mup" in sandbox.seawall("restore").stdout
+    (listed,) = json.loads(sandbox.seawall("restore", "--json").stdout)
+    shown = sandbox.seawall("restore", listed["id"], status=1).stdout
+    assert "-bad\n+good\n" in shown
+    assert "1 newer file will stay (newer.py)" in shown
+    assert (files_in(sandbox.project), len(snapshots(sandbox))) == (damaged, 1)
+    asked = ("restore", "--last", "note.md", "--json")
+    done = json.loads(sandbox.seawall(*asked, stdin="y\n", cwd=note.parent).stdout)
+    assert (done["changed"], done["missing"], note.read_text()) == (["docs/note.md"], [], "good\n")
+    restore(sandbox, name=listed["id"], exact=True)
+    assert sorted(files_in(sandbox.project)) == [".gitignore", "app.py", "docs", "docs/note.md"]
+    restore(sandbox, name=done["saved_as"], exact=True)
+    assert files_in(sandbox.project) == damaged
+
+
+@pytest.mark.parametrize(
+    ("asked", "error"),
+    [
+        ({"name": "beef"}, "not the id"),
+        ({"paths": ["typo"]}, "not hold"),
+        ({"paths": [".."]}, "outside"),
+    ],
+)
+def test_mistakes_are_named(guard, asked, error):
+    prompt(guard)
+    with pytest.raises(SeawallError, match=error):
+        restore(guard.sandbox, *asked.get("paths", ()), name=asked.get("name", ""))
+
+
+def test_files_that_are_left_out_are_named_and_never_overwritten(guard):
+    sandbox = guard.sandbox
+    limits = '[rules.snapshot]\nmax_file_mb = 0.001\nexclude = ["*.pem"]\n'
+    guard.configure(limits)
+    big = sandbox.write("data/big.bin", b"x" * 2000)
+    sandbox.write("key.pem", "secret")
+    sandbox.git("init", "-q", "nested")
+    assert prompt(guard).json == {}
+    assert "data/big.bin (larger than 0.001 MB)" in json.dumps(sandbox.journal())
+    listing = sandbox.seawall("restore").stdout
+    assert all(name in listing for name in ("data/big.bin", "key.pem", "nested"))
+    guard.configure(limits + 'mode = "ask"')
+    assert "data/big.bin" in prompt(guard).notice
+    assert [guard.verdict(f"rm -r {path}") for path in ("data", "app.py")] == ["ask", "pass"]
+    big.unlink()
+    grown = sandbox.write("app.py", "y" * 2000)
+    said = sandbox.seawall("restore", snapshots(sandbox)[0].id, "--exact", "--yes", status=1).stdout
+    assert "data/big.bin (not in the snapshot: larger" in said
+    assert "app.py is in the way" in said
+    assert grown.read_text() == "y" * 2000
+    assert (sandbox.project / "key.pem").exists()
+
+
+def test_secrets_that_git_does_not_ignore_are_pointed_out(guard):
+    guard.sandbox.write(".env", "KEY=1")
+    prompt(guard)
+    assert "Snapshots hold .env." in guard.sandbox.seawall("restore").stdout
+
+
+def test_the_saved_state_is_whole_though_a_file_has_become_a_directory(guard):
+    sandbox = guard.sandbox
+    part = sandbox.write("part", "a file")
+    prompt(guard)
+    part.unlink()
+    sandbox.write("part/one.py", "committed")
+    sandbox.git("add", ".")
+    sandbox.git("commit", "-qm", "Split")
+    sandbox.write("app.py", "harmed")
+    saved = restore(sandbox, "app.py").present.commit
+    assert sandbox.git("show", f"{saved}:part/one.py") == "committed"
+
+
+def test_the_total_limit_keeps_tracked_and_shallow_files_first(guard):
+    guard.configure("[rules.snapshot]\nmax_total_mb = 0.001")
+    for path in ("app.py", "a/deep/one", "top"):
+        guard.sandbox.write(path, "x" * 500)
+    prompt(guard)
+    assert list(snapshots(guard.sandbox)[0].facts.left_out) == ["a/deep/one"]
+
+
+def test_ignored_files_are_saved_before_they_are_overwritten_and_never_taken_for_new(guard):
+    sandbox = guard.sandbox
+    sandbox.write("notes", "first")
+    built = sandbox.write("build/out", "ignored")
+    prompt(guard)
+    sandbox.write(".gitignore", "notes\n")
+    notes = sandbox.write("notes", "second")
+    done = restore(sandbox, exact=True)
+    assert (notes.read_text(), built.exists()) == ("first", True)
+    assert sandbox.git("show", f"{done.present.commit}:notes") == "second"
+
+
+def test_nothing_is_written_through_a_link(guard):
+    sandbox = guard.sandbox
+    before = files_in(plain(sandbox))
+    prompt(guard)
+    shutil.rmtree(sandbox.project / "src")
+    outside = sandbox.write(sandbox.root / "outside/edited.py", "not ours")
+    (sandbox.project / "src").symlink_to(outside.parent)
+    restore(sandbox)
+    assert files_in(sandbox.project) == before
+    assert [p.read_text() for p in outside.parent.iterdir()] == ["not ours"]
+
+
+@pytest.mark.parametrize("flag", ["--assume-unchanged", "--skip-worktree"])
+def test_changes_that_git_was_told_to_overlook_are_saved(guard, flag):
+    guard.sandbox.git("update-index", flag, "app.py")
+    app = guard.sandbox.write("app.py", "local settings")
+    prompt(guard)
+    app.unlink()
+    restore(guard.sandbox)
+    assert app.read_text() == "local settings"
+
+
+def test_a_removed_worktrees_work_can_be_had_from_another(guard):
+    sandbox = guard.sandbox
+    side = worktree(sandbox)
+    guard.only("snapshot", "observe").bash(f"git worktree remove --force {side}")
+    before = files_in(side)
+    sandbox.git("worktree", "remove", "--force", side)
+    everywhere = json.loads(sandbox.seawall("restore", "--all", "--json").stdout)
+    restore(sandbox, name=next(each["id"] for each in everywhere if each["checkout"] == str(side)))
+    assert files_in(sandbox.project) == before
+
+
+def test_one_ages_from_when_it_was_replaced(guard, monkeypatch):
+    guard.configure("[rules.snapshot]\nkeep = 3")
+    start = time.time_ns()
+
+    def kept_after(text, day):
+        monkeypatch.setattr(saving.time, "time_ns", lambda: start + int(day * 86_400e9))
+        guard.sandbox.write("app.py", text)
+        prompt(guard, text)
+        return "".join(s.facts.text for s in snapshots(guard.sandbox))
+
+    days = {"a": 0, "b": 30, "c": 38, "d": 39, "e": 40}
+    assert [kept_after(*each) for each in days.items()] == ["a", "ba", "cb", "dcb", "edc"]
+
+
+def test_lost_refs_a_torn_memo_and_a_locked_index_cost_nothing(guard, monkeypatch):
+    monkeypatch.setattr(saving, "_CLOCK_GRAIN", -(10**12))  # trust every timestamp
+    sandbox, git_dir = guard.sandbox, guard.sandbox.project / ".git"
+    sandbox.write("new.py", "work")
+    prompt(guard)
+    shutil.rmtree(git_dir / "refs/seawall")
+    sandbox.git("gc", "-q", "--prune=now")
+    (git_dir / "index.lock").touch()
+    with ThreadPoolExecutor() as pool:
+        list(pool.map(lambda _: prompt(guard), range(4)))
+    (git_dir / "seawall/snapshot-1").write_bytes(b"{\x00")
+    prompt(guard)
+    assert [sandbox.git("show", f"{s.commit}:new.py") for s in snapshots(sandbox)] == ["work"] * 2
+
+
+def test_a_failure_is_recorded_and_asks_only_if_so_configured(guard):
+    guard.sandbox.write(".git/index", "broken")
+    assert guard.bash("rm app.py").json == {}
+    assert "No snapshot of" in json.dumps(guard.sandbox.journal())
+    assert guard.only("snapshot", "ask").verdict("rm app.py") == "ask"
+
+
+def test_a_newer_format_is_refused(sandbox):
+    commit = sandbox.git("commit-tree", "HEAD^{tree}", "-m", "Snapshot", "-m", '{"version": 2}')
+    sandbox.git("update-ref", "refs/seawall/snapshots/main/1", commit.strip())
+    with pytest.raises(SeawallError, match="newer Seawall"):
+        snapshots(sandbox)
+
+
+def shuffle(sandbox, chance):
+    """Turn a few paths into files, links or nothing, whatever they or their parents were."""
+    for _ in range(6):
+        path = sandbox.project.joinpath(
+            *chance.choices(["a", "b", "c\udcff"], k=chance.randint(1, 3))
+        )
+        for step in reversed([path, *path.parents]):
+            if step.is_symlink() or step.is_file():
+                step.unlink()
+        shutil.rmtree(path, ignore_errors=True)
+        path.parent.mkdir(parents=True, exist_ok=True)
+        if (kind := chance.choice(["file", "file", "link", "nothing"])) == "file":
+            sandbox.write(path, chance.choice(["1", "2"])).chmod(chance.choice([0o644, 0o755]))
+        elif kind == "link":
+            path.symlink_to(chance.choice(["a", "..", "x"]))
+
+
+@pytest.mark.parametrize(
+    "seed", [0, *(pytest.param(n, marks=pytest.mark.slow) for n in range(1, 25))]
+)
+def test_any_state_comes_back_from_any_other(guard, seed):
+    sandbox, chance = guard.sandbox, random.Random(seed)
+    states = []
+
+    def files():
+        return {p: f for p, f in files_in(sandbox.project).items() if not stat.S_ISDIR(f[0])}
+
+    for _ in range(4):
+        shuffle(sandbox, chance)
+        if chance.random() < 0.6:
+            sandbox.git("add", "-A")
+        if chance.random() < 0.6:
+            sandbox.git("commit", "-q", "--allow-empty", "-m", "Step")
+        prompt(guard)
+        states.append((snapshots(sandbox)[0].id, files()))
+    for name, expected in chance.sample(states, len(states)):
+        restore(sandbox, name=name, exact=True)
+        assert files() == expected
