@@ -5,6 +5,7 @@ import os
 import random
 import shutil
 import stat
+import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -20,6 +21,7 @@ from tests.support import cases
 from tools.client import run_session
 from tools.scripted_api import tool
 
+ODD_NAME = "c" if sys.platform == "darwin" else "c\udcff"  # macOS takes only UTF-8
 NAMES = ["a b.txt", 'quo"te\\', "new\nline", "-rf", "é.py", "*", ":(top)x"]
 
 
@@ -403,7 +405,7 @@ def shuffle(sandbox, chance):
     """Turn a few paths into files, links or nothing, whatever they or their parents were."""
     for _ in range(6):
         path = sandbox.project.joinpath(
-            *chance.choices(["a", "b", "c\udcff"], k=chance.randint(1, 3))
+            *chance.choices(["a", "b", ODD_NAME], k=chance.randint(1, 3))
         )
         for step in reversed([path, *path.parents]):
             if step.is_symlink() or step.is_file():
@@ -429,7 +431,7 @@ def test_any_state_comes_back_from_any_other(guard, seed):
     for _ in range(4):
         shuffle(sandbox, chance)
         if chance.random() < 0.6:
-            sandbox.git("add", "-A")
+            sandbox.run("git", "add", "-A", stdin=b"").check_returncode()
         if chance.random() < 0.6:
             sandbox.git("commit", "-q", "--allow-empty", "-m", "Step")
         prompt(guard)

@@ -51,7 +51,7 @@ def photographer_at(directory: str, env: Mapping[str, str]) -> Photographer:
     project = find_project(directory)
     if project.repository is None:
         raise SeawallError(f"{project.root} is not in a Git repository, where snapshots are kept.")
-    policy = load_policy(Dirs(dict(env)), project, built_in_specs())
+    policy = load_policy(Dirs(dict(env)), project, built_in_specs(), env)
     options = cast(rule.Snapshot, policy.rules[rule.Snapshot.id].options)
     return Photographer(project.repository, env, options.limits(project.root, real(home_of(env))))
 
