@@ -167,6 +167,7 @@ COMMANDS = cases(
         ruff check --fix
         make clean
         npm run lint:fix
+        npm run redo
         tar xf backup.tar
     """,
     unsaved="""
@@ -189,6 +190,7 @@ COMMANDS = cases(
 
 def test_which_commands_take_one(guard):
     guard.only("snapshot", "observe")
+    guard.sandbox.write("package.json", {"scripts": {"redo": "rm app.py", "test": "jest"}})
     refs = guard.sandbox.project / ".git/refs/seawall/snapshots/main"
     for command, verdict in COMMANDS:
         guard.sandbox.write("app.py", command)

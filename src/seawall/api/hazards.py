@@ -5,10 +5,11 @@ from collections.abc import Iterator
 from typing import Any
 
 from seawall.api.context import Context
+from seawall.api.package_scripts import scripted_commands
 from seawall.core.text import set_of
-from seawall.shell.access import Access, Use
+from seawall.shell.access import Access, Use, accesses_of
 from seawall.shell.commands import UNKNOWN, Command, Place
-from seawall.shell.git import GitCall
+from seawall.shell.git import GitCall, read_git
 from seawall.shell.wrappers import SHELLS
 from seawall.system.paths import is_pattern
 
@@ -46,15 +47,16 @@ def places_at_risk(ctx: Context[Any]) -> Iterator[str]:
     """The paths that the call names and may harm, and the directories of its opaque commands."""
     if ctx.shell.error or ctx.shell.limit:
         yield ctx.event.cwd
-    for access in ctx.accesses:
+    scripted = ctx.once(scripted_commands)
+    for access in (*ctx.accesses, *(each for command in scripted for each in accesses_of(command))):
         if access.use is not Use.READ and _harms(access):
             yield access.path
-    for call in ctx.git_calls:
+    for call in (*ctx.git_calls, *filter(None, map(read_git, scripted))):
         if _rewrites_checkout(call):
             yield call.directory
             if call.subcommand == "worktree":
                 yield from (os.path.join(call.directory, w) for w in call.arguments.operands[1:])
-    for command in ctx.commands:
+    for command in (*ctx.commands, *scripted):
         if command.words and command.place is not Place.HOST and _may_rewrite(command):
             yield command.cwd
 
