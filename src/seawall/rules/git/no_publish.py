@@ -18,9 +18,9 @@ _GH_VERBS = {
 class NoPublish(Rule):
     """Keeps all work uncommitted and unpublished, for a person to review.
 
-    It refuses `git commit`, `git push`, and the verbs of `gh pr` and `gh release` that change
-    something. Dry runs, staging and everything that only reads pass, as does a wave agent's
-    commit to its own branch.
+    It refuses `git commit`, `git push`, `seawall land`, `seawall run --pr`, and the verbs of
+    `gh pr` and `gh release` that change something. Dry runs, staging and everything that only
+    reads pass, as does a wave agent's commit to its own branch.
 
     Why: in a review loop the diff of the working tree is what gets reviewed.
 
@@ -43,14 +43,16 @@ class NoPublish(Rule):
             and (call.action if call.subcommand == "subtree" else call.subcommand) in _GIT_VERBS
             and not (call.subcommand == "commit" and ctx.is_own_branch(call))
         ]
-        for command in (*commands, *filter(_publishes_on_github, ctx.commands)):
+        for command in (*commands, *filter(_publishes_through_a_tool, ctx.commands)):
             yield objection(
                 f"{quote(command.source)} would commit or publish, which here the user does.",
                 "Leave the changes uncommitted and say what is ready: `git status --short`.",
             )
 
 
-def _publishes_on_github(command: Command) -> bool:
+def _publishes_through_a_tool(command: Command) -> bool:
+    if command.program == "seawall" and "--help" not in command.args:
+        return command.args[:1] == ("land",) or "--pr" in command.args
     arguments = read_gh(command)
     if arguments is None or len(arguments.operands) < 2 or arguments.has("--dry-run"):
         return False

@@ -1,0 +1,252 @@
+"""`seawall land`: any branches, verified together and landed by the waves' transaction."""
+
+import os
+import re
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from hashlib import blake2b
+
+from msgspec import Struct
+
+from seawall.core.errors import SeawallError
+from seawall.core.text import count, quote, some_of
+from seawall.git.checkout import uncommitted
+from seawall.git.history import (
+    HEADS,
+    changes,
+    count_commits,
+    current_branch,
+    is_ancestor,
+    merge_base,
+    resolve,
+)
+from seawall.git.worktrees import list_worktrees
+from seawall.system.paths import real
+from seawall.waves.errands import output_of_failures
+from seawall.waves.forge import Forge
+from seawall.waves.gates import GateResult, failures, gates_of
+from seawall.waves.landing.merging import Branch, ConflictError
+from seawall.waves.landing.transaction import GatesFailedError, Landing
+from seawall.waves.plan.errors import PlanError
+from seawall.waves.plan.model import Manifest
+from seawall.waves.pull_requests import evidence
+from seawall.waves.recording import refuse_wave_agent
+from seawall.waves.site import Site
+
+_LABEL = "branches"
+
+
+class Offer(Struct, frozen=True):
+    name: str
+    tip: str
+    commits: int
+    files: list[str]
+
+    def __str__(self) -> str:
+        size = f"{count(self.commits, 'commit')}, {count(len(self.files), 'file')}"
+        return f"{self.name} at {self.tip[:10]}: {size} ({some_of(self.files, 5)})"
+
+    def as_branch(self) -> Branch:
+        return Branch(self.name, self.tip, f"Merge branch '{self.name}'", self.files)
+
+
+class Landed(Struct):
+    success: bool = False
+    target: str = ""
+    branches: list[Offer] = []
+    gates: list[GateResult] = []
+    commit: str = ""
+    pull_request: str = ""
+    fail_alone: list[str] = []  # the target's own name, if it fails with no branch at all
+    fail_together: list[str] = []
+    warnings: list[str] = []
+    error: str = ""
+    next_step: str = ""
+
+    @property
+    def output(self) -> str:
+        return output_of_failures(self.gates)
+
+
+Approval = Callable[[Landed, Sequence[str]], bool]  # also given the gates' commands
+
+
+def land_branches(
+    site: Site, names: Sequence[str], target: str, approve: Approval, *, as_request: bool
+) -> Landed:
+    """A failure is in the result, beside what was learnt until then."""
+    result = Landed(target=target)
+    try:
+        refuse_wave_agent(site)
+        site.git.require_version()
+        _BranchLanding(site, result, as_request=as_request).run(names, approve)
+    except SeawallError as error:
+        result.error, result.next_step = str(error), getattr(error, "next_step", "")
+    result.success = not result.error
+    return result
+
+
+class _BranchLanding:
+    def __init__(self, site: Site, result: Landed, *, as_request: bool) -> None:
+        self._site = site
+        self._git = site.git
+        self._result = result
+        self._gates = gates_of(Manifest(), site.settings.commands)
+        result.target = result.target or current_branch(site.git)
+        if not result.target:
+            raise PlanError(f"{site.root} is on no branch.", "Name one with --target.")
+        self._forge = Forge(site, result.target) if as_request else None
+
+    def run(self, names: Sequence[str], approve: Approval) -> None:
+        result, forge = self._result, self._forge
+        self._check_gates()
+        with self._site.locked():  # which completes a landing that was cut short
+            base = forge.fetch_base() if forge else resolve(self._git, HEADS + result.target)
+        if not base:
+            problem = f"There is no branch {quote(result.target)} with a commit on it."
+            raise PlanError(problem, "Name another with --target.")
+        result.branches = list(self._offers(names, base))
+        if not result.branches:
+            return
+        if forge:
+            forge.open_request(self._request_branch())
+        if not approve(result, [gate.command for gate in self._gates]):
+            raise SeawallError("Nothing was landed. Without a terminal, use --yes.")
+        branches = [offer.as_branch() for offer in result.branches]
+        with self._site.locked():
+            if forge:
+                self._request(forge, base, branches)
+            else:
+                with self._explained(result.target, branches) as landing:
+                    result.commit = landing.land(_LABEL, lambda *_: None)
+
+    def _check_gates(self) -> None:
+        policy = self._site.policy
+        troubles = [*policy.problems, *policy.pending]
+        if troubles and not self._gates:  # they may be why
+            raise PlanError(f"No gate is in force. {troubles[0]}", "Settle that first.")
+        self._warn(*troubles)
+        if not self._gates:
+            self._warn("Nothing verifies this: seawall.toml has no `test` or `lint` in [commands].")
+
+    def _offers(self, names: Sequence[str], base: str) -> Iterator[Offer]:
+        git, target = self._git, self._result.target
+        worktrees = {w.branch: w.path for w in list_worktrees(git) if w.branch and w.exists}
+        at_path = {real(path): branch for branch, path in worktrees.items()}
+        tips = dict(self._find(name, at_path) for name in names)
+        for name, tip in tips.items():
+            if name in worktrees and (left := list(uncommitted(git.at(worktrees[name])))):
+                self._warn(f"What is uncommitted in {worktrees[name]} stays out: {some_of(left)}.")
+            if not (fork := merge_base(git, base, tip)):
+                raise PlanError(f"{name} has no history in common with {target}.", "Leave it out.")
+            if fork == tip:
+                self._warn(f"{target} has all of {name} already.")
+            else:
+                files = [change.path for change in changes(git, fork, tip)]
+                yield Offer(name, tip, count_commits(git, base, tip), files)
+
+    def _find(self, name: str, at_path: dict[str, str]) -> tuple[str, str]:
+        """A local branch, a remote one, or the directory of a worktree."""
+        in_directory = at_path.get(real(os.path.join(self._site.start, name)), "")
+        for prefix, branch in ((HEADS, name), ("refs/remotes/", name), (HEADS, in_directory)):
+            if branch and (tip := resolve(self._git, prefix + branch)):
+                return branch, tip
+        raise PlanError(f"There is no branch {quote(name)}.", "`git branch --all` lists them.")
+
+    def _request_branch(self) -> str:
+        """The same for the same branches, so that landing them again updates their request."""
+        names = sorted(offer.name for offer in self._result.branches)
+        digest = blake2b(os.fsencode(" ".join([self._result.target, *names])), digest_size=3)
+        return f"seawall/land-{re.sub(r'[^A-Za-z0-9]+', '-', names[0])[:40]}-{digest.hexdigest()}"
+
+    def _request(self, forge: Forge, base: str, branches: list[Branch]) -> None:
+        """Build on the remote's target, or on what was pushed before, which others may add to."""
+        git, result, name = self._git, self._result, self._request_branch()
+        start = forge.fetch(name) or base
+        moved = [change.path for change in changes(git, merge_base(git, start, base), base)]
+        catching_up = Branch(forge.base, base, f"Merge branch '{forge.base}'", moved)
+        due = [each for each in (catching_up, *branches) if not is_ancestor(git, each.tip, start)]
+        side = f"{name}-candidate"  # the transaction builds on a local branch
+        git.run("update-ref", HEADS + side, start)
+        try:
+            with self._explained(side, due, is_whole=start == base) as landing:
+                commit = landing.verify(lambda *_: None).new
+        finally:
+            git.run("update-ref", "-d", HEADS + side)
+        body = evidence(commit, map(str, result.branches), result.gates, landing.warnings)
+        title = f"Land {some_of([offer.name for offer in result.branches])}"
+        result.pull_request, result.commit = forge.publish(commit, name, title, body), commit
+
+    def _landing(self, onto: str, branches: Sequence[Branch], *, is_whole: bool) -> Landing:
+        return Landing(
+            self._site, onto, branches, self._gates, is_whole=is_whole, from_agents=False
+        )
+
+    @contextmanager
+    def _explained(
+        self, onto: str, branches: Sequence[Branch], *, is_whole: bool = True
+    ) -> Iterator[Landing]:
+        """A landing whose failure names the branches that cause it."""
+        landing = self._landing(onto, branches, is_whole=is_whole)
+        try:
+            yield landing
+        except ConflictError as conflict:
+            raise self._blame_conflict(conflict, branches) from conflict
+        except GatesFailedError as error:
+            raise self._blame_failure(onto, branches, failures(landing.results)) from error
+        finally:
+            self._result.gates = landing.results
+            self._warn(*landing.warnings)
+
+    def _blame_conflict(self, conflict: ConflictError, branches: Sequence[Branch]) -> PlanError:
+        earlier = branches[: [branch.name for branch in branches].index(conflict.branch)]
+        rivals = [b.name for b in earlier if not set(b.changed).isdisjoint(conflict.paths)]
+        target = self._result.target
+        rivals = rivals or [f"{self._forge.remote}/{target}" if self._forge else target]
+        return PlanError(
+            f"{conflict.branch} conflicts with {some_of(rivals)} in {some_of(conflict.paths, 10)}.",
+            f"On {conflict.branch}, run `git merge {rivals[0]}`, settle the conflict and commit. "
+            "Then run this again.",
+        )
+
+    def _blame_failure(self, onto: str, branches: Sequence[Branch], headline: str) -> PlanError:
+        """At most 2n + 1 more runs of the gates: the target, each branch, and all but each."""
+        result = self._result
+        known = {tuple(branch.name for branch in branches): True}
+
+        def fails(some: Sequence[Branch]) -> bool:
+            if (names := tuple(branch.name for branch in some)) not in known:
+                self._site.progress(f"Trying {' + '.join([result.target, *names])}")
+                try:
+                    known[names] = bool(
+                        failures(self._landing(onto, some, is_whole=False).rehearse())
+                    )
+                except ConflictError:
+                    known[names] = False
+            return known[names]
+
+        if fails([]):
+            result.fail_alone = [result.target]
+            problem = f"{headline} {result.target} fails with none of these branches, too."
+            return PlanError(problem, "Correct that first, or add a branch that does.")
+        if alone := [branch.name for branch in branches if fails([branch])]:
+            result.fail_alone = alone
+            problem = (
+                f"{headline} Merged into {result.target} alone, these fail: {some_of(alone, 20)}."
+            )
+            return PlanError(problem, "Commit a correction there, or land the others.")
+        needed = list(branches)
+        for branch in branches:
+            if fails(rest := [other for other in needed if other is not branch]):
+                needed = rest
+        result.fail_together = [branch.name for branch in needed]
+        return PlanError(
+            f"{headline} Each branch passes alone, and these fail only together: "
+            f"{some_of(result.fail_together, 20)}.",
+            "Merge them into one, and correct it there. Then run this again.",
+        )
+
+    def _warn(self, *warnings: str) -> None:
+        for warning in warnings:
+            self._site.progress(warning)
+            self._result.warnings.append(warning)
