@@ -1,0 +1,136 @@
+import os
+from collections.abc import Callable, Iterator, Mapping
+from functools import lru_cache
+from typing import TYPE_CHECKING, Annotated, Any
+
+from seawall.api import (
+    Audience,
+    Context,
+    Finding,
+    Mode,
+    Rule,
+    Situation,
+    advice,
+    described,
+    objection,
+    rewrite,
+)
+from seawall.api.pii.options import CustomPattern, Entity, read_sanitize_file
+from seawall.core.events import PostToolUse, PostToolUseFailure, PreToolUse
+from seawall.core.text import printable, shorten, some_of
+from seawall.core.tools import FileEdit
+from seawall.shell.access import PRINTERS, Use
+from seawall.system.files import peek_text
+from seawall.system.paths import is_within, real
+
+if TYPE_CHECKING:
+    from seawall.api.pii.scanning import Scanner
+
+Ctx = Context[PreToolUse | PostToolUse | PostToolUseFailure]
+
+
+class Pii(Rule):
+    """Keeps personal data out of what the agent reads and writes.
+
+    It is inert until `.claude/sanitize.yaml` or its options say what to look for. In a tool's
+    output each value is replaced by a placeholder, such as `[EMAIL]`, before the model sees it.
+    A write that adds one is refused, with a redacted version to use, and so is one that would put
+    placeholders over the values that they stand for. The host cannot replace the output of a
+    command that fails; then the user is told.
+
+    Why: what the model reads goes to its provider and into the transcript, and what it writes
+    gets committed.
+
+    Example: writing `ssn = "536-22-1847"` to a file.
+
+    Instead: write `ssn = "[US_SSN]"`, or keep made-up data under `exclude_paths`.
+    """
+
+    id = "pii"
+    events = (PreToolUse, PostToolUse, PostToolUseFailure)
+    mode = Mode.ENFORCE
+    order = 5
+    options_file = ".claude/sanitize.yaml"
+
+    entities: Annotated[tuple[Entity, ...], described("The built-in kinds to look for.")] = ()
+    custom_patterns: Annotated[
+        tuple[CustomPattern, ...], described("More kinds: `name`, `regex` and `placeholder`.")
+    ] = ()
+    exclude_paths: Annotated[
+        tuple[str, ...], described("Files that are not scanned, in the syntax of .gitignore.")
+    ] = ()
+    max_characters: Annotated[
+        int, described("How much of a refused write is offered back, redacted.", ge=100)
+    ] = 50_000
+
+    @classmethod
+    def read_options(cls, text: str, report: Callable[[str], None]) -> Mapping[str, Any]:
+        return read_sanitize_file(text, report)
+
+    def lacks(self, here: Situation) -> str:
+        return "" if self.entities or self.custom_patterns else f"{self.options_file} or `entities`"
+
+    def check(self, ctx: Ctx) -> Iterator[Finding]:
+        if not (self.entities or self.custom_patterns):
+            return
+        from seawall.api.pii.scanning import Scanner
+
+        scanner = Scanner(self.entities, self.custom_patterns)
+        if isinstance(ctx.event, PreToolUse):
+            from_shell = [FileEdit(a.path, a.content) for a in ctx.accesses if a.content]
+            for edit in (*ctx.tool.edits, *from_shell):
+                if edit.new and not self._excludes(edit.path, ctx):
+                    yield from self._judge_write(edit, edit.new, scanner)
+        elif not self._shows_only_excluded(ctx):
+            yield from _judge_output(ctx, scanner)
+        if scanner.slow:
+            message = f"The pattern {some_of(scanner.slow)} ran out of time, so it hid nothing."
+            yield advice(message, "Simplify it.", Audience.USER)
+
+    def _judge_write(self, edit: FileEdit, new: str, scanner: "Scanner") -> Iterator[Finding]:
+        from seawall.api.pii.scanning import replaced, tally
+
+        name = printable(edit.path)
+        old = edit.old or peek_text(edit.path)
+        if added := scanner.added(old, new):
+            redacted = shorten(replaced(new, added), self.max_characters)
+            problem = f"This would write personal data to {name}: {tally(added)}."
+            yield objection(problem, f"Use this redacted content:\n{redacted}")
+        elif not edit.old and (lost := scanner.written_over(old, new)):
+            problem = f"This would put placeholders over the real {tally(lost)} in {name}."
+            yield objection(problem, "Edit only the parts of the file that have no placeholder.")
+
+    def _shows_only_excluded(self, ctx: Ctx) -> bool:
+        if not self.exclude_paths or any(c.program not in PRINTERS for c in ctx.commands):
+            return False
+        read = [access.path for access in ctx.accesses if access.use is Use.READ]
+        return bool(read) and all(self._excludes(path, ctx) for path in read)
+
+    def _excludes(self, path: str, ctx: Ctx) -> bool:
+        if not self.exclude_paths or not is_within(path := real(path), ctx.project.root):
+            return False
+        return _matcher(self.exclude_paths)(os.path.relpath(path, ctx.project.root))
+
+
+def _judge_output(ctx: Ctx, scanner: "Scanner") -> Iterator[Finding]:
+    from seawall.api.pii.scanning import tally
+
+    def redact(response: Any) -> Any:
+        return ctx.host.equipment.with_output(ctx.tool, response, scanner.redacted)
+
+    if isinstance(ctx.event, PostToolUse):
+        redact(ctx.event.tool_response)
+        if hits := scanner.all_hits:
+            yield rewrite(f"This output holds personal data: {tally(hits)}.", redact)
+            yield advice("In tool output, a name in brackets may stand for personal data.")
+    elif hits := scanner.hits(ctx.host.equipment.output_of(ctx.event)):
+        problem = f"The output of a failed call cannot be replaced, and it holds {tally(hits)}."
+        yield advice(problem, "Do not repeat them. End a command with `|| true` to avoid this.")
+        yield advice(problem, "The model has seen them.", Audience.USER)
+
+
+@lru_cache(maxsize=32)
+def _matcher(patterns: tuple[str, ...]) -> Callable[[str], bool]:
+    from pathspec import GitIgnoreSpec
+
+    return GitIgnoreSpec.from_lines(each.removeprefix("./") for each in patterns).match_file
