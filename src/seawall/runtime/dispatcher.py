@@ -32,9 +32,7 @@ def dispatch(ctx: Context[Event], policy: Policy, store: Store) -> Outcome:
     rules = {rule.spec.id: cast(Rule, rule.options) for rule in active}
 
     findings = [found for rule in active for found in _run(rules[rule.spec.id], rule.mode, ctx)]
-    late = collect(ctx, policy)
-    speakers = rules | {f.rule: cast(Rule, policy.rules[f.rule].options) for f in late}
-    findings = waive(late + findings, speakers, ctx, store.waivers)
+    findings = waive(collect(ctx, policy) + findings, policy, ctx, store.waivers)
     findings = postpone(limit_holds(findings, rules, ctx), ctx)
     rewritten, findings = apply_rewrites(findings, ctx, _crash_report)
     outcome = offer_code(settle(findings, rewritten, ctx), ctx, store)

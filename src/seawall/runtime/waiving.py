@@ -1,11 +1,12 @@
 """Applying a person's pauses and exceptions, and offering the code for a new one."""
 
-from collections.abc import Mapping
+from typing import cast
 
 import msgspec
 from msgspec.structs import replace
 
 from seawall.api import Context, Rule
+from seawall.config.policy import Policy, RulePolicy
 from seawall.core.events import Event, PreToolUse
 from seawall.core.findings import Decision, Fate, Finding, Outcome
 from seawall.core.modes import Strength
@@ -17,17 +18,18 @@ from seawall.system.paths import real
 
 
 def waive(
-    findings: list[Finding], rules: Mapping[str, Rule], ctx: Context[Event], waivers: Waivers
+    findings: list[Finding], policy: Policy, ctx: Context[Event], waivers: Waivers
 ) -> list[Finding]:
     """What is waived stays in the journal, as a note."""
     if all(finding.strength is Strength.NOTE for finding in findings):
         return findings
     if waivers.paused_until(ctx.project.id):
         findings = [
-            f.noted("Paused", Fate.PAUSED) if _pauses(rules[f.rule], ctx) else f for f in findings
+            f.noted("Paused", Fate.PAUSED) if _pauses(policy.rules[f.rule], ctx) else f
+            for f in findings
         ]
     if isinstance(ctx.event, PreToolUse) and any(finding.blocks for finding in findings):
-        allowed = waivers.redeem(_fingerprint(ctx), ctx.event_id)
+        allowed = waivers.redeem(ctx.once(_fingerprint), ctx.event_id)
         findings = [f.noted("Allowed", Fate.ALLOWED) if f.rule in allowed else f for f in findings]
     return findings
 
@@ -40,7 +42,7 @@ def offer_code(outcome: Outcome, ctx: Context[Event], store: Store) -> Outcome:
         return outcome
     rules = list(dict.fromkeys(finding.rule for finding in outcome.findings if finding.blocks))
     subject = ctx.tool.subject or ctx.tool.name
-    code = store.waivers.record_refusal(_fingerprint(ctx), rules, ctx.event.cwd, subject)
+    code = store.waivers.record_refusal(ctx.once(_fingerprint), rules, ctx.event.cwd, subject)
     if not store.database.is_usable:
         return outcome
     offer = (
@@ -50,8 +52,9 @@ def offer_code(outcome: Outcome, ctx: Context[Event], store: Store) -> Outcome:
     return replace(outcome, code=code, for_user=f"{offer}\n{outcome.for_user}".rstrip())
 
 
-def _pauses(rule: Rule, ctx: Context[Event]) -> bool:
-    return rule.pausable and not (rule.guards_waves and ctx.is_wave_agent)
+def _pauses(chosen: RulePolicy, ctx: Context[Event]) -> bool:
+    rule = cast(Rule, chosen.options)
+    return rule.pausable and not (chosen.is_locked or (rule.guards_waves and ctx.is_wave_agent))
 
 
 def _fingerprint(ctx: Context[Event]) -> str:
