@@ -8,6 +8,7 @@ from contextlib import AbstractContextManager, contextmanager, suppress
 from hashlib import blake2b
 from typing import Any
 
+import msgspec
 from msgspec.structs import replace
 
 from seawall.core.errors import SeawallError
@@ -208,8 +209,5 @@ def _values(entry: Entry) -> dict[str, Any]:
 
 def _entry(row: tuple[Any, ...]) -> Entry:
     fields = dict(zip(Entry.__struct_fields__, row, strict=True))
-    fields["tags"] = tuple(fields["tags"].split())
-    fields["confidence"] = Confidence(fields["confidence"])
-    fields["visibility"] = Visibility(fields["visibility"])
-    fields["status"] = Status(fields["status"])
-    return Entry(**fields)
+    fields["tags"] = fields["tags"].split()
+    return msgspec.convert(fields, Entry)
