@@ -42,3 +42,9 @@ def many(number: int, noun: str) -> str:
 
 def one_line(text: str) -> str:
     return " ⏎ ".join(line.strip() for line in text.split("\n") if line.strip())
+
+
+def effects_in_words(effects: dict[str, int], would_block: int, crashed: int = 0) -> str:
+    counts = effects | {"crash": crashed}
+    words = ", ".join(f"{effect} {number:,}" for effect, number in counts.items() if number)
+    return words + (f" ({would_block:,} would block if enforced)" if would_block else "")

@@ -8,7 +8,7 @@ from seawall.cli.selecting import own_journal, project_option, since_option
 from seawall.reports.selection import Selection
 from seawall.reports.stats import RuleStats, SessionStats, Spread, Stats, stats_of
 from seawall.reports.tallies import Tally
-from seawall.reports.wording import local_time, many, milliseconds
+from seawall.reports.wording import effects_in_words, local_time, many, milliseconds
 
 _SESSIONS_SHOWN = 10
 _RULE_HEADS = ("Rule", "Fired", "Per 100 calls", "Did", "Overridden", "Crashed", "Median", "p95")
@@ -73,8 +73,7 @@ def _say_report(report: Stats) -> None:
 
 
 def _rule_row(rule: RuleStats) -> tuple[str, ...]:
-    did = ", ".join(f"{number:,} {effect}" for effect, number in rule.effects.items() if number)
-    did += f" ({rule.would_block:,} would block)" if rule.would_block else ""
+    did = effects_in_words(rule.effects, rule.would_block)
     counts = (f"{rule.fired:,}", f"{rule.per_100_calls:g}", did)
     return rule.id, *counts, f"{rule.overridden:,}", f"{rule.crashed:,}", *_times(rule.latency_ms)
 

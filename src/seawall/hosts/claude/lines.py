@@ -11,7 +11,7 @@ from seawall.core import events
 from seawall.core.errors import SeawallError
 from seawall.core.events import Event
 from seawall.core.tools import ToolCall
-from seawall.hosts.claude.payloads import _exit_status
+from seawall.hosts.claude.payloads import result_fields
 from seawall.hosts.claude.tools import read_tool_call
 from seawall.hosts.claude.usage import _Usage
 from seawall.hosts.payload import decode_object, text_at
@@ -134,8 +134,8 @@ class _Reader:
     def _result(self, line: _Line, block: dict[str, Any], tool: ToolCall, origin: str) -> Step:
         if not block.get("is_error"):
             response = line.tool_use_result or block.get("content")
-            status = _exit_status(events.PostToolUse, {"tool_response": response})
-            fields = {"tool_response": response, "exit_status": status}
+            fields = {"tool_response": response}
+            fields |= result_fields(events.PostToolUse, tool, fields)
             return self._step(line, events.PostToolUse, origin, tool=tool, **fields)
         error = _text_of(block.get("content"))
         if error.startswith(_REJECTED):
@@ -143,8 +143,8 @@ class _Reader:
         elif line.tool_denial_kind or error.startswith(_NOT_RUN):
             step = Step(line.timestamp or "")
         else:
-            status = _exit_status(events.PostToolUseFailure, {"error": error})
-            fields = {"error": error, "exit_status": status}
+            fields = {"error": error}
+            fields |= result_fields(events.PostToolUseFailure, tool, fields)
             return self._step(line, events.PostToolUseFailure, origin, tool=tool, **fields)
         step.refused = tool.id
         return step

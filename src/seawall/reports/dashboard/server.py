@@ -1,0 +1,115 @@
+"""The web server: read-only, on loopback, for whoever has the token."""
+
+import asyncio
+import secrets
+import socket
+from collections.abc import AsyncIterator, Callable
+from contextlib import suppress
+
+import uvicorn
+from starlette.applications import Starlette
+from starlette.datastructures import MutableHeaders
+from starlette.requests import Request
+from starlette.responses import HTMLResponse, PlainTextResponse, Response, StreamingResponse
+from starlette.routing import Mount, Route
+from starlette.staticfiles import StaticFiles
+from starlette.types import Message, Receive, Scope, Send
+
+from seawall.core.errors import SeawallError
+from seawall.install.surroundings import Surroundings
+from seawall.reports.dashboard.board import Board
+from seawall.reports.dashboard.pages import Pages
+from seawall.reports.selection import Selection
+from seawall.reports.timeline import Sessions
+from seawall.runtime.registry import built_in_specs
+from seawall.store.journal import Journal
+
+_LOOPBACK = "127.0.0.1"
+_LISTINGS = ("overview", "sessions", "denials", "rules", "waves")
+_POLL_SECONDS = 0.25
+_HEADERS = {
+    "Content-Security-Policy": "default-src 'none'; script-src 'self'; style-src 'self'; "
+    "img-src 'self'; connect-src 'self'; base-uri 'none'; form-action 'none'; "
+    "frame-ancestors 'none'",
+    "Referrer-Policy": "no-referrer",
+    "X-Content-Type-Options": "nosniff",
+    "Cache-Control": "no-store",
+}
+
+
+def serve(
+    here: Surroundings, selection: Selection, port: int, ready: Callable[[str], None]
+) -> None:
+    """Until interrupted. `ready` is given the address."""
+    board = Board(Journal(here.dirs.journal), selection)
+    try:
+        listener = socket.create_server((_LOOPBACK, port))
+    except OSError as error:
+        raise SeawallError(
+            f"Port {port} cannot be used. Leave out --port for a free one."
+        ) from error
+    with listener, suppress(KeyboardInterrupt):
+        site = _Site(here, board, listener.getsockname()[1])
+        ready(site.address)
+        site.server.run([listener])
+
+
+class _Site:
+    def __init__(self, here: Surroundings, board: Board, port: int) -> None:
+        self._board = board
+        self._token = secrets.token_urlsafe(24)
+        self._hosts = (f"{_LOOPBACK}:{port}", f"localhost:{port}")
+        self.address = f"http://{self._hosts[0]}/?token={self._token}"
+        summaries = {name: spec.summary for name, spec in built_in_specs().items()}
+        sessions = Sessions(board.journal, here.host, here.env)
+        self._pages = Pages(board, sessions, summaries, self._token)
+        self._routes = Starlette(
+            routes=[
+                Route("/events", self._events),
+                Mount("/static", StaticFiles(packages=[("seawall.reports.dashboard", "static")])),
+                Route("/sessions/{session:path}", self._session),
+                Route("/{listing:path}", self._listing),
+            ]
+        )
+        self.server = uvicorn.Server(
+            uvicorn.Config(self, log_level="error", lifespan="off", ws="none", proxy_headers=False)
+        )
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        async def send_guarded(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                MutableHeaders(scope=message).update(_HEADERS)
+            await send(message)
+
+        await (self._refusal(Request(scope)) or self._routes)(scope, receive, send_guarded)
+
+    def _refusal(self, request: Request) -> Response | None:
+        # A page elsewhere can point its own name at 127.0.0.1, but the browser sends that name.
+        if request.headers.get("host") not in self._hosts:
+            return PlainTextResponse(f"This dashboard answers only as {self._hosts[0]}.", 403)
+        given = request.query_params.get("token", "").encode(errors="replace")
+        if not secrets.compare_digest(given, self._token.encode()):
+            return PlainTextResponse("Use the whole address that `seawall dashboard` printed.", 403)
+        return None
+
+    def _listing(self, request: Request) -> Response:
+        name, in_full = request.path_params["listing"] or "overview", "all" in request.query_params
+        return self._page(self._pages.listing(name, in_full=in_full) if name in _LISTINGS else None)
+
+    def _session(self, request: Request) -> Response:
+        name, in_full = request.path_params["session"], "all" in request.query_params
+        return self._page(self._pages.session(name, in_full=in_full))
+
+    def _page(self, html: str | None) -> Response:
+        return HTMLResponse(html) if html else HTMLResponse(self._pages.missing(), 404)
+
+    def _events(self, _request: Request) -> Response:
+        return StreamingResponse(self._versions(), media_type="text/event-stream")
+
+    async def _versions(self) -> AsyncIterator[str]:
+        told = None
+        while not self.server.should_exit:
+            if (version := await asyncio.to_thread(self._board.refresh)) != told:
+                told = version
+                yield f"data: {version}\n\n"
+            await asyncio.sleep(_POLL_SECONDS)

@@ -1,0 +1,1 @@
+"""Running a policy over past sessions. It starts no program and keeps nothing."""

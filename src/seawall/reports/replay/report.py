@@ -1,0 +1,188 @@
+"""What a policy would have done in past sessions, and where today's would differ."""
+
+import os
+from collections.abc import Callable, Iterable, Sequence
+from typing import Self
+
+from msgspec import Struct, field
+
+from seawall.config.policy import Policy
+from seawall.core.events import PreToolUse
+from seawall.core.findings import Fate, Finding
+from seawall.core.modes import Mode, Strength
+from seawall.core.text import well_formed
+from seawall.hosts.transcripts import Step, Transcript
+from seawall.install.surroundings import Surroundings
+from seawall.reports.parallel import in_processes
+from seawall.reports.replay.trial import Judgement, Trial, effect_of, is_replayable, speaks
+from seawall.reports.tallies import EFFECTS
+from seawall.store.redaction import redact
+
+_EXAMPLES = 5  # of each rule, and of each kind of difference
+_TEXT_LIMIT = 300
+_EFFECTS = tuple(EFFECTS.values())
+
+
+class Example(Struct, frozen=True):
+    session: str
+    time: str
+    event: str
+    tool: str
+    subject: str
+    message: str
+
+
+class RuleReplay(Struct):
+    id: str
+    mode: Mode
+    fired: int = 0
+    effects: dict[str, int] = field(default_factory=lambda: dict.fromkeys(_EFFECTS, 0))
+    would_block: int = 0
+    crashed: int = 0
+    examples: list[Example] = field(default_factory=list)
+
+    def absorb(self, other: Self) -> None:
+        self.fired += other.fired
+        self.effects = {name: self.effects[name] + other.effects[name] for name in _EFFECTS}
+        self.would_block += other.would_block
+        self.crashed += other.crashed
+        self.examples = _varied(self.examples + other.examples)
+
+
+class Difference(Struct):
+    """The events that get one answer today and another from the candidate, by the same rules."""
+
+    today: str
+    candidate: str
+    rules: tuple[str, ...]  # of the candidate, which give that answer
+    events: int = 0
+    examples: list[Example] = field(default_factory=list)
+
+
+class Replay(Struct):
+    sessions: int
+    tool_calls: int
+    skipped_lines: int
+    rules_not_replayed: int
+    rules: list[RuleReplay]
+    differences: list[Difference]
+
+
+class _Part(Struct):
+    """What one transcript adds."""
+
+    tool_calls: int = 0
+    skipped_lines: int = 0
+    rules: dict[str, RuleReplay] = field(default_factory=dict)
+    differences: dict[tuple[str, str, tuple[str, ...]], Difference] = field(default_factory=dict)
+
+    def absorb(self, other: Self) -> None:
+        self.tool_calls += other.tool_calls
+        self.skipped_lines += other.skipped_lines
+        for name, rule in other.rules.items():
+            if self.rules.setdefault(name, rule) is not rule:
+                self.rules[name].absorb(rule)
+        for key, difference in other.differences.items():
+            if (own := self.differences.setdefault(key, difference)) is not difference:
+                own.events += difference.events
+                own.examples = _varied(own.examples + difference.examples)
+
+
+def not_replayable(here: Surroundings, policy: Policy) -> list[str]:
+    """Of the rules that are on and could act here."""
+    inert = here.lacking(policy)
+    rules = (rule for rule in policy.rules.values() if speaks(rule) and not is_replayable(rule))
+    return sorted(rule.spec.id for rule in rules if rule.spec.id not in inert)
+
+
+class Replayer:
+    def __init__(self, here: Surroundings, paths: Sequence[str], candidate: Policy) -> None:
+        self._here = here
+        self._candidate = candidate
+        self._today = here.policy()
+        agents = (agent for path in paths for agent in here.host.transcripts.agents(path))
+        unique = {os.path.realpath(agent.path): agent for agent in agents}.values()
+        self._sizes = {agent: os.path.getsize(agent.path) for agent in unique}
+        self._sessions = {agent.session for agent in unique}
+        self.total_bytes = sum(self._sizes.values())
+
+    def run(self, advance: Callable[[int], None]) -> Replay:
+        """`advance` is told of the bytes that are done."""
+        transcripts = sorted(self._sizes, key=lambda agent: -self._sizes[agent])
+        whole = _Part()
+        for agent, part in zip(transcripts, in_processes(self._replay, transcripts), strict=True):
+            whole.absorb(part)
+            advance(self._sizes[agent])
+        return Replay(
+            len(self._sessions),
+            whole.tool_calls,
+            whole.skipped_lines,
+            len(not_replayable(self._here, self._candidate)),
+            sorted(whole.rules.values(), key=lambda rule: (-rule.fired, rule.id)),
+            sorted(whole.differences.values(), key=lambda each: (-each.events, each.rules)),
+        )
+
+    def _replay(self, transcript: Transcript) -> _Part:
+        part, trial = _Part(), Trial(self._here, self._candidate, self._today)
+        others = self._sessions - {transcript.session}
+        for step in self._here.host.transcripts.steps(transcript):
+            if step.event is None:
+                part.skipped_lines += step.is_damaged
+                continue
+            judgement = trial.judge(step.event, step.branch)
+            if step.copied_from not in others:  # or it is counted there
+                part.tool_calls += isinstance(step.event, PreToolUse)
+                if judgement:
+                    self._count(judgement, step, part)
+        return part
+
+    def _count(self, judgement: Judgement, step: Step, part: _Part) -> None:
+        ctx = judgement.context
+
+        def note_example(examples: list[Example], finding: Finding) -> None:
+            if len(examples) < _EXAMPLES:
+                subject, message = (
+                    redact(t, _TEXT_LIMIT) for t in (ctx.tool.subject, finding.message)
+                )
+                session = well_formed(ctx.event.session_id)
+                example = Example(
+                    session, step.time, ctx.event.name, ctx.tool.name, subject, message
+                )
+                examples[:] = _varied([*examples, example])
+
+        new, old = (_strongest_of_each(each) for each in (judgement.candidate, judgement.today))
+        for name, finding in new.items():
+            rule = part.rules.setdefault(name, RuleReplay(name, self._candidate.rules[name].mode))
+            if finding.fate is Fate.CRASHED:
+                rule.crashed += 1
+            else:
+                rule.fired += 1
+                rule.effects[effect_of(finding, ctx)] += 1
+                rule.would_block += finding.strength < Strength.QUESTION <= (finding.meant or 0)
+            note_example(rule.examples, finding)
+        effects = {name: effect_of(finding, ctx) for name, finding in new.items()}
+        answer, today = _answer(effects.values()), _answer(effect_of(f, ctx) for f in old.values())
+        if answer != today:
+            key = (today, answer, tuple(name for name in effects if effects[name] == answer))
+            difference = part.differences.setdefault(key, Difference(*key))
+            difference.events += 1
+            cause = new[key[2][0]] if key[2] else max(old.values(), key=lambda f: f.strength)
+            note_example(difference.examples, cause)
+
+
+def _strongest_of_each(findings: list[Finding]) -> dict[str, Finding]:
+    ranked = sorted(findings[::-1], key=lambda finding: (finding.strength, finding.meant or 0))
+    return {finding.rule: finding for finding in ranked}
+
+
+def _answer(effects: Iterable[str]) -> str:
+    """A note changes nothing for the agent."""
+    strongest = min(effects, key=_EFFECTS.index, default="note")
+    return "pass" if strongest == "note" else strongest
+
+
+def _varied(examples: list[Example]) -> list[Example]:
+    first: dict[tuple[str, str], Example] = {}
+    for example in examples:
+        first.setdefault((example.tool, example.subject), example)
+    return list(first.values())[:_EXAMPLES]
