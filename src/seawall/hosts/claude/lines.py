@@ -13,7 +13,7 @@ from seawall.core.events import Event
 from seawall.core.tools import ToolCall
 from seawall.hosts.claude.payloads import result_fields
 from seawall.hosts.claude.tools import read_tool_call
-from seawall.hosts.claude.usage import _Usage
+from seawall.hosts.claude.usage import TokenCounts
 from seawall.hosts.payload import decode_object, text_at
 from seawall.hosts.transcripts import Step, Transcript
 
@@ -25,7 +25,7 @@ _NOT_TYPED = ("<command-", "<local-command-", "<bash-", "[Request interrupted")
 class _Message(Struct):
     content: str | list[Any] | None = None
     stop_reason: str | None = None
-    usage: _Usage | None = None
+    usage: TokenCounts | None = None
 
 
 class _Line(Struct, rename="camel"):
@@ -107,7 +107,7 @@ class _Reader:
     def _reply(self, line: _Line, message: _Message) -> Iterator[Step]:
         step, origin = Step(line.timestamp or ""), line.request_session_id or ""
         if usage := message.usage:
-            step.tokens = sum(filter(None, msgspec.structs.astuple(usage)))
+            step.tokens = usage.total
             yield step
         for block in _blocks(message.content, "tool_use"):
             call = {"tool_name": block.get("name"), "tool_input": block.get("input")}

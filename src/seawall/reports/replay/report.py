@@ -171,8 +171,10 @@ class Replayer:
 
 
 def _strongest_of_each(findings: list[Finding]) -> dict[str, Finding]:
-    ranked = sorted(findings[::-1], key=lambda finding: (finding.strength, finding.meant or 0))
-    return {finding.rule: finding for finding in ranked}
+    strongest: dict[str, Finding] = {}
+    for finding in sorted(findings, key=lambda finding: -(finding.meant or 0)):
+        strongest.setdefault(finding.rule, finding)
+    return strongest
 
 
 def _answer(effects: Iterable[str]) -> str:

@@ -1,0 +1,105 @@
+"""Make docs/dashboard.png from sessions of the real client, whose model is scripted.
+
+python -m tools.offline python -m tools.screenshot
+"""
+
+import itertools
+import subprocess
+import tempfile
+
+from tools import team
+from tools.browser import chromium, dashboard
+from tools.client import client_env, run_session
+from tools.installing import CHECKOUT
+from tools.sandbox import Sandbox
+from tools.scripted_api import ScriptedApi, costing, delayed, tool
+from tools.team import bash
+
+PICTURE = CHECKOUT / "docs" / "dashboard.png"
+_PACE = {"A": 1.0, "B": 1.8, "C": 2.2}  # seconds that an agent's model takes over a turn
+
+
+def growing(turns, start, step, seconds=0.0):
+    """The same turns, from a model whose context fills."""
+    sizes = itertools.accumulate(itertools.cycle((step, step // 3, 2 * step)), initial=start)
+    return [
+        delayed(seconds, costing(turn, cache_read_input_tokens=size, output_tokens=400))
+        for turn, size in zip(turns, sizes, strict=False)
+    ]
+
+
+def record_wave(sandbox):
+    """The plan's first wave. Nobody is there to agree to the second."""
+    scripts = team.scripts(sandbox)
+    scripts[team.cue("A")].insert(0, team.write("words/distinct.py", "# This one is B's.\n"))
+    pace = {team.cue(agent): seconds for agent, seconds in _PACE.items()}
+    paced = {
+        who: growing([*t, "Done."], 60_000, 9_000, pace.get(who, 0)) for who, t in scripts.items()
+    }
+    with ScriptedApi(paced) as api:
+        for command in (["plan", team.FEATURE], ["run"]):
+            subprocess.run(
+                ["seawall", *command],
+                cwd=sandbox.project,
+                env=client_env(sandbox, api),
+                input=b"y\nn\n",
+                timeout=600,
+                check=False,
+            )
+
+
+def record_sessions(sandbox):
+    def read(path):
+        return tool("Read", file_path=str(sandbox.project / path))
+
+    sandbox.write("words/cli.py", "def main(text):\n    return text.strip()\n")
+    survey = tool(
+        "Agent",
+        description="Find the callers of main",
+        prompt="SURVEY",
+        subagent_type="general-purpose",
+        run_in_background=False,
+    )
+    long = [
+        bash("git status --short"),
+        read("words/cli.py"),
+        survey,
+        bash("git log --oneline -5"),
+        read("tests/test_cli.py"),
+        bash("python3 -B -m unittest tests.test_words"),
+        bash("git reset --hard"),
+        bash("git diff --stat"),
+        read("build.sh"),
+        bash("sh build.sh"),
+        bash(team.TESTS),
+        "The tests pass.",
+    ]
+    searches = [bash("grep -rn 'main(' words tests"), read("words/summary.py"), "One caller."]
+    run_session(sandbox, growing(long, 90_000, 62_000), subagents={"SURVEY": searches})
+    short = [bash("git branch"), bash("git push --force origin main"), bash("git status"), "Done."]
+    run_session(sandbox, growing(short, 120_000, 50_000))
+
+
+def record(sandbox):
+    team.set_up_project(sandbox)
+    sandbox.seawall("init", "--yes")
+    sandbox.git("add", "--all")
+    sandbox.git("commit", "--quiet", "-m", "Add Seawall")
+    record_wave(sandbox)
+    record_sessions(sandbox)
+
+
+def main():
+    with tempfile.TemporaryDirectory() as scratch, Sandbox(scratch) as sandbox:
+        record(sandbox)
+        with dashboard(sandbox) as address, chromium(sandbox.home) as browser:
+            page = browser.new_page(viewport={"width": 1280, "height": 800}, color_scheme="dark")
+            page.goto(address)
+            page.wait_for_selector("#connection.live")
+            assert str(sandbox.root) not in page.inner_text("body")
+            page.screenshot(path=PICTURE, full_page=True)
+    print(f"Wrote {PICTURE}")
+
+
+if __name__ == "__main__":
+    main()
