@@ -75,9 +75,10 @@ def record_sessions(sandbox):
         "The tests pass.",
     ]
     searches = [bash("grep -rn 'main(' words tests"), read("words/summary.py"), "One caller."]
-    run_session(sandbox, growing(long, 90_000, 62_000), subagents={"SURVEY": searches})
+    env = {"DISABLE_AUTO_COMPACT": "1"}  # or its requests would take turns of the script
+    run_session(sandbox, growing(long, 90_000, 66_000), subagents={"SURVEY": searches}, env=env)
     short = [bash("git branch"), bash("git push --force origin main"), bash("git status"), "Done."]
-    run_session(sandbox, growing(short, 120_000, 50_000))
+    run_session(sandbox, growing(short, 120_000, 50_000), env=env)
 
 
 def record(sandbox):

@@ -11,6 +11,7 @@ from seawall.reports.tallies import CALL_EVENTS, EFFECTS, RuleTally, SessionTall
 
 _FULL_PERCENT = 80
 _MANY = 5
+_EDGES = {"Setup", "SessionStart", "SessionEnd"}
 
 
 class Spread(Struct, frozen=True):
@@ -66,7 +67,9 @@ class Stats(Struct, frozen=True):
 
 def stats_of(tally: Tally) -> Stats:
     """Rules by how often they fired, and sessions from the newest."""
-    sessions = [session_stats(name, each) for name, each in tally.sessions.items()]
+    sessions = [
+        session_stats(name, each) for name, each in tally.sessions.items() if not _is_probe(each)
+    ]
     sessions.sort(key=lambda session: session.last, reverse=True)
     calls = sum(session.tool_calls for session in sessions)
     rules = [rule_stats(rule, tally, calls) for rule in tally.rules]
@@ -125,11 +128,16 @@ def session_stats(name: str, tally: SessionTally) -> SessionStats:
         marks[Decision.DENY],
         marks[Decision.ASK],
         events["SubagentStart"],
-        events["PreCompact"],
+        events["PostCompact"],
         tally.peak_tokens,
         round(100 * tally.peak, 1) if tally.peak else None,
         [concern for concern, is_shown in signs.items() if is_shown],
     )
+
+
+def _is_probe(session: SessionTally) -> bool:
+    """It began and ended, and nothing happened."""
+    return "SessionEnd" in session.events and session.events.keys() <= _EDGES
 
 
 def spread_of(counts: Counter[float]) -> Spread | None:

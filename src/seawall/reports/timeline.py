@@ -171,7 +171,7 @@ class _Weaver:
         elif isinstance(event, events.UserPromptSubmit):
             self._unhooked.append(Item(time, event.name))
         elif isinstance(event, events.SessionStart) and event.source == "compact" and not agent.id:
-            self._unhooked.append(Item(time, "PreCompact"))
+            self._unhooked.append(Item(time, "PostCompact"))
 
     def _add_entry(self, entry: Entry) -> None:
         timeline = self._timeline

@@ -41,7 +41,8 @@ def many(number: int, noun: str) -> str:
 
 
 def one_line(text: str) -> str:
-    return " ⏎ ".join(line.strip() for line in text.split("\n") if line.strip())
+    """Without blank lines and rulers."""
+    return " ⏎ ".join(line.strip() for line in text.split("\n") if line.strip(" =-\r"))
 
 
 def effects_in_words(effects: dict[str, int], would_block: int, crashed: int = 0) -> str:

@@ -25,6 +25,7 @@ class Board:
         self.tally = Tally.of_journal(recent, selection)
         self.denials: deque[Entry] = deque(maxlen=DENIALS_KEPT)  # the newest first
         self.plans = Plans()
+        self.names: dict[str, str] = {}  # of the sessions that were agents of a plan
         self._note(entries_with(recent, _MARKS))
 
     def refresh(self) -> int:
@@ -41,3 +42,5 @@ class Board:
                 self.denials.appendleft(entry)
             elif entry.event in WAVE_EVENTS:
                 self.plans.add(entry)
+                if not entry.agent:
+                    self.names[entry.session] = entry.subject.removeprefix("the ")

@@ -51,7 +51,7 @@ def context_plot(timeline: Timeline) -> Plot | None:
         [Mark(0, y, tokens(top * (100 - y) / 100)) for y in (0, 50, 100)],
         [Mark(points[n].x, 100, local_time(points[n].label, "%H:%M:%S")) for n in ticks],
         [mark(item.time, item.subject, item.id) for item in items if item.outcome == "denied"],
-        [mark(item.time, "compacted") for item in timeline.items if item.event == "PreCompact"],
+        [mark(item.time, "compacted") for item in timeline.items if item.event == "PostCompact"],
         peak,
     )
 

@@ -37,7 +37,7 @@ class Pages:
             trim_blocks=True,
             lstrip_blocks=True,
         )
-        self._templates.globals |= {"url": self._url, "effects": EFFECTS}
+        self._templates.globals |= {"url": self._url, "names": board.names, "effects": EFFECTS}
         self._templates.filters |= {
             "ago": _ago,
             "basename": os.path.basename,
@@ -47,6 +47,7 @@ class Pages:
             "many": wording.many,
             "ms": wording.milliseconds,
             "number": "{:,}".format,
+            "one_line": wording.one_line,
             "shorten": shorten,
             "tokens": wording.tokens,
             "within": _within,
