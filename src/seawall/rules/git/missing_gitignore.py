@@ -21,6 +21,7 @@ class MissingGitignore(Rule):
     events = (PreToolUse,)
     tools = (Tool.SHELL,)
     mode = Mode.ADVISE
+    needs_past_files = True
 
     def check(self, ctx: Context[PreToolUse]) -> Iterator[Finding]:
         for call in ctx.git_calls:
