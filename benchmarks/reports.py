@@ -139,9 +139,7 @@ def main():
             assert replay["tool_calls"] == 6 * SESSIONS * ROUNDS_EACH
             assert not any(rule["crashed"] for rule in replay["rules"])
             rate = replay["tool_calls"] / seconds
-            print(
-                f"{' '.join(('replay', *flags))}: {replay['tool_calls']:,} calls, {rate:,.0f} a second"
-            )
+            print("replay", *flags, f"- {replay['tool_calls']:,} calls, {rate:,.0f} a second")
             is_missed |= rate < CALLS_A_SECOND
     print(
         f"The targets: {STATS_SECONDS} s, {STATS_MEGABYTES} MB, {CALLS_A_SECOND:,} calls a second."

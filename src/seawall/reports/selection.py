@@ -11,7 +11,7 @@ from seawall.core.errors import SeawallError
 from seawall.core.text import quote
 from seawall.store.journal import Entry, entries_in, timestamp
 
-_BLOCK_BYTES = 2**19
+_BLOCK_BYTES = 2**17
 _SLICE_BYTES = 2**24
 _SECONDS = {"w": 7 * 86_400, "d": 86_400, "h": 3600, "m": 60, "s": 1}
 

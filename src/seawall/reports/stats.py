@@ -2,6 +2,7 @@
 
 from bisect import bisect_left
 from collections import Counter
+from collections.abc import Mapping
 from itertools import accumulate
 
 from msgspec import Struct
@@ -89,7 +90,7 @@ def stats_of(tally: Tally) -> Stats:
 
 def rule_stats(rule: str, tally: Tally, calls: int) -> RuleStats:
     own = tally.rules.get(rule) or RuleTally()
-    fired = own.effects.total()
+    fired = sum(own.effects.values())
     return RuleStats(
         rule,
         fired,
@@ -98,7 +99,7 @@ def rule_stats(rule: str, tally: Tally, calls: int) -> RuleStats:
         own.would_block,
         own.fates[Fate.ALLOWED] + own.fates[Fate.PAUSED],
         own.fates[Fate.CRASHED],
-        spread_of(tally.rule_ms.get(rule) or Counter()),
+        spread_of(tally.rule_ms.get(rule, {})),
     )
 
 
@@ -137,10 +138,11 @@ def session_stats(name: str, tally: SessionTally) -> SessionStats:
 
 def _is_probe(session: SessionTally) -> bool:
     """It began and ended, and nothing happened."""
-    return "SessionEnd" in session.events and session.events.keys() <= _EDGES
+    seen = {event for event, number in session.events.items() if number}
+    return "SessionEnd" in seen and seen <= _EDGES
 
 
-def spread_of(counts: Counter[float]) -> Spread | None:
+def spread_of(counts: Mapping[float, int]) -> Spread | None:
     if not counts:
         return None
     values = sorted(counts)

@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from operator import attrgetter
-from typing import Self
+from typing import Any, Self
 
 import msgspec
 from msgspec import Struct, field
@@ -46,14 +46,24 @@ class _Row(Struct, gc=False):
 _DECODER = msgspec.json.Decoder(_Row)
 
 
+def _counts() -> dict[Any, int]:
+    """A Counter takes three times as long to make, to add one to and to pickle."""
+    return defaultdict(int)
+
+
+def _add_up(counts: dict[Any, int], more: dict[Any, int]) -> None:
+    for key, number in more.items():
+        counts[key] += number
+
+
 class RuleTally(Struct):
-    effects: Counter[str] = field(default_factory=Counter)  # events, by the most that it did
-    fates: Counter[str] = field(default_factory=Counter)
+    effects: dict[str, int] = field(default_factory=_counts)  # by the most that it did
+    fates: dict[str, int] = field(default_factory=_counts)
     would_block: int = 0  # events at which only its mode held it back
 
     def absorb(self, other: Self) -> None:
-        self.effects.update(other.effects)
-        self.fates.update(other.fates)
+        _add_up(self.effects, other.effects)
+        _add_up(self.fates, other.fates)
         self.would_block += other.would_block
 
 
@@ -61,15 +71,15 @@ class SessionTally(Struct):
     project: str
     first: str
     last: str = ""
-    events: Counter[str] = field(default_factory=Counter)
-    marks: Counter[str] = field(default_factory=Counter)  # refusals, fates and rules that fired
+    events: dict[str, int] = field(default_factory=_counts)
+    marks: dict[str, int] = field(default_factory=_counts)  # decisions, fates and rules
     peak: float = 0.0  # the share of the main agent's window
     peak_tokens: int = 0
 
     def absorb(self, other: Self) -> None:
         self.first, self.last = min(self.first, other.first), max(self.last, other.last)
-        self.events.update(other.events)
-        self.marks.update(other.marks)
+        _add_up(self.events, other.events)
+        _add_up(self.marks, other.marks)
         self.peak = max(self.peak, other.peak)
         self.peak_tokens = max(self.peak_tokens, other.peak_tokens)
 
@@ -83,7 +93,7 @@ class Tally:
         self.rules: dict[str, RuleTally] = defaultdict(RuleTally)
         # How often each time was taken.
         self.hook_ms: Counter[float] = Counter()
-        self.rule_ms: dict[str, Counter[float]] = defaultdict(Counter)
+        self.rule_ms: dict[str, dict[float, int]] = defaultdict(_counts)
 
     @classmethod
     def of_journal(cls, sizes: dict[str, int], selection: Selection) -> Self:
@@ -104,19 +114,31 @@ class Tally:
         if since or project:
             rows = [row for row in rows if row.time >= since and project in ("", row.project)]
         self.events += len(rows)
-        by_session: dict[str, list[_Row | Entry]] = defaultdict(list)
+        self.hook_ms.update(map(attrgetter("ms"), rows))
+        del self.hook_ms[0.0]  # of Seawall's own entries
+        sessions = self.sessions
         for row in rows:
-            by_session[row.session].append(row)
-        by_session.pop("", None)
-        for session, own in by_session.items():
-            self._add_to_session(session, own)
+            if (session := sessions.get(row.session)) is None:
+                session = sessions[row.session] = SessionTally(row.project, row.time)
+            session.last = row.time
+            session.events[row.event] += 1
+            if row.tokens > session.peak_tokens and row.window and not row.agent:
+                session.peak_tokens = row.tokens
+                session.peak = max(session.peak, row.tokens / row.window)
+            if row.findings:
+                self._add_findings(row, session)
+            if row.rule_ms:
+                self._add_times(row.rule_ms, 1)
+            if row.sample_ms:
+                self._add_times(row.sample_ms, SAMPLE_RATE)
+        sessions.pop("", None)
 
     def absorb(self, other: Self) -> None:
         self.events += other.events
         self.skipped_lines += other.skipped_lines
         self.hook_ms.update(other.hook_ms)
         for rule, times in other.rule_ms.items():
-            self.rule_ms[rule].update(times)
+            _add_up(self.rule_ms[rule], times)
         for rule, tally in other.rules.items():
             self.rules[rule].absorb(tally)
         for name, session in other.sessions.items():
@@ -135,23 +157,6 @@ class Tally:
         known = [row for row in rows if row.version <= JOURNAL_VERSION]
         self.skipped_lines += len(rows) - len(known)
         return known
-
-    def _add_to_session(self, name: str, rows: list[_Row | Entry]) -> None:
-        if (session := self.sessions.get(name)) is None:
-            session = self.sessions[name] = SessionTally(rows[0].project, rows[0].time)
-        session.last = max(session.last, rows[-1].time)
-        session.events.update(map(attrgetter("event"), rows))
-        self.hook_ms.update(filter(None, map(attrgetter("ms"), rows)))
-        for row in rows:
-            if row.tokens > session.peak_tokens and row.window and not row.agent:
-                session.peak_tokens = row.tokens
-                session.peak = max(session.peak, row.tokens / row.window)
-            if row.findings:
-                self._add_findings(row, session)
-            if row.rule_ms:
-                self._add_times(row.rule_ms, 1)
-            if row.sample_ms:
-                self._add_times(row.sample_ms, SAMPLE_RATE)
 
     def _add_findings(self, row: _Row | Entry, session: SessionTally) -> None:
         if row.event in CALL_EVENTS:
