@@ -4,6 +4,7 @@ import os
 from collections.abc import Sequence
 
 from seawall.config.layer import Layer, parse_layer
+from seawall.config.loading import load_policy
 from seawall.config.policy import Policy
 from seawall.core.errors import SeawallError
 from seawall.core.modes import Preset
@@ -21,7 +22,7 @@ def candidate_policy(here: Surroundings, preset: str, config: str) -> Policy:
         layers.append(parse_layer("candidate", config, text, built_in_specs()))
     if preset:
         layers.append(Layer("candidate", "--preset", {("preset",): Preset(preset)}))
-    policy = here.policy(on_top=layers)
+    policy = load_policy(here.dirs, here.project, built_in_specs(), here.env, layers)
     known = here.policy().problems if config else policy.problems
     if mistakes := [problem for problem in policy.problems if problem not in known]:
         raise SeawallError(" ".join(mistakes[:5]))
