@@ -29,7 +29,9 @@ def test_check_shows_each_command_and_each_rules_verdict_and_runs_nothing(sandbo
 
 def test_rules(sandbox):
     listing = json.loads(sandbox.seawall("rules", "--json").stdout)
-    assert {tuple(rule) for rule in listing} == {("id", "pack", "mode", "summary", "lacks")}
+    assert {tuple(rule) for rule in listing} == {
+        ("id", "pack", "mode", "summary", "lacks", "locked")
+    }
     assert len(sandbox.seawall("rules").stdout.splitlines()) == len(listing)
     page = sandbox.seawall("rules", "protect-main").stdout
     assert "Why: " in page

@@ -10,7 +10,7 @@ from seawall.config.settings import Settings
 from seawall.core.events import Event
 from seawall.core.findings import Finding, Outcome
 from seawall.core.modes import Mode, Preset
-from seawall.core.spec import RuleSpec
+from seawall.core.spec import OWN_PACK, RuleSpec
 from seawall.core.tools import Tool
 from seawall.git.project import Project
 from seawall.hosts.host import Env, Host
@@ -65,6 +65,8 @@ class Rule(Struct, kw_only=True):
     """A file in the project from which `read_options` takes options, once it is trusted."""
     needs_past_files: ClassVar[bool] = False
     """Its verdict rests on what files, Git or jobs were like, so a replay leaves it out."""
+    time_limit: ClassVar[float] = 5.0
+    """Seconds after which a plugin's rule is ended."""
 
     def check(self, ctx: Context[Any]) -> Iterable[Finding]:
         return ()
@@ -84,9 +86,10 @@ class Rule(Struct, kw_only=True):
     @classmethod
     def spec(cls) -> RuleSpec:
         summary, *lines = (cls.__doc__ or "").strip().split("\n")
+        parent, _, pack = cls.__module__.rpartition(".")[0].rpartition(".")
         return RuleSpec(
             id=cls.id,
-            pack=cls.__module__.rpartition(".")[0].rpartition(".")[2],
+            pack=pack if parent == "seawall.rules" else OWN_PACK,
             manual="\n".join([summary, *(line.removeprefix("    ") for line in lines)]),
             events=cls.events,
             tools=cls.tools,

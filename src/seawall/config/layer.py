@@ -1,19 +1,25 @@
 """One config file, read and checked key by key, so that a mistake costs only its own key."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import cache
 from typing import Any, Literal, get_args, get_origin, get_type_hints
 
 import msgspec
 from msgspec import Struct
+from msgspec.structs import replace
 
+from seawall.config.definitions import Definition, is_rule_id
 from seawall.config.settings import Settings
+from seawall.config.versions import least_version
 from seawall.core.modes import Mode
-from seawall.core.patterns import Pattern
+from seawall.core.patterns import as_pattern
 from seawall.core.spec import RuleSpec
 from seawall.core.text import nearest, printable, shorten
 
 Key = tuple[str, ...]
+
+RULE_KEYS = {"mode": Mode, "locked": bool}
+_CONDITIONS = {"program", "content", "tool", "event", "instead", "hits"}
 
 # What people write for a mode. By spelling alone, "block" would be taken for "off".
 _MODE_WORDS = {
@@ -30,6 +36,17 @@ class Layer(Struct):
     values: dict[Key, Any] = {}
     problems: list[str] = []
     is_readable: bool = True
+    is_outdated: bool = False  # a trusted copy, whose mistakes may have been mended since
+    definitions: dict[str, Definition | None] = {}  # None for one with a mistake
+    others: dict[str, Any] = {}  # the tables of rules that another layer or a plugin may bring
+
+    @property
+    def is_personal(self) -> bool:
+        return self.name in ("user", "local", "variable")
+
+    @property
+    def plugins(self) -> tuple[str, ...]:
+        return tuple(self.values.get(("plugins",), ()))
 
 
 def parse_layer(name: str, path: str, text: str, specs: Mapping[str, RuleSpec]) -> Layer:
@@ -59,6 +76,26 @@ def check_layer(
     return layer
 
 
+def excuse_absent_rules(
+    layers: Sequence[Layer], specs: Mapping[str, RuleSpec], *, is_complete: bool
+) -> None:
+    """A table is no mistake if its rule is defined but left out, or may be an absent plugin's."""
+    defined = {rule for layer in layers for rule in layer.definitions}
+    for layer in layers:
+        for rule in layer.others.keys() - specs.keys():
+            if rule in defined or not is_complete:
+                del layer.others[rule]
+
+
+def completed(layer: Layer, specs: Mapping[str, RuleSpec]) -> Layer:
+    """The layer with its tables of users' rules checked, now that all rules are known."""
+    if not layer.others:
+        return layer
+    whole = replace(layer, values=dict(layer.values), problems=list(layer.problems), others={})
+    _Checker(whole, specs, strict=True).table(("rules",), layer.others, is_final=True)
+    return whole
+
+
 @cache
 def _field_types(struct: type[Struct]) -> dict[str, Any]:
     hints = get_type_hints(struct, include_extras=True)
@@ -71,13 +108,15 @@ class _Checker:
         self._layer = layer
         self._specs = specs
 
-    def table(self, key: Key, table: dict[str, Any]) -> None:
+    def table(self, key: Key, table: dict[str, Any], *, is_final: bool = False) -> None:
         members = self._members(key)
         for name, value in table.items():
             member = (*key, name)
-            if name not in members:
+            if name not in members and key == ("rules",) and not is_final:
+                self._own_rule(name, value)
+            elif name not in members:
                 kind = "rule" if key == ("rules",) else "key"
-                self._report(member, f"there is no such {kind}. {self._hint(key, name, members)}")
+                self._report(member, f"there is no such {kind}. {self._hint(member, value)}")
             elif members[name] is not None:
                 self._value(member, value, members[name])
             elif isinstance(value, dict):
@@ -85,6 +124,26 @@ class _Checker:
             else:
                 example = "mode" if key else next(iter(self._members(member)))
                 self._report(member, f"must be a table: [{'.'.join(member)}], then {example} = ...")
+
+    def _own_rule(self, rule: str, table: Any) -> None:
+        """With a mistake it is left out whole: a condition less would widen it."""
+        layer, key = self._layer, ("rules", rule)
+        if not (isinstance(table, dict) and "message" in table):
+            layer.others[rule] = table
+            return
+        known = len(layer.problems)
+        layer.definitions[rule] = None
+        self.table(key, table)
+        names = (name for name in Definition.__struct_fields__ if (*key, name) in layer.values)
+        definition = Definition(**{name: layer.values.pop((*key, name)) for name in names})
+        if len(layer.problems) > known:
+            layer.problems[-1] += " The rule is left out."
+        elif not is_rule_id(rule):
+            self._report(key, "an id has letters, digits and dashes, and is not `test`.")
+        elif why := definition.contradiction():
+            self._report(key, f"{why}. The rule is left out.")
+        else:
+            layer.definitions[rule] = definition
 
     def _members(self, key: Key) -> dict[str, Any]:
         """The keys that a table may hold, and the type of each; None for a table."""
@@ -94,20 +153,24 @@ class _Checker:
             case ("rules",):
                 return dict.fromkeys(self._specs)
             case ("rules", rule):
-                return {"mode": Mode, **_field_types(self._specs[rule].options)}
+                spec = self._specs.get(rule)
+                return RULE_KEYS | _field_types(spec.options if spec else Definition)
         table: type[Struct] = type(getattr(Settings(), key[0]))
         return _field_types(table)
 
-    def _hint(self, key: Key, name: str, members: dict[str, Any]) -> str:
+    def _hint(self, member: Key, value: Any) -> str:
+        key, name = member[:-1], member[-1]
         if key and name in self._members(()):
             return f"`{name}` belongs at the top of the file, before the first [table]."
-        return f"Did you mean `{nearest(name, members)}`?"
+        if key == ("rules",) and isinstance(value, dict) and value.keys() & _CONDITIONS:
+            return "A rule of your own needs a `message`."
+        if len(key) == 2 and key[1] in self._specs and name == "message":
+            return "That id is taken: a rule of your own needs another."
+        return f"Did you mean `{nearest(name, self._members(key))}`?"
 
     def _value(self, key: Key, value: Any, annotation: Any) -> None:
         try:
-            self._layer.values[key] = msgspec.convert(
-                value, annotation, strict=self._strict, dec_hook=_as_pattern
-            )
+            value = msgspec.convert(value, annotation, strict=self._strict, dec_hook=as_pattern)
         except msgspec.ValidationError as error:
             shown = shorten(msgspec.json.encode(value).decode(), 60)
             if choices := _choices(annotation):
@@ -119,16 +182,30 @@ class _Checker:
                 )
             else:
                 self._report(key, f"{shown} does not fit. {error}.")
+            return
+        if why := self._misuse(key, value):
+            self._report(key, why)
+        else:
+            self._layer.values[key] = value
+
+    def _misuse(self, key: Key, value: Any) -> str:
+        """What is wrong with a value that has the right type."""
+        match key:
+            case ("requires",) if value and least_version(value) is None:
+                return 'must have the form ">=X.Y".'
+            case ("required",) | ("rules", _, "locked") if self._layer.is_personal:
+                return "only the project's seawall.toml can set this."
+            case ("plugins",) if any(_leaves_directory(name) for name in value):
+                return "a path must lead down from this file's directory, with `/` between parts."
+        return ""
 
     def _report(self, key: Key, problem: str) -> None:
         dotted = shorten(".".join(key), 100)
         self._layer.problems.append(printable(f"{self._layer.path}: {dotted}: {problem}"))
 
 
-def _as_pattern(_type: type, value: Any) -> Pattern:
-    if not isinstance(value, str):
-        raise TypeError("Expected a regular expression, as a string")
-    return Pattern(value).validated()
+def _leaves_directory(path: str) -> bool:
+    return path.startswith(("/", "~")) or ".." in path.split("/") or "\\" in path or "\0" in path
 
 
 def _choices(annotation: Any) -> list[str]:
@@ -138,4 +215,4 @@ def _choices(annotation: Any) -> list[str]:
     if plain is bool:
         return ["true", "false"]
     values = get_args(plain) if get_origin(plain) is Literal else getattr(plain, "__members__", {})
-    return [f'"{value.lower()}"' for value in values]
+    return [f'"{value if get_origin(plain) else value.lower()}"' for value in values]

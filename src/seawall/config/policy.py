@@ -1,14 +1,17 @@
 """From layers to the policy in force: each rule's mode and options, and who set them."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from msgspec import Struct
 
-from seawall.config.layer import Key, Layer
+from seawall import __version__
+from seawall.config.layer import Key, Layer, completed
 from seawall.config.settings import Commands, Settings, Waves
-from seawall.core.modes import Mode
+from seawall.config.versions import is_met
+from seawall.core.modes import Mode, Preset
 from seawall.core.spec import RuleSpec
+from seawall.system.files import Stamp
 
 
 class RulePolicy(Struct):
@@ -16,54 +19,122 @@ class RulePolicy(Struct):
     mode: Mode
     options: Struct  # an instance of `spec.options`
     origins: dict[str, str]  # for the mode and each option that is not at its default
+    is_locked: bool = False
+    overruled: tuple[str, ...] = ()  # the personal settings that the lock keeps out
 
     @property
     def is_chosen(self) -> bool:
         """Whether someone asked for this rule by name."""
-        return not self.origins["mode"].startswith("preset ")
+        is_by_preset = self.origins["mode"].startswith("preset ")
+        return self.is_locked or self.spec.is_own or not is_by_preset
 
 
 class Policy(Struct):
     settings: Settings
     rules: dict[str, RulePolicy]
     problems: list[str]  # mistakes in the files
-    pending: list[str]  # changes that wait for trust
+    pending: list[str] = []  # changes that wait for trust
+    absent: list[str] = []  # why rules that the files ask for are not there
+    refusal: str = ""  # why no tool may run at all
+    stamps: dict[str, Stamp] = {}  # of the files that it was read from
+    retry_at: float = float("inf")  # when something that failed is worth another try
 
 
 def resolve(
     specs: Mapping[str, RuleSpec], trusted: Sequence[Layer] = (), untrusted: Sequence[Layer] = ()
 ) -> Policy:
-    """Later layers win. Of an untrusted layer, only what raises a mode counts."""
-    values = {key: value for layer in trusted for key, value in layer.values.items()}
-    origins = {key: f"{layer.name} ({layer.path})" for layer in trusted for key in layer.values}
+    """Later layers win. Of an untrusted layer, only what tightens counts."""
+    trusted = [completed(layer, specs) for layer in trusted]
+    untrusted = [completed(layer, specs) for layer in untrusted]
+    everyone = _Stack(trusted)
     settings = Settings(
-        **_under((), values),
-        commands=Commands(**_under(("commands",), values)),
-        waves=Waves(**_under(("waves",), values)),
+        **everyone.values(),
+        commands=Commands(**everyone.values("commands")),
+        waves=Waves(**everyone.values("waves")),
     )
-    rules = {}
-    for spec in specs.values():
-        from_preset = spec.values_under(settings.preset)
-        chosen = from_preset | _under(("rules", spec.id), values)
-        set_by = dict.fromkeys(from_preset, f"preset {settings.preset}")
-        set_by |= _under(("rules", spec.id), origins)
-        rule = RulePolicy(spec, chosen.pop("mode"), spec.options(**chosen), set_by)
+    rules = {spec.id: everyone.rule(spec) for spec in specs.values()}
+    team = _Stack([layer for layer in trusted if not layer.is_personal])
+    for rule in rules.values():
+        if team.values("rules", rule.spec.id).get("locked"):
+            _lock(rule, team.rule(rule.spec))
         for layer in untrusted:
-            _raise_mode(rule, layer, has_own_mode=("rules", spec.id, "mode") in values)
-        rules[spec.id] = rule
-    problems = [problem for layer in (*trusted, *untrusted) for problem in layer.problems]
-    return Policy(settings, rules, list(dict.fromkeys(problems)), [])
+            _tighten(rule, layer, trusted, "mode" in everyone.values("rules", rule.spec.id))
+
+    layers = (*trusted, *untrusted)
+    problems = [problem for each in layers if not each.is_outdated for problem in each.problems]
+    too_old = list(dict.fromkeys(_unmet_versions(layers)))
+    is_required = any(layer.values.get(("required",)) for layer in layers)
+    return Policy(
+        settings,
+        rules,
+        list(dict.fromkeys(too_old + problems)),
+        absent=list(_waiting_for_trust(untrusted, specs)),
+        refusal=too_old[0] if too_old and is_required else "",
+    )
 
 
-def _under(table: Key, values: Mapping[Key, Any]) -> dict[str, Any]:
-    return {key[-1]: value for key, value in values.items() if key[:-1] == table}
+class _Stack:
+    """Some layers, merged."""
+
+    def __init__(self, layers: Sequence[Layer]) -> None:
+        self._values: dict[Key, dict[str, Any]] = {}
+        self._origins: dict[Key, dict[str, str]] = {}
+        for layer in layers:
+            for key, value in layer.values.items():
+                self._values.setdefault(key[:-1], {})[key[-1]] = value
+                self._origins.setdefault(key[:-1], {})[key[-1]] = f"{layer.name} ({layer.path})"
+        self._preset = self.values().get("preset", Preset.DEFAULT)
+
+    def values(self, *table: str) -> dict[str, Any]:
+        return self._values.get(table, {})
+
+    def rule(self, spec: RuleSpec) -> RulePolicy:
+        from_preset = spec.values_under(self._preset)
+        chosen = from_preset | self.values("rules", spec.id)
+        chosen.pop("locked", None)
+        origins = dict.fromkeys(from_preset, f"preset {self._preset}")
+        origins |= self._origins.get(("rules", spec.id), {})
+        return RulePolicy(spec, chosen.pop("mode"), spec.options(**chosen), origins)
 
 
-def _raise_mode(rule: RulePolicy, layer: Layer, *, has_own_mode: bool) -> None:
-    wanted = layer.values.get(("rules", rule.spec.id, "mode"))
+def _lock(rule: RulePolicy, teams: RulePolicy) -> None:
+    """A person may raise the mode. Whether an option loosens cannot be told, so none counts."""
+    if rule.mode.rank > teams.mode.rank:
+        teams.mode, teams.origins["mode"] = rule.mode, rule.origins["mode"]
+    rule.overruled = tuple(
+        f"{key} from {origin}"
+        for key, origin in rule.origins.items()
+        if origin != teams.origins.get(key) and not origin.startswith("preset ")
+    )
+    rule.mode, rule.options, rule.origins = teams.mode, teams.options, teams.origins
+    rule.is_locked = True
+
+
+def _tighten(rule: RulePolicy, layer: Layer, trusted: Sequence[Layer], has_own_mode: bool) -> None:
+    spec = rule.spec
+    wanted = layer.values.get(("rules", spec.id, "mode"))
     preset = layer.values.get(("preset",))
-    if wanted is None and preset and not has_own_mode:  # a rule's own mode beats any preset
-        wanted = rule.spec.values_under(preset)["mode"]
+    if layer.values.get(("rules", spec.id, "locked")):
+        wanted = wanted or spec.values_under(preset or Preset.DEFAULT)["mode"]
+        if not rule.is_locked:  # a person's options stay, as they may be the stricter
+            files = _Stack([each for each in trusted if each.name != "variable"]).rule(spec)
+            files.origins["mode"] = rule.origins["mode"]
+            rule.options, rule.origins, rule.is_locked = files.options, files.origins, True
+    elif wanted is None and preset and not has_own_mode:  # a rule's own mode beats any preset
+        wanted = spec.values_under(preset)["mode"]
     if wanted and wanted.rank > rule.mode.rank:
         rule.mode = wanted
         rule.origins["mode"] = f"{layer.name}, not trusted ({layer.path})"
+
+
+def _unmet_versions(layers: Sequence[Layer]) -> Iterator[str]:
+    for layer in layers:
+        if (requires := layer.values.get(("requires",))) and not is_met(requires):
+            yield f"{layer.path} requires Seawall {requires}, but this is {__version__}: upgrade."
+
+
+def _waiting_for_trust(untrusted: Sequence[Layer], specs: Mapping[str, RuleSpec]) -> Iterator[str]:
+    for layer in untrusted:
+        for rule in sorted(layer.definitions.keys() - specs.keys()):
+            if layer.values.get(("rules", rule, "mode"), Mode.ADVISE).rank >= Mode.ASK.rank:
+                yield f"The rule {rule} waits for trust."

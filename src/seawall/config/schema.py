@@ -6,20 +6,29 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 
+from seawall.config.definitions import Definition
 from seawall.config.settings import Settings
 from seawall.core.modes import Mode
 from seawall.core.spec import RuleSpec
 
 
 def config_schema(specs: Mapping[str, RuleSpec]) -> dict[str, Any]:
-    rules = {}
-    for spec in specs.values():
-        mode = {"enum": [mode.value for mode in Mode], "default": spec.mode.value}
-        rules[spec.id] = _table({"mode": mode, **keys_of(spec.options)}, spec.summary)
-    keys = {**keys_of(Settings), "rules": _table(rules, "Each rule's mode and options.")}
+    rules = {
+        spec.id: _table(_common_keys(spec.mode) | keys_of(spec.options), spec.summary)
+        for spec in specs.values()
+    }
+    table = _table(rules, "Each rule's mode and options.") | {"additionalProperties": True}
+    keys = {**keys_of(Settings), "rules": table}
+    written = _table(_common_keys(Mode.ADVISE) | keys_of(Definition), "A rule of your own.")
+    only_written = {
+        "properties": dict.fromkeys(specs, True),
+        "additionalProperties": written | {"required": ["message"]},
+    }
     return {
         "$schema": "https://json-schema.org/draft/2020-12/schema",
         **_table(keys, "Seawall's config.toml, seawall.toml and seawall.local.toml."),
+        "if": {"required": ["plugins"]},  # which may bring any rule
+        "else": {"properties": {"rules": only_written}},
     }
 
 
@@ -32,15 +41,32 @@ def keys_of(struct: type[Struct]) -> dict[str, dict[str, Any]]:
         )
         default = getattr(struct(), field.name)
         if isinstance(default, Struct):
-            keys[field.name] = _table(keys_of(type(default)), schema["description"])
+            keys[field.name] = _table(keys_of(type(default)), schema.get("description", ""))
             continue
-        if "$ref" in schema:  # an enum
-            schema["enum"] = definitions[schema.pop("$ref")]["enum"]
         keys[field.name] = {
-            **schema,
+            **_inlined(schema, definitions),
             "default": msgspec.json.decode(msgspec.json.encode(default, enc_hook=str)),
         }
     return keys
+
+
+def _common_keys(mode: Mode) -> dict[str, Any]:
+    lock = "Personal settings cannot loosen the rule."
+    return {
+        "mode": {"enum": [each.value for each in Mode], "default": mode.value},
+        "locked": {"description": lock, "type": "boolean", "default": False},
+    }
+
+
+def _inlined(schema: Any, definitions: Mapping[str, Any]) -> Any:
+    """With what its references name in their place: enums, and tables in lists."""
+    if isinstance(schema, list):
+        return [_inlined(each, definitions) for each in schema]
+    if not isinstance(schema, dict):
+        return schema
+    named = definitions.get(schema.get("$ref", ""), {})
+    parts = {key: named[key] for key in named if key not in ("title", "description")} | schema
+    return {key: _inlined(value, definitions) for key, value in parts.items() if key != "$ref"}
 
 
 def _pattern_schema(_type: type) -> dict[str, Any]:

@@ -52,5 +52,13 @@ class Settings(Struct, frozen=True):
         Literal["pass", "ask", "deny"],
         Meta(description="What becomes of a tool call when a rule crashes on it."),
     ] = "pass"
+    plugins: Annotated[
+        tuple[str, ...],
+        Meta(description="Rules in Python: paths of .py files, and names of entry points."),
+    ] = ()
+    requires: Annotated[str, Meta(description='The oldest Seawall that will do: ">=X.Y".')] = ""
+    required: Annotated[
+        bool, Meta(description="Refuse every tool where Seawall is missing or too old.")
+    ] = False
     commands: Annotated[Commands, Meta(description="The project's own commands.")] = Commands()
     waves: Annotated[Waves, Meta(description="How waves are run, verified and landed.")] = Waves()

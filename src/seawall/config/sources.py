@@ -1,7 +1,7 @@
 """The files by which a project supplies policy. Each waits for `seawall trust`."""
 
 import os
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import partial
 
 from msgspec import Struct
@@ -12,13 +12,18 @@ from seawall.core.text import printable, shorten
 from seawall.git.project import LOCAL_CONFIG, PROJECT_CONFIG, Project
 from seawall.system.files import peek_text, read_text
 
-INSTRUCTIONS = "CLAUDE.md"
+_INSTRUCTIONS = "CLAUDE.md"
+
+
+def _parse_nothing(path: str, _text: str, _specs: Mapping[str, RuleSpec]) -> Layer:
+    return Layer("project", path)
 
 
 class Source(Struct, frozen=True):
     name: str  # its path in the project
-    parse: Callable[[str, str, Mapping[str, RuleSpec]], Layer]  # from its path and its text
+    parse: Callable[[str, str, Mapping[str, RuleSpec]], Layer] = _parse_nothing
     read: Callable[[str], str | None] = read_text  # the part of it that is policy
+    until_trusted: str = "it is not used"
 
 
 def config_path(project: Project, name: str) -> str:
@@ -29,12 +34,17 @@ def config_path(project: Project, name: str) -> str:
 
 def sources_of(specs: Mapping[str, RuleSpec]) -> Iterator[Source]:
     """A later one wins."""
-    yield Source(INSTRUCTIONS, _parse_test_line, _read_test_line)
+    yield Source(_INSTRUCTIONS, _parse_test_line, _read_test_line, "its `Test:` line is not used")
     for spec in specs.values():
         if spec.options_file:
             yield Source(spec.options_file, partial(_parse_options, spec))
-    yield Source(PROJECT_CONFIG, partial(parse_layer, "project"))
-    yield Source(LOCAL_CONFIG, partial(parse_layer, "local"))
+    for name, layer in ((PROJECT_CONFIG, "project"), (LOCAL_CONFIG, "local")):
+        yield Source(name, partial(parse_layer, layer), until_trusted="it can only raise modes")
+
+
+def plugin_sources(layers: Iterable[Layer]) -> list[Source]:
+    names = dict.fromkeys(name for layer in layers for name in layer.plugins)
+    return [Source(name) for name in names if name.endswith(".py")]
 
 
 def _read_test_line(path: str) -> str | None:
@@ -63,3 +73,11 @@ def _parse_options(spec: RuleSpec, path: str, text: str, specs: Mapping[str, Rul
     layer = check_layer("project", path, {"rules": {spec.id: dict(options)}}, specs)
     layer.problems[:0] = [printable(f"{path}: {problem}") for problem in problems]
     return layer
+
+
+TEAM_SOURCES: dict[str, Callable[[str], str | None]] = {
+    _INSTRUCTIONS: _read_test_line,
+    ".claude/sanitize.yaml": read_text,
+    PROJECT_CONFIG: read_text,
+}
+"""What a hash of the policy covers, beside plugins. It cannot depend on the rules loaded."""

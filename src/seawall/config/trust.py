@@ -9,6 +9,7 @@ from seawall.system.dirs import Dirs
 from seawall.system.files import MAX_TEXT_BYTES, name_for, read_bytes, write_atomically
 
 TRUST_VERSION = 1
+TRUST_VARIABLE = "SEAWALL_TRUST"
 
 
 class _Record(Struct):

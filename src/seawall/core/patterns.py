@@ -47,6 +47,13 @@ class Pattern(str):
             raise SlowPatternError(problem) from None
 
 
+def as_pattern(wanted: type, value: Any) -> Pattern:
+    """The `dec_hook` by which msgspec reads one."""
+    if wanted is not Pattern or not isinstance(value, str):
+        raise TypeError(f"Expected `{wanted.__name__}`, got `{type(value).__name__}`")
+    return Pattern(value).validated()
+
+
 @lru_cache(maxsize=1024)
 def _compiled(source: str) -> Any:
     import regex

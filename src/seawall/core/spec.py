@@ -9,6 +9,8 @@ from seawall.core.events import Event
 from seawall.core.modes import Mode, Preset
 from seawall.core.tools import Tool
 
+OWN_PACK = "own"
+
 
 class RuleSpec(Struct, frozen=True, kw_only=True):
     id: str
@@ -29,9 +31,14 @@ class RuleSpec(Struct, frozen=True, kw_only=True):
     def summary(self) -> str:
         return self.manual.partition("\n")[0]
 
+    @property
+    def is_own(self) -> bool:
+        """Whether it is the user's, in TOML or in Python."""
+        return self.pack == OWN_PACK
+
     def values_under(self, preset: Preset) -> dict[str, Any]:
         """The mode that a preset gives the rule, and any options that it sets."""
-        if preset is Preset.NONE:
+        if preset is Preset.NONE and not self.is_own:
             return {"mode": Mode.OFF}
         if preset is Preset.ADVISORY and self.mode.rank > Mode.ADVISE.rank:
             return {"mode": Mode.ADVISE}

@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from seawall.core.events import Event
 from seawall.core.findings import Abilities, Outcome
-from seawall.core.tools import Launch
+from seawall.core.tools import Launch, Tool
 from seawall.git.project import Project
 from seawall.hosts.equipment import Equipment
 from seawall.hosts.memory import Memory
@@ -18,6 +18,8 @@ Env = dict[str, str]
 
 HOOK_MARK = "seawall.runtime.launcher"
 """Stands in the arguments of every hook entry that Seawall has ever written."""
+SHARED_FLAG = "--shared"
+"""Tells the hook that an entry which a team has committed started it."""
 
 
 class SettingsScope(StrEnum):
@@ -30,6 +32,7 @@ class SettingsScope(StrEnum):
 class HookCommand(Struct, frozen=True):
     argv: Sequence[str]
     at_session_start: Sequence[str]  # the same, but able to say that Python has gone
+    before_tools: Sequence[str] = ()  # if that differs
 
 
 class Installed(Struct, frozen=True):
@@ -72,6 +75,9 @@ class Host(Protocol):
     def shell_payload(self, command: str, cwd: str, session_id: str) -> bytes:
         """What the host would send before it ran a command."""
 
+    def kind_of(self, tool: str) -> Tool:
+        """What the tool of this name does, as far as the name tells."""
+
     def is_denial(self, reply: bytes) -> bool:
         """Whether the host would refuse a tool call on this reply."""
 
@@ -97,6 +103,14 @@ class Host(Protocol):
 
     def installed_command(self, project: Project, env: Env) -> list[str]:
         """The argv of our entries in the settings; a repository's own count last."""
+
+    def shared_command(self) -> HookCommand:
+        """One that is fit to commit, and speaks where Seawall is not installed."""
+
+    def has_shared_hooks(self, project: Project) -> bool: ...
+
+    def project_sets(self, variable: str, project: Project, env: Env) -> bool:
+        """Whether settings that may have come with the repository give hooks this variable."""
 
     def same_settings(self, first: str, second: str) -> bool: ...
 

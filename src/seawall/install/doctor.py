@@ -4,117 +4,47 @@ import os
 import time
 from collections.abc import Iterator
 from itertools import islice
-from typing import Literal
 
-from msgspec import Struct
-
+from seawall.config.policy import Policy
+from seawall.config.trust import TRUST_VARIABLE
 from seawall.core.errors import SeawallError
 from seawall.core.modes import Mode
-from seawall.core.text import count, shorten, some_of
-from seawall.hosts.host import Installed, SettingsScope
-from seawall.install.hook_command import hook_command
+from seawall.core.text import count, some_of
+from seawall.hosts.host import SettingsScope
+from seawall.install.checks import Check, Status
+from seawall.install.hook_checks import check_hooks
 from seawall.install.polywave import find_polywave
 from seawall.install.skill import Skill
 from seawall.install.surroundings import Surroundings
-from seawall.runtime.engine import CANARY_COMMAND, CANARY_SESSION
 from seawall.runtime.residents import running_residents
 from seawall.store.store import Store
-from seawall.system import process
-from seawall.system.files import read_text
 
-_CANARY_SECONDS = 20
 _ENTRIES_SEARCHED = 100_000
 
-Status = Literal["ok", "warning", "failed"]
 
-
-class Check(Struct, frozen=True):
-    name: str
-    status: Status
-    detail: str
-
-
-def diagnose(here: Surroundings) -> list[Check]:
+def diagnose(here: Surroundings, *, for_ci: bool = False) -> list[Check]:
+    """For CI, whatever keeps the written policy from holding is a failure."""
     store = Store(here.dirs, strict=True)
-    checks = (*_hooks(here), *_policy(here), *_waves(here), *_state(here, store))
-    return [*checks, _last_call(here, store)]
+    checks = [*check_hooks(here, for_ci=for_ci), *_policy(here, "failed" if for_ci else "warning")]
+    if for_ci:  # the rest is about this machine
+        return checks
+    return [*checks, *_waves(here), *_state(here, store), _last_call(here, store)]
 
 
 def are_guards_live(checks: list[Check]) -> bool:
     return all(check.status != "failed" for check in checks)
 
 
-def _hooks(here: Surroundings) -> Iterator[Check]:
-    found: dict[str, Installed] = {}
-    for path in here.host.settings_files(here.project, here.env).values():
-        try:
-            installed = here.host.inspect(read_text(path) or "", hook_command(here.host))
-        except SeawallError as error:
-            yield Check("settings", "warning", f"{here.host.title} ignores {path}: {error}.")
-            continue
-        if installed.commands:
-            found[path] = installed
-    working = {path: installed for path, installed in found.items() if not installed.faults}
-    for path, installed in found.items():
-        if installed.faults:
-            detail = f"Every hook in {path} is dropped: {'; '.join(installed.faults)}."
-            yield Check("hooks", "warning" if working else "failed", detail)
-        elif installed.is_current:
-            yield Check("hooks", "ok", f"Installed in {path}.")
-        else:
-            detail = f"The entries in {path} are not this installation's. Run `seawall init`."
-            yield Check("hooks", "warning" if installed.sees_all_tools else "failed", detail)
-    personal = here.host.settings_files(here.project, here.env)[SettingsScope.LOCAL]
-    if personal in found and (git := here.git()) and git.is_tracked(personal):
-        detail = (
-            f"{personal} holds the hooks, but Git tracks it, so a stash would remove them. "
-            "Untrack it, or use `seawall init --user`."
-        )
-        yield Check("hooks", "warning", detail)
-    if not found:
-        yield Check("hooks", "failed", "Not installed for this project. Run `seawall init`.")
-    if disabled := here.host.hooks_disabled_by(here.project, here.env):
-        yield Check("hooks", "failed", f"All hooks are turned off by {disabled}.")
-    if moved := here.host.policy_moved_by(here.project, here.env):
-        yield Check("hooks", "failed", f"Sessions would not get your policy, because of {moved}.")
-    yield from _canaries(here, working)
-
-
-def _canaries(here: Surroundings, found: dict[str, Installed]) -> Iterator[Check]:
-    git = here.git()
-    shared = here.host.settings_files(here.project, here.env)[SettingsScope.PROJECT]
-    commands: set[tuple[str, ...]] = set()
-    for path, installed in found.items():
-        is_strangers = path == shared or (git and git.is_tracked(path))
-        if installed.is_current or not is_strangers:
-            commands.update(map(tuple, installed.commands))
-        else:
-            detail = f"The command in {path} comes with the repository, so it was not tried."
-            yield Check("canary", "warning" if len(found) > 1 else "failed", detail)
-    if len(commands) > 1:
-        detail = "The entries differ, so each event is handled twice. Run `seawall init` for each."
-        yield Check("hooks", "warning", detail)
-    for command in commands:
-        yield _canary(here, command)
-
-
-def _canary(here: Surroundings, command: tuple[str, ...]) -> Check:
-    payload = here.host.shell_payload(CANARY_COMMAND, "/", CANARY_SESSION)
-    try:
-        done = process.run(command, cwd="/", env=here.env, seconds=_CANARY_SECONDS, stdin=payload)
-    except (OSError, ValueError) as error:
-        detail = f"The hook cannot start ({error}). Reinstall Seawall, then run `seawall init`."
-        return Check("canary", "failed", detail)
-    if done.status == 0 and here.host.is_denial(done.stdout):
-        return Check("canary", "ok", "A test event went through the installed command.")
-    said = shorten((done.stdout + done.stderr).decode(errors="replace").strip(), 300)
-    detail = f"The installed command failed a test event. It said: {said or 'nothing'}"
-    return Check("canary", "failed", detail)
-
-
-def _policy(here: Surroundings) -> Iterator[Check]:
+def _policy(here: Surroundings, flaw: Status) -> Iterator[Check]:
     policy = here.policy()
-    yield from (Check("config", "warning", problem) for problem in policy.problems)
+    yield from (Check("config", flaw, problem) for problem in policy.problems)
+    if policy.refusal:
+        yield Check("version", "failed", "Every tool is refused until Seawall is upgraded.")
+    if here.host.project_sets(TRUST_VARIABLE, here.project, here.env):
+        yield Check(
+            "trust", flaw, f"The project's settings set {TRUST_VARIABLE}, so it is ignored."
+        )
+    yield from (Check("inert", flaw, absence) for absence in policy.absent)
     yield from (Check("trust", "warning", change) for change in policy.pending)
     modes = [rule.mode for rule in policy.rules.values()]
     tally = ", ".join(f"{modes.count(mode)} {mode}" for mode in reversed(Mode) if mode in modes)
@@ -126,9 +56,18 @@ def _policy(here: Surroundings) -> Iterator[Check]:
         yield Check("rules", "warning", f"{summary} No rule can stop a call.")
     else:
         yield Check("rules", "ok", summary)
-    for rule, wanted in here.lacking(policy).items():
-        status: Status = "warning" if policy.rules[rule].is_chosen else "ok"
-        yield Check("inert", status, f"{rule} does nothing without {wanted}.")
+    yield from _single_rules(here, policy, flaw)
+
+
+def _single_rules(here: Surroundings, policy: Policy, flaw: Status) -> Iterator[Check]:
+    for rule_id, wanted in here.lacking(policy).items():
+        rule = policy.rules[rule_id]
+        if_chosen = flaw if rule.mode.rank >= Mode.ASK.rank else "warning"
+        detail = f"{rule_id} does nothing without {wanted}."
+        yield Check("inert", if_chosen if rule.is_chosen else "ok", detail)
+    for rule_id, rule in policy.rules.items():
+        for setting in rule.overruled:
+            yield Check("locked", "warning", f"{rule_id} is locked, so {setting} is ignored.")
 
 
 def _waves(here: Surroundings) -> Iterator[Check]:

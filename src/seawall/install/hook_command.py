@@ -3,7 +3,7 @@
 import sys
 
 from seawall.hosts import DEFAULT_HOST
-from seawall.hosts.host import HOOK_MARK, HookCommand, Host
+from seawall.hosts.host import HOOK_MARK, HookCommand, Host, SettingsScope
 from seawall.runtime.wire import PACKAGE_PARENT
 
 
@@ -23,6 +23,10 @@ else:main(sys.argv[2:])"""
 
 # The hook itself always succeeds, so a failure means that Python did not start.
 _WATCH = f"\"$@\" 2>/dev/null || echo '{_notice('the Python that it was installed with')}'"
+
+
+def command_for(scope: SettingsScope, host: Host) -> HookCommand:
+    return host.shared_command() if scope is SettingsScope.PROJECT else hook_command(host)
 
 
 def hook_command(host: Host) -> HookCommand:

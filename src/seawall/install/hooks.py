@@ -10,9 +10,19 @@ from seawall.git.project import LOCAL_CONFIG
 from seawall.hosts.host import HOOK_MARK, SettingsScope
 from seawall.install.changes import Change, content_after, needed
 from seawall.install.exclusions import plan_exclusions
-from seawall.install.hook_command import hook_command
+from seawall.install.hook_command import command_for
 from seawall.install.surroundings import Surroundings
 from seawall.system.files import name_for, peek_text, read_bytes, write_atomically
+
+
+def scope_of(*, user: bool, shared: bool) -> SettingsScope:
+    if user and shared:
+        raise SeawallError(
+            "Choose --user, for all your projects, or --shared, for this one's team."
+        )
+    if shared:
+        return SettingsScope.PROJECT
+    return SettingsScope.USER if user else SettingsScope.LOCAL
 
 
 class Hooks:
@@ -27,7 +37,8 @@ class Hooks:
     def plan_install(self, earlier: Sequence[Change] = ()) -> list[Change]:
         host = self._here.host
         before = content_after(earlier, self.path)
-        after = self._edited(before, lambda text: host.with_hooks(text, hook_command(host)))
+        command = command_for(self._scope, host)
+        after = self._edited(before, lambda text: host.with_hooks(text, command))
         exclusions = self._exclusions(with_exclusions, list(self._personal_files()))
         return needed(*exclusions, Change(self.path, before, after))
 

@@ -2,11 +2,13 @@
 
 import os
 import time
+from collections.abc import Sequence
 from typing import Self, cast
 
 from msgspec import Struct
 
 from seawall.api import Mode, Rule, Situation
+from seawall.config.layer import Layer
 from seawall.config.loading import load_policy
 from seawall.config.policy import Policy
 from seawall.core.errors import SeawallError
@@ -14,7 +16,8 @@ from seawall.git.project import Project, find_project
 from seawall.git.repository import Git
 from seawall.hosts import DEFAULT_HOST, host_named
 from seawall.hosts.host import Env, Host
-from seawall.runtime.registry import built_in_specs
+from seawall.runtime.engine import without_self_trust
+from seawall.runtime.registry import Registry, built_in_specs
 from seawall.system.dirs import Dirs
 
 
@@ -34,8 +37,11 @@ class Surroundings(Struct, frozen=True):
         env = dict(os.environ)
         return cls(cwd, env, Dirs(env), find_project(cwd), host_named(host))
 
-    def policy(self) -> Policy:
-        return load_policy(self.dirs, self.project, built_in_specs(), self.env)
+    def policy(self, on_top: Sequence[Layer] = ()) -> Policy:
+        specs = built_in_specs()
+        make_own = Registry(self.dirs, specs).with_own_rules
+        env = without_self_trust(self.env, self.host, self.project)
+        return load_policy(self.dirs, self.project, specs, env, on_top, make_own)
 
     def lacking(self, policy: Policy) -> dict[str, str]:
         """For each rule that is on but inert, what it wants."""

@@ -7,11 +7,12 @@ import msgspec
 
 from seawall.config.policy import Policy, RulePolicy
 from seawall.config.schema import keys_of
-from seawall.core.spec import RuleSpec
+from seawall.core.spec import OWN_PACK, RuleSpec
+from seawall.core.text import shorten
 
 _PACKS = (
     *("safety", "git", "quality", "conduct", "context", "memory", "data", "review", "record"),
-    "waves",
+    *("waves", OWN_PACK),
 )
 
 
@@ -27,12 +28,14 @@ def rule_summary(rule: RulePolicy, lacks: str) -> dict[str, Any]:
         "mode": rule.mode,
         "summary": spec.summary,
         "lacks": lacks,
+        "locked": rule.is_locked,
     }
 
 
 def summary_row(summary: dict[str, Any]) -> list[str]:
+    mode = f"{summary['mode']}, locked" if summary["locked"] else summary["mode"]
     inert = f" Inert without {summary['lacks']}." if summary["lacks"] else ""
-    return [summary["id"], summary["pack"], summary["mode"], summary["summary"] + inert]
+    return [summary["id"], summary["pack"], mode, shorten(summary["summary"], 120) + inert]
 
 
 def descriptions_of(spec: RuleSpec) -> dict[str, str]:
@@ -75,6 +78,8 @@ def page_lines(page: dict[str, Any]) -> Iterator[str]:
     yield f"Events: {', '.join(page['events'])}. Tools: {', '.join(page['tools'])}."
     if page["lacks"]:
         yield f"Inert here without {page['lacks']}."
+    if page["locked"]:
+        yield "Locked by the project: personal settings cannot loosen it."
     yield ""
     yield f"[rules.{page['id']}]"
     for name, setting in page["settings"].items():

@@ -9,16 +9,17 @@ from msgspec import Struct
 from seawall.api import Context
 from seawall.config.loading import PolicyCache
 from seawall.config.policy import Policy, resolve
+from seawall.config.trust import TRUST_VARIABLE
 from seawall.core.errors import SeawallError
-from seawall.core.events import Event, SessionEnd
-from seawall.core.findings import Outcome
+from seawall.core.events import Event, PreToolUse, SessionEnd, Stop
+from seawall.core.findings import Decision, Outcome
 from seawall.core.spec import RuleSpec
 from seawall.core.text import printable
 from seawall.git.project import Project, find_project
 from seawall.hosts import DEFAULT_HOST, host_named
-from seawall.hosts.host import Env, Host
+from seawall.hosts.host import SHARED_FLAG, Env, Host
 from seawall.runtime.dispatcher import dispatch
-from seawall.runtime.registry import built_in_specs
+from seawall.runtime.registry import Registry, built_in_specs
 from seawall.store.store import Store
 from seawall.system.dirs import Dirs
 
@@ -58,7 +59,8 @@ class Engine:
         """A trial can bring its own policy, and a store that it will throw away."""
         self._dirs = dirs
         self._specs = specs or built_in_specs()
-        self._policy_of = policy_of or PolicyCache(dirs, self._specs).policy
+        make_own = Registry(dirs, self._specs).with_own_rules
+        self._policy_of = policy_of or PolicyCache(dirs, self._specs, make_own).policy
         self._store = store or Store(dirs)
 
     def answer(
@@ -82,7 +84,7 @@ class Engine:
         event = host.read_event(request.payload, request.env, request.cwd)
         project = find_project(event.cwd, event.project_dir)
         is_canary = event.session_id == CANARY_SESSION
-        policy = resolve(self._specs) if is_canary else self._policy(project, request.env)
+        policy = resolve(self._specs) if is_canary else self._policy(project, request.env, host)
         context = Context(
             event,
             event_id="" if is_canary else request.id,
@@ -94,6 +96,11 @@ class Engine:
             store=self._store,
             may_be_recorded=may_be_recorded,
         )
+        if context.event_id and not self._is_first_to_come(request, context):
+            return Evaluation(context, policy, Outcome())
+        if policy.refusal and isinstance(event, PreToolUse):
+            reason = printable(f"Seawall: {policy.refusal} Stop and tell the user.")
+            return Evaluation(context, policy, Outcome(decision=Decision.DENY, reason=reason))
         outcome = dispatch(context, policy, self._store)
         if isinstance(event, SessionEnd) and context.event_id:
             self._store.forget_old()
@@ -105,13 +112,32 @@ class Engine:
         with suppress(Exception):
             self.evaluate(Request("", (), {}, "/", payload))
 
-    def _policy(self, project: Project, env: Env) -> Policy:
+    def _is_first_to_come(self, request: Request, ctx: Context[Event]) -> bool:
+        """False if a team's entry and a person's both sent this event, and the other was first."""
+        is_shared = SHARED_FLAG in request.arguments
+        if not (is_shared or ctx.host.has_shared_hooks(ctx.project)):
+            return True
+        from seawall.store.twins import forget_lone_twins, is_first_twin
+
+        database, session = self._store.database, ctx.event.session_id
+        if isinstance(ctx.event, Stop):
+            forget_lone_twins(database, session)
+        return is_first_twin(database, session, request.payload, "shared" if is_shared else "own")
+
+    def _policy(self, project: Project, env: Env, host: Host) -> Policy:
         try:
-            return self._policy_of(project, env)
+            return self._policy_of(project, without_self_trust(env, host, project))
         except Exception as error:  # whatever is in a file, the guards stay on
             policy = resolve(self._specs)
             policy.problems.append(f"The config could not be read, so defaults apply: {error!r}")
             return policy
+
+
+def without_self_trust(env: Env, host: Host, project: Project) -> Env:
+    """A repository's settings can set variables, but it must not vouch for itself."""
+    if TRUST_VARIABLE in env and host.project_sets(TRUST_VARIABLE, project, env):
+        return {name: value for name, value in env.items() if name != TRUST_VARIABLE}
+    return env
 
 
 def _host_in(arguments: Sequence[str]) -> Host:

@@ -9,7 +9,7 @@ from seawall.core.modes import Preset
 from seawall.git.project import PROJECT_CONFIG
 from seawall.hosts.host import SettingsScope
 from seawall.install.doctor import are_guards_live, diagnose
-from seawall.install.hooks import Hooks
+from seawall.install.hooks import Hooks, scope_of
 from seawall.install.migration import set_aside
 from seawall.install.polywave import Polywave, find_polywave
 from seawall.install.skill import Skill
@@ -21,13 +21,21 @@ from seawall.waves.analysis.commands import detect_commands
 @click.command()
 @click.option("--preset", type=click.Choice([p.value for p in Preset]), help="The rules' modes.")
 @click.option("--user", is_flag=True, help="Guard all your projects, not just this one.")
+@click.option("--shared", is_flag=True, help="Write settings to commit, which guard every clone.")
 @click.option("--waves", is_flag=True, help="Also install the /polywave skill and its agents.")
 @click.option("--migrate", is_flag=True, help="As --waves, with Polywave's own set aside first.")
 @host_option
 @dry_run_option
 @yes_option
 def init(
-    preset: str | None, user: bool, waves: bool, migrate: bool, host: str, dry_run: bool, yes: bool
+    preset: str | None,
+    user: bool,
+    shared: bool,
+    waves: bool,
+    migrate: bool,
+    host: str,
+    dry_run: bool,
+    yes: bool,
 ) -> None:
     """Install the hook and write a starting config.
 
@@ -35,9 +43,10 @@ def init(
     that is already there is neither replaced nor trusted.
     """
     here = Surroundings.here(host)
-    scope = SettingsScope.USER if user else SettingsScope.LOCAL
+    scope = scope_of(user=user, shared=shared)
     old = find_polywave(here) if migrate else Polywave()
-    hooks, skill = Hooks(here, scope), Skill(here, scope, vacated=old.files)
+    hooks = Hooks(here, scope)
+    skill = Skill(here, SettingsScope.USER if user else SettingsScope.LOCAL, vacated=old.files)
     changes = hooks.plan_install(old.hooks)
     if waves or migrate or skill.is_installed():
         changes += skill.plan_install(changes)
@@ -48,7 +57,10 @@ def init(
         say_table(list(commands.items()), indent="  ")
     use_commands = bool(commands) and (yes or dry_run or confirm("Trust them?"))
     config = plan_config(
-        path, Preset(preset) if preset else None, commands, use_commands=use_commands
+        path,
+        Preset(preset) if preset else None,
+        commands,
+        use_commands=use_commands
     )
     if dry_run:
         for file in old.files:
@@ -67,6 +79,8 @@ def init(
     for file, content in {change.path: change.after for change in changes}.items():
         say(f"{'Removed' if content is None else 'Wrote'} {file}")
     _say_result(here, "all your projects" if user else here.project.root)
+    if shared:
+        say(f"For every clone, commit {os.path.relpath(hooks.path)} and {os.path.relpath(path)}.")
 
 
 def _migrate(here: Surroundings, old: Polywave) -> None:

@@ -5,7 +5,7 @@ import click
 from seawall.cli.options import dry_run_option, host_option, yes_option
 from seawall.cli.output import confirm, say, say_diff
 from seawall.hosts.host import SettingsScope
-from seawall.install.hooks import Hooks
+from seawall.install.hooks import Hooks, scope_of
 from seawall.install.migration import Backup
 from seawall.install.skill import Skill
 from seawall.install.surroundings import Surroundings
@@ -14,21 +14,22 @@ from seawall.runtime.residents import stop_residents
 
 @click.command()
 @click.option("--user", is_flag=True, help="Undo `init --user`.")
+@click.option("--shared", is_flag=True, help="Undo `init --shared`.")
 @click.option("--restore", is_flag=True, help="Also put back what `init --migrate` set aside.")
 @host_option
 @dry_run_option
 @yes_option
-def uninstall(user: bool, restore: bool, host: str, dry_run: bool, yes: bool) -> None:
+def uninstall(user: bool, shared: bool, restore: bool, host: str, dry_run: bool, yes: bool) -> None:
     """Take the hook, the skill and its agents out again.
 
     Settings that have not changed since `init` get their old bytes back. Your config files, the
     journal and any prompt that you have edited stay.
     """
     here = Surroundings.here(host)
-    scope = SettingsScope.USER if user else SettingsScope.LOCAL
+    scope = scope_of(user=user, shared=shared)
     backup = Backup(here) if restore else None
-    hooks, skill = Hooks(here, scope), Skill(here, scope)
-    changes = skill.plan_removal()
+    hooks, skill = Hooks(here, scope), Skill(here, SettingsScope.LOCAL if shared else scope)
+    changes = [] if shared else skill.plan_removal()
     what = "the hook and the skill" if changes else "the hook"
     changes += hooks.plan_removal(changes)
     if dry_run:
@@ -50,5 +51,7 @@ def uninstall(user: bool, restore: bool, host: str, dry_run: bool, yes: bool) ->
         backup.put_back()
         for path in backup.paths:
             say(f"Restored {path}")
+    if not (user or shared) and here.host.has_shared_hooks(here.project):
+        say("The team's entries are still there. To take them out: seawall uninstall --shared")
     if not user and Hooks(here, SettingsScope.USER).are_installed():
         say("It is still on for all your projects. To undo that: seawall uninstall --user")

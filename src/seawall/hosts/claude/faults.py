@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
+from seawall.config.trust import TRUST_VARIABLE
 from seawall.core.errors import SeawallError
 from seawall.hosts.claude.settings import Settings, our_groups, parse
 from seawall.hosts.payload import list_at, object_at, text_at
@@ -72,7 +73,7 @@ def weakening(before_text: str, after_text: str) -> str:
         return "change or remove Seawall's hook entries"
     if ours and (fault := next(faults(after), "")):
         return f"make the host drop every hook in the file: {fault}"
-    for name in (*LOCATING_VARIABLES, "CLAUDE_PROJECT_DIR"):
+    for name in (*LOCATING_VARIABLES, "CLAUDE_PROJECT_DIR", TRUST_VARIABLE):
         if object_at(before, "env").get(name) != object_at(after, "env").get(name):
             return f"change {name}, by which Seawall finds its policy"
     return ""

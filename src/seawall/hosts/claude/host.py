@@ -7,6 +7,7 @@ from typing import Any
 import msgspec
 
 from seawall.core.errors import SeawallError
+from seawall.core.tools import Tool
 from seawall.git.project import Project
 from seawall.hosts.claude import (
     faults,
@@ -17,12 +18,13 @@ from seawall.hosts.claude import (
     settings,
     skills,
     subagents,
+    tools,
 )
 from seawall.hosts.claude.equipment import ClaudeEquipment
 from seawall.hosts.claude.memory import ClaudeMemory
 from seawall.hosts.claude.transcripts import ClaudeTranscripts
 from seawall.hosts.equipment import Equipment
-from seawall.hosts.host import Env, HookCommand, Installed, SettingsScope
+from seawall.hosts.host import SHARED_FLAG, Env, HookCommand, Installed, SettingsScope
 from seawall.hosts.memory import Memory
 from seawall.hosts.payload import decode_object, object_at
 from seawall.hosts.transcripts import Transcripts
@@ -61,6 +63,9 @@ class ClaudeCode:
         event = {"hook_event_name": "PreToolUse", "session_id": session_id, "cwd": cwd}
         return msgspec.json.encode(event | call)
 
+    def kind_of(self, tool: str) -> Tool:
+        return tools.read_tool_call({"tool_name": tool}, "/").kind
+
     def inspect(self, text: str, hook: HookCommand) -> Installed:
         parsed = settings.parse(text)
         groups = _before_tools(parsed)
@@ -77,6 +82,23 @@ class ClaudeCode:
         )
         found = [command for _, _, values in every for command in _commands(_before_tools(values))]
         return found[-1] if found else []
+
+    def shared_command(self) -> HookCommand:
+        from seawall.hosts.claude.shared import shared_command
+
+        return shared_command()
+
+    def has_shared_hooks(self, project: Project) -> bool:
+        path = f"{project.root}/.claude/settings.json"
+        return bool(version := stamp(path)) and _has_shared_hooks(path, version)
+
+    def project_sets(self, variable: str, project: Project, env: Env) -> bool:
+        paths = self.settings_paths(project, env)
+        return any(
+            variable in object_at(_read_settings(path, stamp(path)), "env")
+            for path in paths
+            if path.startswith((f"{project.root}/.claude/", f"{project.main_root}/.claude/"))
+        )
 
     def hooks_disabled_by(self, project: Project, env: Env) -> str:
         disabled = ""
@@ -120,6 +142,12 @@ def _before_tools(values: settings.Settings) -> list[dict[str, Any]]:
 def _commands(groups: list[dict[str, Any]]) -> list[list[str]]:
     handlers = (handler for group in groups for handler in group["hooks"])
     return [[str(word) for word in (each.get("command"), *each["args"])] for each in handlers]
+
+
+@lru_cache(maxsize=64)
+def _has_shared_hooks(path: str, version: Stamp) -> bool:
+    commands = _commands(_before_tools(_read_settings(path, version)))
+    return any(SHARED_FLAG in word for command in commands for word in command)
 
 
 @lru_cache(maxsize=64)

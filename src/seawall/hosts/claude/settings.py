@@ -121,7 +121,8 @@ def is_unconditional(group: dict[str, Any]) -> bool:
 
 
 def _group(event: str, hook: HookCommand) -> dict[str, Any]:
-    command, *args = hook.at_session_start if event == "SessionStart" else hook.argv
+    special = {"SessionStart": hook.at_session_start, "PreToolUse": hook.before_tools}
+    command, *args = special.get(event) or hook.argv
     return {"hooks": [{"type": "command", "command": command, "args": args}]}
 
 

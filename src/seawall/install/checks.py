@@ -1,0 +1,13 @@
+"""One line of a diagnosis."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+Status = Literal["ok", "warning", "failed"]
+
+
+class Check(Struct, frozen=True):
+    name: str
+    status: Status
+    detail: str

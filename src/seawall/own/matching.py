@@ -1,0 +1,184 @@
+"""Rules in TOML."""
+
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from fnmatch import fnmatchcase
+from functools import lru_cache
+from itertools import pairwise
+from typing import Any, ClassVar
+
+import msgspec
+
+from seawall.api import Context, Finding, Mode, Rule, Tool, objection
+from seawall.config.definitions import Definition, listed
+from seawall.core import events
+from seawall.shell.access import Access, Use
+from seawall.shell.commands import UNKNOWN, Command, Place
+from seawall.shell.git import read_git
+from seawall.shell.options import parse_arguments
+from seawall.system.paths import is_within, real
+
+Ctx = Context[events.Event]
+
+
+class Written(Rule):
+    """What a `Definition` becomes."""
+
+    mode = Mode.ADVISE
+    definition: ClassVar[Definition]
+
+    def check(self, ctx: Ctx) -> Iterator[Finding]:
+        if _matches(self.definition, ctx):
+            yield objection(self.definition.message.strip(), self.definition.instead.strip())
+
+
+def rule_defined_as(rule_id: str, definition: Definition, path: str) -> type[Rule]:
+    declared = {
+        "id": rule_id,
+        "events": (getattr(events, definition.event),),
+        "tools": (Tool.SHELL,) if definition.program else (),
+        "definition": definition,
+        "__doc__": _manual(definition, path),
+        "__module__": __name__,
+    }
+    return type("Written", (Written,), declared)
+
+
+def _manual(definition: Definition, path: str) -> str:
+    keys = msgspec.to_builtins(definition, enc_hook=str)
+    shown = (key for key in keys if key not in ("message", "instead") and keys[key])
+    lines = (f"  {key} = {msgspec.json.encode(keys[key]).decode()}" for key in shown)
+    said = f"{definition.message.strip()}\n\n{definition.instead}".strip()
+    return "\n".join([said, "", f"Defined in {path}:", *lines])
+
+
+def _matches(wanted: Definition, ctx: Ctx) -> bool:
+    """`content` is sought in the narrowest thing that the rule names."""
+    event, tool = ctx.event, ctx.tool
+    if wanted.agent and not _any_glob(listed(wanted.agent), _agent_of(event)):
+        return False
+    if wanted.tool and not _any_glob(listed(wanted.tool), tool.kind, tool.name):
+        return False
+    texts: Iterable[str] = _texts_of(ctx)
+    commands = None
+    if wanted.program:
+        if not (commands := [each for each in ctx.commands if _is_meant(wanted, each)]):
+            return False
+        texts = (" ".join((*each.words, each.stdin or "")) for each in commands)
+    if wanted.paths:
+        if not (touched := list(_touched(wanted, commands, ctx))):
+            return False
+        texts = texts if commands else _written(touched, ctx)
+    return not wanted.content or any(map(wanted.content.search, texts))
+
+
+def _agent_of(event: events.Event) -> str:
+    return event.agent_type or ("subagent" if event.agent_id else "main")
+
+
+def _any_glob(globs: Iterable[str], *names: str) -> bool:
+    return any(fnmatchcase(name.lower(), glob.lower()) for glob in globs for name in names)
+
+
+def _is_meant(wanted: Definition, command: Command) -> bool:
+    if not (command.program and _any_glob(listed(wanted.program), command.program)):
+        return False
+    words: Sequence[str] = command.args
+    if git := read_git(command):  # its options are known, so their values are not mistaken
+        starts = [[git.subcommand, *git.arguments.operands]]
+        arguments = git.arguments
+    else:
+        starts = list(_operand_runs(words))
+        arguments = parse_arguments(command.args)
+        if arguments.asks_for_help:
+            return False
+    subcommands = [each.split() for each in listed(wanted.subcommand)]
+    if subcommands and not any(_begins(start, each) for start in starts for each in subcommands):
+        return False
+    given = {name for name, _ in arguments.options}
+    words = words[: words.index("--")] if "--" in words else words
+    for word, following in pairwise((*words, "")):
+        if word.startswith("-") and (not git or word.partition("=")[0] in given):
+            given |= {word, word.partition("=")[0], f"{word}={following}"}
+
+    def has(flags: tuple[str, ...]) -> bool:
+        return any(fnmatchcase(each, flag.replace(" ", "=")) for flag in flags for each in given)
+
+    return (not wanted.flags or has(listed(wanted.flags))) and not has(listed(wanted.unless_flags))
+
+
+def _operand_runs(words: Sequence[str]) -> Iterator[list[str]]:
+    """The operands from each place where they may begin: `prod` in `-n prod` may be a value."""
+    operands = [(before, word) for before, word in pairwise(("", *words)) if word[:1] != "-"]
+    for start, (before, _) in enumerate(operands[:16]):
+        yield [word for _, word in operands[start:]]
+        if not before.startswith("-") or "=" in before:
+            return
+
+
+def _begins(operands: Sequence[str], globs: Sequence[str]) -> bool:
+    return len(operands) >= len(globs) and all(map(fnmatchcase, operands, globs))
+
+
+def _touched(wanted: Definition, commands: list[Command] | None, ctx: Ctx) -> Iterator[Access]:
+    accesses = [each for each in ctx.accesses if commands is None or each.command in commands]
+    for command in commands or ():  # what an unknown program does with its operands is not known
+        if wanted.access == "any":
+            operands = parse_arguments(command.args).operands
+            accesses += (Access(Use.READ, command.path(o), command=command) for o in operands)
+    for access in accesses:
+        is_here = not access.command or access.command.place is Place.HERE
+        is_wanted = wanted.access in ("any", "read" if access.use is Use.READ else "write")
+        if is_here and is_wanted and _is_among(listed(wanted.paths), access, ctx):
+            yield access
+
+
+def _is_among(globs: tuple[str, ...], access: Access, ctx: Ctx) -> bool:
+    """By its name, or by where a link leads."""
+    if access.path.startswith(UNKNOWN):
+        return False
+    ending = "/" if access.recursive else ""
+    for path in {os.path.normpath(access.path), real(access.path)}:
+        roots = (
+            root for root in (ctx.project.root, ctx.project.main_root) if is_within(path, root)
+        )
+        if (root := next(roots, "")) and _globs(globs).match_file(path[len(root) + 1 :] + ending):
+            return True
+    return False
+
+
+@lru_cache(maxsize=256)
+def _globs(globs: tuple[str, ...]) -> Any:
+    from pathspec import GitIgnoreSpec
+
+    return GitIgnoreSpec.from_lines(globs)
+
+
+def _written(accesses: Iterable[Access], ctx: Ctx) -> Iterator[str]:
+    for access in accesses:
+        yield from (edit.new for edit in ctx.tool.edits if edit.path == access.path and edit.new)
+        if access.content:
+            yield access.content
+
+
+def _texts_of(ctx: Ctx) -> Iterator[str]:
+    match ctx.event:
+        case events.UserPromptSubmit(prompt=text) | events.StopEvent(last_assistant_message=text):
+            yield text
+        case events.TaskEvent(task_subject=subject, task_description=description):
+            yield f"{subject}\n{description}"
+        case events.ToolEvent() if ctx.tool.kind is Tool.EDIT:
+            yield from _written(ctx.accesses, ctx)
+        case events.ResultEvent():
+            yield ctx.host.equipment.output_of(ctx.event)
+        case events.ToolEvent():
+            yield from [ctx.tool.command] if ctx.tool.command else _strings_in(ctx.tool.input)
+
+
+def _strings_in(value: Any) -> Iterator[str]:
+    waiting = [value]
+    while waiting:
+        if isinstance(value := waiting.pop(), str):
+            yield value
+        elif isinstance(value, dict | list):
+            waiting += value.values() if isinstance(value, dict) else value

@@ -1,0 +1,33 @@
+"""One answer to an event that comes twice: by a team's hook entry, and by a person's.
+
+Whether the host has loaded both cannot be told from its files. So neither entry ever gives way
+in advance: the first to arrive answers and leaves a row, which the second takes.
+"""
+
+import time
+
+from seawall.store.database import Database
+
+_PAIRING_SECONDS = 60.0
+_ROWS = "session = ? AND agent = '' AND owner = 'seawall:twins'"
+
+
+def is_first_twin(database: Database, session: str, payload: bytes, entry: str) -> bool:
+    from hashlib import blake2b
+
+    key = blake2b(payload, digest_size=12).hexdigest()
+    now = time.time()
+    row = (session, key, entry, now)
+    values = "INTO state VALUES (?, '', 'seawall:twins', ?, 'null', ?, ?)"
+    if database.change(f"INSERT OR IGNORE {values}", *row):
+        return True
+    take = f"DELETE FROM state WHERE {_ROWS} AND key = ? AND event != ? AND updated > ?"
+    if database.change(take, session, key, entry, now - _PAIRING_SECONDS):
+        return False
+    database.change(f"REPLACE {values}", *row)  # the same bytes came before, and no twin did
+    return True
+
+
+def forget_lone_twins(database: Database, session: str) -> None:
+    old = time.time() - _PAIRING_SECONDS
+    database.change(f"DELETE FROM state WHERE {_ROWS} AND updated < ?", session, old)
