@@ -68,6 +68,7 @@ def assert_tidy(sandbox, worker):
     def git(*arguments):
         return sandbox.git(*arguments, cwd=worker.clone)
 
+    eventually(lambda: not list(worker.clone.glob(".polywave-state/worker/*")))
     assert git("branch", "--format=%(refname:short)") == "main\n"
     assert len(git("worktree", "list").splitlines()) == 1
     assert git("status", "--porcelain") == ""

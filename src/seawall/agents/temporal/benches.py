@@ -1,7 +1,7 @@
 """The worker's side of an attempt: a place in its clone that is like the agent's place at home.
 
-Each attempt is a plan of its own here, with a slug of its own. So the guards find its record as
-they would at home, and no two attempts share a branch, even in the run's own clone.
+Each attempt has a record, and a slug, of its own here. So the guards find it as they would at home,
+and no two attempts share a branch, even in the run's own clone.
 """
 
 import os
@@ -23,7 +23,6 @@ from seawall.system.trees import remove_tree
 from seawall.waves.briefing import variables_of
 from seawall.waves.cleanup import Unlanded, remarks_on, retire
 from seawall.waves.names import BRIEF, STATE, WORKTREES, branch_name, post_of
-from seawall.waves.plan.editor import editing
 from seawall.waves.plan.errors import PlanError
 from seawall.waves.plan.locating import PLANS
 from seawall.waves.plan.model import Report
@@ -97,13 +96,12 @@ class _SeatBench:
             seats=(self._seat,),
             gates=tuple(replace(gate, command=self._here(gate.command)) for gate in record.gates),
             uncommitted=(),
+            roots=(),  # the plan's other repositories are not on this machine
         )
 
     def set_up(self, contents: Contents) -> Assignment:
         site, order, record = self.site, self._order, self._record
         write_atomically(record.manifest, (order.plan or "").encode(errors="replace"))
-        with editing(record.manifest) as draft:
-            draft.set(("feature_slug",), record.slug)
         with site.locked():
             tips = {self._seat.branch: contents.head, record.target: order.target_tip}
             create_refs(site.git, {HEADS + branch: tip for branch, tip in tips.items()})
@@ -135,7 +133,9 @@ class _SeatBench:
         return contents_of(self._git, self._seat.files), ""
 
     def report(self) -> Report | None:
-        return load(self._record.manifest).manifest.completion_reports.get(self._seat.agent)
+        if read_text(path := self._record.manifest) == self._order.plan:
+            return None
+        return load(path).manifest.completion_reports.get(self._seat.agent)
 
     def _here(self, command: str) -> str:
         return _moved(command, {self._order.root: self.site.root})

@@ -38,7 +38,7 @@ def desk_for(site: Site, assignment: Assignment) -> Desk:
     for record in site.records.in_repository():
         for seat in record.seats:
             if seat.worktree == assignment.directory:
-                return _SeatDesk(site, replace(record, seats=(seat,)))
+                return _SeatDesk(site, replace(record.within(seat.repo), seats=(seat,)))
     return _PlanDesk(site, assignment)
 
 

@@ -87,8 +87,17 @@ class TemporalRunner:
         """Each repository of a plan has workers of its own."""
         with self._opening:
             if site.root not in self._lines:
-                self._lines[site.root] = _Line(site, meeting_for(site, *self._wanted))
-            return self._lines[site.root]
+                meeting = meeting_for(site, *self._wanted)
+                if any(line.meeting.queue == meeting.queue for line in self._lines.values()):
+                    raise SeawallError(
+                        f"{site.root} needs workers of its own, and {meeting.queue} is another "
+                        "repository's queue. Leave out --task-queue."
+                    )
+                self._lines[site.root] = _Line(site, meeting)
+            line = self._lines[site.root]
+        if line.server.is_deserted:
+            raise Halt(line.nobody_answers)
+        return line
 
 
 class _Line:
@@ -104,8 +113,6 @@ class _Line:
             f"Start `seawall worker` in a clone of {os.path.basename(site.root)}."
         )
         self.server.call_roll(min(patience, _FIRST_ROLL_CALL_SECONDS))
-        if self.server.is_deserted:
-            raise SeawallError(self.nobody_answers)
 
 
 class _Attempt:

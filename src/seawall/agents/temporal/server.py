@@ -25,7 +25,9 @@ from seawall.core.text import count
 _Answer = TypeVar("_Answer")
 _Handle = WorkflowHandle[Any, dict[str, Any]]
 
+_TICK_SECONDS = 0.25
 _POLL_SECONDS = 1
+_POLLS_A_SECOND = 10  # for all agents together
 _RPC_TIMEOUT = timedelta(seconds=10)
 _PASSING = (
     RPCStatusCode.UNAVAILABLE,
@@ -54,6 +56,7 @@ class Server:
         self._patience = patience
         self._roll_call: asyncio.Task[None] | None = None
         self._called_at = 0.0
+        self._following = 0
         self._loop = asyncio.new_event_loop()
         Thread(target=self._loop.run_forever, daemon=True).start()
         self._client = self._wait(connect(env, queue))
@@ -92,9 +95,17 @@ class Server:
     async def _follow(self, handle: _Handle, follower: Follower) -> Outcome | None:
         ended = asyncio.create_task(self._result_of(handle))
         pulse, waiting_since, cancelled_at = Pulse(), time.monotonic(), 0.0
+        asked_at = time.monotonic()
+        self._following += 1
         try:
-            while not (await asyncio.wait([ended], timeout=_POLL_SECONDS))[0]:
+            while not (await asyncio.wait([ended], timeout=_TICK_SECONDS))[0]:
                 now = time.monotonic()
+                pause = (
+                    _POLL_SECONDS if follower.should_stop() else self._following / _POLLS_A_SECOND
+                )
+                if now - asked_at < max(pause, _POLL_SECONDS):
+                    continue
+                asked_at = now
                 pulse, is_held = await self._pulse_of(handle, pulse)
                 follower.hear(pulse, is_held=is_held)
                 if is_held:
@@ -118,6 +129,7 @@ class Server:
                 raise
             return None
         finally:
+            self._following -= 1
             ended.cancel()
 
     async def _result_of(self, handle: _Handle) -> dict[str, Any]:

@@ -46,6 +46,7 @@ class Shift:
         self._deadline = float("inf")
         self._stopping = Event()
         self._is_superseded = False
+        self._is_cleared = False
         self._sent: Contents | None = None
         self._changing = Lock()
 
@@ -56,10 +57,24 @@ class Shift:
             ending = Ending.UNAVAILABLE if isinstance(error, GitError) else Ending.FAILED
             problem = f"On {self.pulse.worker}: {error}"
             result, report = Result(ending, problem, getattr(error, "next_step", "")), None
-        saved = self._clear()
+        saved = "" if self._sent else self.clear()
         detail, remedy = self._masked([result.detail, f"{result.remedy} {saved}".strip()])
         report = report and msgspec.convert(self._masked(msgspec.to_builtins(report)), Report)
         return Outcome(Result(result.ending, detail, remedy), self.pulse, report)
+
+    def clear(self) -> str:
+        """Remove its worktree. The result says where work that was not sent has been saved."""
+        if self._is_cleared:
+            return ""
+        self._is_cleared = True
+        try:
+            sent = None if self._is_superseded else self._sent
+            remarks = " ".join(clear_bench(self._site, self._slug, sent))
+        except (SeawallError, OSError) as error:
+            remarks = f"{self._slug} could not be cleared away: {error}"
+        if remarks:
+            self._site.progress(remarks)
+        return remarks and f"On {self.pulse.worker}: {remarks}"
 
     def stop(self, *, is_superseded: bool = False) -> None:
         """A worker that Temporal has given up on keeps its work to itself."""
@@ -126,17 +141,6 @@ class Shift:
         contents, letter = bench.pack()
         self._update(parcel=self._mailbox.send(contents, letter))
         return contents
-
-    def _clear(self) -> str:
-        """Where work that was not sent is to be found."""
-        try:
-            sent = None if self._is_superseded else self._sent
-            remarks = " ".join(clear_bench(self._site, self._slug, sent))
-        except (SeawallError, OSError) as error:
-            remarks = f"{self._slug} could not be cleared away: {error}"
-        if remarks:
-            self._site.progress(remarks)
-        return remarks and f"On {self.pulse.worker}: {remarks}"
 
     def _update(self, **changes: Any) -> None:
         with self._changing:

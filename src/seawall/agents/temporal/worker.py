@@ -3,6 +3,7 @@
 import asyncio
 import os
 import signal
+import time
 from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
 from typing import Any
@@ -26,6 +27,7 @@ from seawall.waves.recording import refuse_wave_agent
 from seawall.waves.site import Site
 
 _HEARTBEAT = timedelta(seconds=0.5)  # its answer is also how a cancellation arrives
+_CLEARING_DELAY = 2
 _TIME_TO_LEAVE = timedelta(hours=1)
 
 
@@ -38,10 +40,16 @@ def serve(site: Site, remote: str | None, queue: str | None, slots: int) -> None
     if lock is None:
         raise SeawallError(f"Another worker has {site.root}. Give it more --slots, or clone again.")
     try:
-        with ThreadPoolExecutor(slots) as threads:
+        with ThreadPoolExecutor(2 * slots) as threads:
             asyncio.run(_Crew(site, meeting, slots, threads).serve())
     finally:
         os.close(lock)
+
+
+def _clear_later(shift: Shift) -> None:
+    """Clearing holds the clone, which the slot's next agent needs first."""
+    time.sleep(_CLEARING_DELAY)
+    shift.clear()
 
 
 class _Crew:
@@ -133,6 +141,7 @@ class _Crew:
                 why = activity.cancellation_details()
                 shift.stop(is_superseded=not (why and why.cancel_requested))
         outcome = working.result()
+        self._threads.submit(_clear_later, shift)
         if outcome.result.ending is Ending.STOPPED and self._leaving.is_set():
             gone = Result(Ending.UNAVAILABLE, f"The worker {self._name} was shut down.")
             return replace(outcome, result=gone)
