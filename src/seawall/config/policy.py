@@ -21,12 +21,7 @@ class RulePolicy(Struct):
     origins: dict[str, str]  # for the mode and each option that is not at its default
     is_locked: bool = False
     overruled: tuple[str, ...] = ()  # the personal settings that the lock keeps out
-
-    @property
-    def is_chosen(self) -> bool:
-        """Whether someone asked for this rule by name."""
-        is_by_preset = self.origins["mode"].startswith("preset ")
-        return self.is_locked or self.spec.is_own or not is_by_preset
+    is_chosen: bool = False  # someone asked for it by name, and not by a preset
 
 
 class Policy(Struct):
@@ -38,6 +33,7 @@ class Policy(Struct):
     refusal: str = ""  # why no tool may run at all
     stamps: dict[str, Stamp] = {}  # of the files that it was read from
     retry_at: float = float("inf")  # when something that failed is worth another try
+    index: dict[Any, Any] = {}  # the dispatcher's, filled on first use; change no rule after that
 
 
 def resolve(
@@ -54,13 +50,17 @@ def resolve(
     )
     rules = {spec.id: everyone.rule(spec) for spec in specs.values()}
     team = _Stack([layer for layer in trusted if not layer.is_personal])
+    layers = (*trusted, *untrusted)
+    named = {
+        key[1] for each in layers for key in each.values if key[2:] in (("mode",), ("locked",))
+    }
     for rule in rules.values():
+        rule.is_chosen = rule.spec.is_own or rule.spec.id in named
         if team.values("rules", rule.spec.id).get("locked"):
             _lock(rule, team.rule(rule.spec))
         for layer in untrusted:
             _tighten(rule, layer, trusted, "mode" in everyone.values("rules", rule.spec.id))
 
-    layers = (*trusted, *untrusted)
     problems = [problem for each in layers if not each.is_outdated for problem in each.problems]
     too_old = list(dict.fromkeys(_unmet_versions(layers)))
     is_required = any(layer.values.get(("required",)) for layer in layers)

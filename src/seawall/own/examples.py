@@ -11,14 +11,14 @@ from seawall.config.layer import Layer, completed, excuse_absent_rules, parse_la
 from seawall.config.sources import config_path
 from seawall.core import events
 from seawall.core.errors import SeawallError
+from seawall.core.spec import RuleSpec
 from seawall.core.text import nearest
 from seawall.core.tools import FileEdit, Tool, ToolCall
 from seawall.git.project import LOCAL_CONFIG, PROJECT_CONFIG, Project
-from seawall.core.spec import RuleSpec
 from seawall.hosts.host import Host
-from seawall.system.dirs import Dirs
 from seawall.own.matching import rule_defined_as
 from seawall.own.trial import Trial
+from seawall.system.dirs import Dirs
 from seawall.system.files import read_text
 
 
@@ -44,7 +44,9 @@ class Report(Struct):
     untested: list[str]
 
 
-def try_examples(dirs: Dirs, project: Project, host: Host, specs: Mapping[str, RuleSpec], only: str | None) -> Report:
+def try_examples(
+    dirs: Dirs, project: Project, host: Host, specs: Mapping[str, RuleSpec], only: str | None
+) -> Report:
     """The files as they are now, trusted or not: a rule in TOML runs nothing."""
     layers = _layers(dirs, project, specs)
     defined = {rule for layer in layers for rule in layer.definitions}

@@ -94,7 +94,9 @@ class Trial:
             store=self._store,
         )
         rule = self._rule
-        is_wanted = isinstance(event, tuple(rule.events)) and ctx.tool.kind in (rule.tools or set(Tool))
+        is_wanted = isinstance(event, tuple(rule.events)) and ctx.tool.kind in (
+            rule.tools or set(Tool)
+        )
         is_run = is_wanted and self._mode is not Mode.OFF
         findings = tuple(
             msgspec.structs.replace(found, strength=self._mode.limit(found.strength))

@@ -57,10 +57,7 @@ def init(
         say_table(list(commands.items()), indent="  ")
     use_commands = bool(commands) and (yes or dry_run or confirm("Trust them?"))
     config = plan_config(
-        path,
-        Preset(preset) if preset else None,
-        commands,
-        use_commands=use_commands
+        path, Preset(preset) if preset else None, commands, use_commands=use_commands
     )
     if dry_run:
         for file in old.files:

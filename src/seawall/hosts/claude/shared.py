@@ -18,7 +18,7 @@ _UNLESS_PERSONAL = (
 )
 _IF_REQUIRED = (
     "sed '/^[[:space:]]*\\[/,$d' \"$(git rev-parse --show-toplevel || pwd)/seawall.toml\" "
-    "| tr -d ' \\t' | grep -q '^[^#a-z]*required=true'"
+    "| tr -d ' \\t\\42\\47' | grep -q '^[^#a-z]*required=true'"
 )
 _REFUSAL = (
     '{"hookSpecificOutput":{"hookEventName":"PreToolUse","permissionDecision":"deny",'
