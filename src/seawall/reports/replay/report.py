@@ -14,6 +14,7 @@ from seawall.core.text import well_formed
 from seawall.hosts.transcripts import Step, Transcript
 from seawall.install.surroundings import Surroundings
 from seawall.reports.parallel import in_processes
+from seawall.reports.replay.choosing import policy_without_plugins
 from seawall.reports.replay.trial import Judgement, Trial, effect_of, is_replayable, speaks
 from seawall.reports.tallies import EFFECTS
 from seawall.store.redaction import redact
@@ -99,7 +100,7 @@ class Replayer:
     def __init__(self, here: Surroundings, paths: Sequence[str], candidate: Policy) -> None:
         self._here = here
         self._candidate = candidate
-        self._today = here.policy()
+        self._today = policy_without_plugins(here)
         agents = (agent for path in paths for agent in here.host.transcripts.agents(path))
         unique = {os.path.realpath(agent.path): agent for agent in agents}.values()
         self._sizes = {agent: os.path.getsize(agent.path) for agent in unique}

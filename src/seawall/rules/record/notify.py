@@ -1,8 +1,10 @@
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import TYPE_CHECKING, Annotated
 
 from seawall.api import Audience, Context, Finding, Outcome, Rule, Situation, advice, described
 from seawall.api.conduct import Sign, signals
+from seawall.core.errors import SeawallError
 from seawall.core.events import Event, PreToolUse, SessionEnd, SessionStart
 from seawall.notifications.targets import DEFAULT_MODE, RULE_ID, Targets, Topic
 
@@ -70,7 +72,7 @@ class Notify(Targets, Rule):
                 self._post(ctx, topic, key, title, signal.summary)
         if isinstance(event, SessionEnd) and self.progress_file:
             path = f"{ctx.project.root}/{self.progress_file}"
-            if self._is_verified(path):
+            if self._is_verified(ctx):
                 body = f"{self.progress_file} has `{self.progress_key}`."
                 self._post(ctx, Topic.VERIFIED, path, "the work is verified", body)
             else:
@@ -81,15 +83,12 @@ class Notify(Targets, Rule):
             where = f"seawall timeline {ctx.event.session_id[:8]}"
             _outbox(ctx).post(topic, key, title, f"{body}\nSee: {where}", ctx.env)
 
-    def _is_verified(self, path: str) -> bool:
-        import json
+    def _is_verified(self, ctx: Ctx) -> bool:
+        from seawall.api.progress import read_progress
 
-        from seawall.system.files import peek_text
-
-        try:
-            return json.loads(peek_text(path))[self.progress_key] is True
-        except (ValueError, LookupError, TypeError):
-            return False
+        with suppress(SeawallError):
+            return (read_progress(ctx, self.progress_file) or {}).get(self.progress_key) is True
+        return False
 
 
 def _outbox(ctx: Ctx) -> "Outbox":
