@@ -108,7 +108,7 @@ def round_trip(sandbox, payload, env):
 def inside_resident(sandbox):
     """Times of the events that run no Git. A stand-in for Git tells which those are."""
     marker = sandbox.root / "git-ran"
-    stand_in = sandbox.write(sandbox.root / "bin" / "git", f"#!/bin/sh\n: > '{marker}'\n")
+    stand_in = sandbox.write(sandbox.root / "bin" / "git", f"#!/bin/sh\n: > '{marker}'\nexit 1\n")
     stand_in.chmod(0o755)
     env = sandbox.env | {"PATH": str(stand_in.parent)}
     events = []

@@ -31,8 +31,10 @@ def _decode_leniently(payload: bytes) -> Any:
 
 def text_at(mapping: Any, *keys: str) -> str:
     """The first of these keys that holds text."""
-    values = (mapping.get(key) for key in keys) if isinstance(mapping, dict) else ()
-    return next((value for value in values if value and isinstance(value, str)), "")
+    for key in keys if isinstance(mapping, dict) else ():
+        if (value := mapping.get(key)) and isinstance(value, str):
+            return value
+    return ""
 
 
 def list_at(mapping: Any, key: str) -> list[Any]:

@@ -27,7 +27,12 @@ _TAIL = """
 
 
 def plan_config(
-    path: str, preset: Preset | None, commands: Mapping[str, str], *, use_commands: bool
+    path: str,
+    preset: Preset | None,
+    commands: Mapping[str, str],
+    *,
+    use_commands: bool,
+    linters: Mapping[str, str] | None = None,
 ) -> Change:
     """A new file, or an existing one with only its preset changed."""
     before, text = read_bytes(path), read_text(path)
@@ -38,8 +43,10 @@ def plan_config(
             unless_chosen="" if preset else "# ",  # or it would override the user's own
             preset=preset or Preset.DEFAULT,
         )
-        if commands:
-            lines = tomlkit.dumps({"commands": commands}).splitlines()
+        for name, table in (("commands", commands), ("rules.lint-on-edit.linters", linters)):
+            if not table:
+                continue
+            lines = [f"[{name}]", *tomlkit.dumps(table).splitlines()]
             text += "\n" + "".join(f"{'' if use_commands else '# '}{line}\n" for line in lines)
         return Change(path, None, (text + _TAIL).encode())
     if preset is None:

@@ -15,6 +15,7 @@ from seawall.runtime.engine import Engine, Request
 from seawall.system.claims import claim
 from seawall.system.dirs import Dirs
 from seawall.system.files import Stamp, stamp
+from seawall.system.paths import remembering_paths
 
 IDLE_SECONDS = 30 * 60
 
@@ -46,6 +47,7 @@ class Resident:
         self._listener = _listen(dirs.run, name)
         self._socket_stamp = stamp(self._socket_path)
         gc.freeze()
+        gc.set_threshold(10_000)  # an event's objects are gone before a collection would see them
 
     def retire(self) -> None:
         """Take no more events, and leave once those in hand are answered."""
@@ -112,10 +114,10 @@ class Resident:
             self._working.add(connection)
         try:
             # After so long the launcher may have given up on us, and recorded the event itself.
-            answer = self._engine.answer(
-                request,
-                may_be_recorded=lambda: time.monotonic() - began > wire.PATIENCE_SECONDS / 2,
-            )
+            with remembering_paths():
+                answer = self._engine.answer(
+                    request, lambda: time.monotonic() - began > wire.PATIENCE_SECONDS / 2
+                )
         finally:
             with self._lock:
                 self._working.discard(connection)

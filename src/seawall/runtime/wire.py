@@ -35,11 +35,11 @@ def exchange(dirs: Dirs, request: bytes) -> bytes:
     connection = connect(dirs)
     try:
         connection.sendall(framed(request))
-        while (signal := connection.recv(1)) == HEARTBEAT:
+        while not (received := _receive(connection).lstrip(HEARTBEAT)):
             pass
-        if signal != REPLY:
+        if not received.startswith(REPLY):
             raise ConnectionResetError
-        return receive_frame(connection)
+        return receive_frame(connection, received[1:])
     finally:
         connection.close()
 
@@ -66,16 +66,15 @@ def framed(data: bytes) -> bytes:
     return len(data).to_bytes(_LENGTH_BYTES) + data
 
 
-def receive_frame(connection: _socket.socket) -> bytes:
-    return _receive(connection, int.from_bytes(_receive(connection, _LENGTH_BYTES)))
+def receive_frame(connection: _socket.socket, start: bytes = b"") -> bytes:
+    """Nothing follows a frame, so most come with one read."""
+    data = bytearray(start)
+    while len(data) < _LENGTH_BYTES + int.from_bytes(data[:_LENGTH_BYTES]):
+        data += _receive(connection)
+    return bytes(data[_LENGTH_BYTES:])
 
 
-def _receive(connection: _socket.socket, size: int) -> bytes:
-    chunks = []
-    while size:
-        chunk = connection.recv(min(size, 2**20))
-        if not chunk:
-            raise ConnectionResetError
-        chunks.append(chunk)
-        size -= len(chunk)
-    return b"".join(chunks)
+def _receive(connection: _socket.socket) -> bytes:
+    if not (chunk := connection.recv(2**16)):
+        raise ConnectionResetError
+    return chunk

@@ -1,6 +1,7 @@
 """Reading the command lines of `git` and `gh`."""
 
 import os
+from functools import lru_cache
 
 from msgspec import Struct
 
@@ -56,8 +57,11 @@ class GitCall(Struct, frozen=True):
 
 def read_git(command: Command) -> GitCall | None:
     """None unless the command has Git do something: asking for help does not count."""
-    if command.program != "git":
-        return None
+    return _read_git(command) if command.program == "git" else None
+
+
+@lru_cache(maxsize=16)  # the reader and several rules ask about the same command
+def _read_git(command: Command) -> GitCall | None:
     leading = parse_arguments(command.args, _GLOBAL_VALUED, stop_at_operand=True)
     if not leading.operands or leading.asks_for_help:
         return None

@@ -6,9 +6,23 @@ Paths are strings on the hook's path: importing pathlib costs as much as startin
 import os
 import stat
 from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from fnmatch import fnmatchcase
 
 MAX_PATH = 4096  # no system opens a longer one
+
+_no_links: ContextVar[set[str] | None] = ContextVar("no_links", default=None)
+
+
+@contextmanager
+def remembering_paths() -> Iterator[None]:
+    """For the moment that one event takes: its paths share most of their directories."""
+    token = _no_links.set(set())
+    try:
+        yield
+    finally:
+        _no_links.reset(token)
 
 
 def real(path: str) -> str:
@@ -25,14 +39,19 @@ def _is_plain(path: str) -> bool:
     """Most paths are real already, and this finds that out in a third of realpath's time."""
     if path[:1] != "/" or path[:2] == "//" or os.path.normpath(path) != path:
         return False
-    end = 0
-    while end >= 0:
-        end = path.find("/", end + 1)
+    known = _no_links.get()
+    unknown = []
+    while path and not (known and path in known):
+        unknown.append(path)
+        path = path.rpartition("/")[0]
+    for path in reversed(unknown):
         try:
-            if stat.S_ISLNK(os.lstat(path if end < 0 else path[:end]).st_mode):
+            if stat.S_ISLNK(os.lstat(path).st_mode):
                 return False
         except OSError:
             break
+        if known is not None:
+            known.add(path)
     return True
 
 
