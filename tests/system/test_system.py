@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from seawall.system import process
 from seawall.system.dirs import Dirs
-from seawall.system.paths import is_within, real
+from seawall.system.paths import covers, is_within, reaches_into, real, remembering_paths
 from tests.support import wait_until
 
 
@@ -66,3 +66,23 @@ def test_a_deadline_ends_the_child_and_all_that_it_started(tmp_path):
         return subprocess.run(listing, capture_output=True, check=False).stdout.strip()[:1] in b"Z"
 
     wait_until(has_ended)
+
+
+PATHS = st.lists(st.sampled_from(["a", "A", "ab", "ß", "ss"]), max_size=3).map(
+    lambda names: "/" + "/".join(names)
+)
+
+
+@given(PATHS, PATHS, st.sampled_from([covers, reaches_into]))
+def test_plain_paths_compare_as_they_do_segment_by_segment(first, second, compare):
+    assert compare(first, second) == compare(f"/{first}", second)
+
+
+def test_remembered_paths_are_the_real_ones_and_are_forgotten(tmp_path):
+    (tmp_path / "a/b").mkdir(parents=True)
+    (tmp_path / "link").symlink_to("a")
+    names = [f"{tmp_path}/{name}" for name in ("a/b", "link", "link/b", "a/../link/c", "new/x")]
+    with remembering_paths():
+        assert list(map(real, names * 2)) == list(map(os.path.realpath, names * 2))
+    (tmp_path / "new").symlink_to("a")
+    assert real(names[-1]) == os.path.realpath(tmp_path / "a/x")

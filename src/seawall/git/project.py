@@ -22,7 +22,7 @@ class Project(Struct, frozen=True):
     @property
     def id(self) -> str:
         """The same for all worktrees of a repository."""
-        if self.repository and os.path.basename(self.repository.common_dir) != ".git":
+        if self.repository and not self.repository.common_dir.endswith("/.git"):
             return self.repository.common_dir
         return self.main_root
 

@@ -22,8 +22,8 @@ class Repository(Struct, frozen=True):
     @property
     def main_root(self) -> str:
         """The main checkout, or this one if the repository has none."""
-        parent, name = os.path.split(self.common_dir)
-        return parent if name == ".git" else self.root
+        parent, _, name = self.common_dir.rpartition("/")
+        return (parent or "/") if name == ".git" else self.root
 
     @property
     def exclude_file(self) -> str:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from time import perf_counter
 from typing import cast
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from seawall.api import Context, Rule
@@ -25,22 +26,25 @@ _MAX_FINDINGS = 5  # of one rule at one event
 _ON_ERROR = {"ask": Strength.QUESTION, "deny": Strength.OBJECTION}
 
 
-def dispatch(ctx: Context[Event], policy: Policy, store: Store) -> Outcome:
-    active = [
-        r for r in policy.rules.values() if r.mode is not Mode.OFF and subscribes(r.spec, ctx)
-    ]
-    rules = {rule.spec.id: cast(Rule, rule.options) for rule in active}
+class _Roster(Struct):
+    """The rules that are on for one kind of event and tool, in order."""
 
-    findings = [found for rule in active for found in _run(rules[rule.spec.id], rule.mode, ctx)]
-    findings = waive(collect(ctx, policy) + findings, policy, ctx, store.waivers)
-    findings = postpone(limit_holds(findings, rules, ctx), ctx)
+    checking: list[tuple[Rule, Mode]]
+    concluding: list[Rule]
+
+
+def dispatch(ctx: Context[Event], policy: Policy, store: Store) -> Outcome:
+    roster = _roster(policy, ctx)
+    findings = collect(ctx, policy) + _check(roster, ctx)
+    findings = waive(findings, policy, ctx, store.waivers)
+    findings = postpone(limit_holds(findings, policy, ctx), ctx)
     rewritten, findings = apply_rewrites(findings, ctx, _crash_report)
     outcome = offer_code(settle(findings, rewritten, ctx), ctx, store)
     if isinstance(ctx.event, WorktreeCreate):
         outcome = _with_worktree(outcome, ctx.event, ctx)
 
     notices = [*policy.problems, *policy.pending]
-    for rule in rules.values():
+    for rule in roster.concluding:
         try:
             rule.conclude(ctx, outcome)
         except Exception as error:
@@ -52,27 +56,51 @@ def subscribes(spec: RuleSpec, ctx: Context[Event]) -> bool:
     return isinstance(ctx.event, spec.events) and (not spec.tools or ctx.tool.kind in spec.tools)
 
 
-def _run(rule: Rule, mode: Mode, ctx: Context[Event]) -> list[Finding]:
-    """One rule's findings, at the strength that its mode allows. A crash loses none of them."""
-    found: list[Finding] = []
-    crash: list[Finding] = []
+def _roster(policy: Policy, ctx: Context[Event]) -> _Roster:
+    key = (type(ctx.event), ctx.tool.kind)
+    if key not in policy.index:
+        active = [
+            (cast(Rule, each.options), each.mode)
+            for each in policy.rules.values()
+            if each.mode is not Mode.OFF and subscribes(each.spec, ctx)
+        ]
+        policy.index[key] = _Roster(
+            [(rule, mode) for rule, mode in active if type(rule).check is not Rule.check],
+            [rule for rule, _ in active if type(rule).conclude is not Rule.conclude],
+        )
+    return cast(_Roster, policy.index[key])
+
+
+def _check(roster: _Roster, ctx: Context[Event]) -> list[Finding]:
+    """Each rule's findings, at the strength that its mode allows. A crash loses none of them."""
+    findings: list[Finding] = []
     began = perf_counter()
-    try:
-        for finding in rule.check(ctx):
-            found.append(_under(mode, rule, finding))
-    except Exception as error:
-        crash += _crash_report(rule.id, error, ctx)
-        strength, reason = _ON_ERROR.get(ctx.settings.on_error), "`on_error`"
-        if rule.guards_waves and ctx.is_wave_agent:
-            strength, reason = Strength.OBJECTION, "the wave"
-        if strength and isinstance(ctx.event, PreToolUse):
-            message = f"This call could not be checked, and {reason} does not let it pass."
-            refusal = Finding(strength, message, "Tell the user.", fate=Fate.CRASHED)
-            crash.append(_under(mode, rule, refusal))
-    ctx.timings[rule.id] = perf_counter() - began
-    if len(found) > 1:
-        found = sorted(dict.fromkeys(found), key=lambda finding: -finding.strength)
-    return found[:_MAX_FINDINGS] + crash
+    for rule, mode in roster.checking:
+        found, crash = [], None
+        try:
+            for finding in rule.check(ctx):
+                found.append(_under(mode, rule, finding))
+        except Exception as error:
+            crash = _after_crash(rule, mode, error, ctx)
+        if found:
+            findings += sorted(dict.fromkeys(found), key=lambda f: -f.strength)[:_MAX_FINDINGS]
+        if crash:
+            findings += crash
+        ended = perf_counter()
+        ctx.timings[rule.id], began = ended - began, ended
+    return findings
+
+
+def _after_crash(rule: Rule, mode: Mode, error: Exception, ctx: Context[Event]) -> list[Finding]:
+    findings = list(_crash_report(rule.id, error, ctx))
+    strength, reason = _ON_ERROR.get(ctx.settings.on_error), "`on_error`"
+    if rule.guards_waves and ctx.is_wave_agent:
+        strength, reason = Strength.OBJECTION, "the wave"
+    if strength and isinstance(ctx.event, PreToolUse):
+        message = f"This call could not be checked, and {reason} does not let it pass."
+        refusal = Finding(strength, message, "Tell the user.", fate=Fate.CRASHED)
+        findings.append(_under(mode, rule, refusal))
+    return findings
 
 
 def _under(mode: Mode, rule: Rule, finding: Finding) -> Finding:
@@ -108,10 +136,13 @@ def _with_notices(
     outcome: Outcome, notices: list[str], ctx: Context[Event], store: Store
 ) -> Outcome:
     """Add what the user should hear about Seawall itself, each thing once a session."""
-    told = ctx.session_state("notices")
-    news = [notice for notice in notices if told.is_first(notice)]
-    news += filter(told.is_first, store.database.take_trouble())
+    news = [notice for notice in notices if _is_untold(notice, ctx)]
+    news += (trouble for trouble in store.database.take_trouble() if _is_untold(trouble, ctx))
     if not news:
         return outcome
     lines = [outcome.for_user, *(f"Seawall: {printable(notice)}" for notice in news[:10])]
     return replace(outcome, for_user="\n".join(filter(None, lines)))
+
+
+def _is_untold(notice: str, ctx: Context[Event]) -> bool:
+    return ctx.session_state("notices").is_first(notice)

@@ -1,19 +1,18 @@
 """Keeping an agent from stopping, idling or closing a task, but not for ever: holds cost turns."""
 
-from collections.abc import Mapping
+from typing import cast
 
 from msgspec.structs import replace
 
 from seawall.api import Context, Rule
+from seawall.config.policy import Policy
 from seawall.core.events import Event, Stop, StopEvent, TaskCompleted, TeammateIdle
 from seawall.core.findings import Audience, Fate, Finding
 from seawall.core.modes import Strength
 from seawall.core.text import count
 
 
-def limit_holds(
-    findings: list[Finding], rules: Mapping[str, Rule], ctx: Context[Event]
-) -> list[Finding]:
+def limit_holds(findings: list[Finding], policy: Policy, ctx: Context[Event]) -> list[Finding]:
     event = ctx.event
     if not isinstance(event, (StopEvent, TaskCompleted, TeammateIdle)):
         return findings
@@ -23,6 +22,7 @@ def limit_holds(
     task = event.task_id if isinstance(event, TaskCompleted) else ""
     state = ctx.agent_state(f"holds {event.name} {task}")
     holders = {finding.rule for finding in findings if finding.blocks}
+    rules = {rule: cast(Rule, policy.rules[rule].options) for rule in holders}
     # The ids of the events held, so that one which is evaluated twice counts once.
     held = {rule: {*state.get(rule, []), ctx.event_id} for rule in holders}
     spent = {rule for rule in holders if len(held[rule]) > rules[rule].max_holds}

@@ -10,11 +10,11 @@ from seawall.core.text import shorten
 
 
 def settle(findings: list[Finding], rewritten: Any, ctx: Context[Event]) -> Outcome:
-    given = ctx.agent_state("advice")
     if isinstance(ctx.event, SessionStart) and ctx.event.source in ("compact", "clear"):
-        given.clear()  # the model no longer has it
+        ctx.agent_state("advice").clear()  # the model no longer has it
     if not findings:
         return Outcome()
+    given = ctx.agent_state("advice")
     abilities = ctx.host.abilities(ctx.event)
     blocking = [finding for finding in findings if finding.blocks and abilities.deny]
     blocking.sort(key=lambda finding: -finding.strength)

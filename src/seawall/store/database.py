@@ -37,6 +37,7 @@ SCHEMA_VERSION = len(_MIGRATIONS)
 
 _BUSY_SECONDS = 2.0
 _RETRY_SECONDS = 5.0
+_DAMAGED = (11, 26)  # SQLITE_CORRUPT and SQLITE_NOTADB
 
 
 class Database:
@@ -94,13 +95,10 @@ class Database:
             return _run(self._stand_in, sql, parameters)
 
     def _on_disk(self, sql: str, parameters: Sequence[object]) -> tuple[list[Any], int]:
-        import sqlite3
-
         try:
             return _run(self._current_connection(), sql, parameters)
-        except sqlite3.DatabaseError as error:
-            primary_code = getattr(error, "sqlite_errorcode", 0) & 0xFF
-            if primary_code not in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
+        except Exception as error:
+            if getattr(error, "sqlite_errorcode", 0) & 0xFF not in _DAMAGED:
                 raise
         self._set_aside()
         return _run(self._current_connection(), sql, parameters)

@@ -8,6 +8,7 @@ import msgspec
 
 from seawall.store.database import Database
 from seawall.store.redaction import redact_data
+from seawall.system.files import short_hash
 
 _KEEP_SECONDS = 30 * 24 * 3600
 _TEXT_LIMIT = 4_000
@@ -75,9 +76,7 @@ class State:
 
     def is_first(self, topic: str) -> bool:
         """True for the first event that asks, also when that event is evaluated again."""
-        from hashlib import blake2b
-
-        key = "first:" + blake2b(topic.encode(errors="replace"), digest_size=12).hexdigest()
+        key = f"first:{short_hash(topic)}"
         rows = self._database.query(f"SELECT event FROM state WHERE {_ROW}", *self._scope, key)
         if rows:
             return bool(rows[0][0] == self._event_id)

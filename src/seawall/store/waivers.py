@@ -23,7 +23,7 @@ class Allowance(Struct, frozen=True):
 
 
 def fingerprint(directory: str, call: bytes) -> str:
-    from hashlib import blake2b
+    from _blake2 import blake2b  # what hashlib gives, without loading OpenSSL
 
     return blake2b(os.fsencode(directory) + b"\0" + call, digest_size=20).hexdigest()
 

@@ -12,36 +12,40 @@ from fnmatch import fnmatchcase
 
 MAX_PATH = 4096  # no system opens a longer one
 
-_no_links: ContextVar[set[str] | None] = ContextVar("no_links", default=None)
+_MAX_REMEMBERED = 20_000
+_remembered: ContextVar[dict[str, str] | None] = ContextVar("real paths", default=None)
 
 
 @contextmanager
 def remembering_paths() -> Iterator[None]:
-    """For the moment that one event takes: its paths share most of their directories."""
-    token = _no_links.set(set())
+    """While links may be taken not to change, as in one event, each is looked for once."""
+    token = _remembered.set({})
     try:
         yield
     finally:
-        _no_links.reset(token)
+        _remembered.reset(token)
 
 
 def real(path: str) -> str:
     """The path with its links followed, as far as they exist."""
     if len(path) > MAX_PATH:
         return os.path.normpath(path)[:MAX_PATH]
-    try:
-        return path if _is_plain(path) else os.path.realpath(path)
-    except (OSError, ValueError, RecursionError):
-        return os.path.normpath(path)
+    if (known := _remembered.get()) is None or len(known) > _MAX_REMEMBERED:
+        known = {}
+    if path not in known:
+        try:
+            known[path] = path if _is_plain(path, known) else os.path.realpath(path)
+        except (OSError, ValueError, RecursionError):
+            return os.path.normpath(path)
+    return known[path]
 
 
-def _is_plain(path: str) -> bool:
+def _is_plain(path: str, known: dict[str, str]) -> bool:
     """Most paths are real already, and this finds that out in a third of realpath's time."""
     if path[:1] != "/" or path[:2] == "//" or os.path.normpath(path) != path:
         return False
-    known = _no_links.get()
     unknown = []
-    while path and not (known and path in known):
+    while path and known.get(path) != path:
         unknown.append(path)
         path = path.rpartition("/")[0]
     for path in reversed(unknown):
@@ -50,8 +54,7 @@ def _is_plain(path: str) -> bool:
                 return False
         except OSError:
             break
-        if known is not None:
-            known.add(path)
+        known[path] = path
     return True
 
 
@@ -87,14 +90,24 @@ def covers(pattern: str, path: str) -> bool:
 
     Letter case is ignored, as it is on macOS, so use this to protect and never to permit.
     """
+    if _are_simple(pattern, path):
+        return f"{path}/".casefold().startswith(f"{pattern.rstrip('/')}/".casefold())
     wanted, actual = segments(pattern), segments(path)
     return len(wanted) <= len(actual) and _all_match(wanted, actual)
 
 
 def reaches_into(pattern: str, directory: str) -> bool:
     """Whether a path or shell pattern may name the directory or something below it."""
+    if _are_simple(pattern, directory):
+        return f"{pattern}/".casefold().startswith(f"{directory.rstrip('/')}/".casefold())
     wanted, actual = segments(pattern), segments(directory)
     return len(wanted) >= len(actual) and _all_match(wanted, actual)
+
+
+def _are_simple(pattern: str, path: str) -> bool:
+    """Whether they can be compared as text."""
+    has_wildcard = "*" in pattern or "?" in pattern or "[" in pattern
+    return pattern[:1] == path[:1] == "/" and not (has_wildcard or "//" in pattern or "//" in path)
 
 
 def _all_match(patterns: list[str], names: list[str]) -> bool:
