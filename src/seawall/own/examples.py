@@ -53,7 +53,8 @@ def try_examples(
     if only and only not in defined:
         hint = f" Did you mean {nearest(only, defined)}?" if defined else ""
         raise SeawallError(f"There is no rule {only} in TOML.{hint}")
-    tried, untested = [], []
+    tried: list[Tried] = []
+    untested = []
     for layer in layers:
         for rule, definition in layer.definitions.items():
             if definition and only in (None, rule):

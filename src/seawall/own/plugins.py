@@ -52,7 +52,8 @@ class StandIn(Rule):
         reply = self._ask("check", _scene_of(ctx))
         for found in msgspec.convert(reply.value or [], list[Found]):
             change = partial(self._rewrite, found.rewrite) if found.rewrite else None
-            yield Finding(**msgspec.structs.asdict(found) | {"rewrite": change})
+            fields: dict[str, Any] = msgspec.structs.asdict(found) | {"rewrite": change}
+            yield Finding(**fields)
         _value_of(reply)
 
     def conclude(self, ctx: Context[Any], outcome: Outcome) -> None:

@@ -7,8 +7,8 @@ team's entries stale, so change them only for a good reason.
 from seawall.hosts.host import HOOK_MARK, SHARED_FLAG, HookCommand
 
 _INSTALL = (
-    "Install it with pipx or uv, as its README says (pipx install SOURCE), so that seawall is on "
-    "your PATH. Then run: seawall doctor"
+    "Run pipx install git+URL, with the URL of the Seawall repository, or pipx install . in a "
+    "clone of it. Then check with: seawall doctor"
 )
 _RUN = f'PATH="$PATH:$HOME/.local/bin"; seawall hook {SHARED_FLAG} 2>/dev/null && exit; '
 # A person's own entries have a full path, so they need no `seawall` on PATH.
