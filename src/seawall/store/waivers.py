@@ -9,6 +9,7 @@ from msgspec import Struct
 from seawall.core.errors import SeawallError
 from seawall.store.database import Database
 from seawall.store.redaction import redact
+from seawall.system.files import digest
 
 ONCE_SECONDS = 600
 _CODE_SECONDS = 7 * 24 * 3600
@@ -23,9 +24,7 @@ class Allowance(Struct, frozen=True):
 
 
 def fingerprint(directory: str, call: bytes) -> str:
-    from _blake2 import blake2b  # what hashlib gives, without loading OpenSSL
-
-    return blake2b(os.fsencode(directory) + b"\0" + call, digest_size=20).hexdigest()
+    return digest(os.fsencode(directory) + b"\0" + call, 20)
 
 
 class Waivers:

@@ -7,8 +7,12 @@ from contextlib import suppress
 
 from seawall.core.errors import SeawallError
 
+try:
+    from _blake2 import blake2b  # hashlib gives the same, but only after loading OpenSSL
+except ImportError:
+    from hashlib import blake2b
+
 MAX_TEXT_BYTES = 4 * 2**20
-_LARGE_PRIME = 10**24 + 7
 
 Stamp = tuple[int, int, int] | None
 
@@ -94,12 +98,14 @@ def write_atomically(path: str, data: bytes, *, private: bool = False) -> None:
 
 def name_for(path: str) -> str:
     """A file name that stands for a path: readable, and the same each time."""
-    from hashlib import blake2b
+    return f"{os.path.basename(path).lstrip('.')[:40]}-{digest(os.fsencode(path), 8)}"
 
-    digest = blake2b(os.fsencode(path), digest_size=8).hexdigest()
-    return f"{os.path.basename(path).lstrip('.')[:40]}-{digest}"
+
+def digest(data: bytes, size: int) -> str:
+    """A hash of so many bytes, in hexadecimal."""
+    return blake2b(data, digest_size=size).hexdigest()
 
 
 def short_hash(text: str) -> str:
-    """A name for a text, the same in every process. It is no secret, and needs no hashlib."""
-    return f"{int.from_bytes(text.encode(errors='replace')) % _LARGE_PRIME:x}"
+    """A name for a text, the same in every process."""
+    return digest(text.encode(errors="surrogatepass"), 10)
