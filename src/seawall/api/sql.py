@@ -1,4 +1,4 @@
-"""The SQL that a call would send to a database, and what in it destroys data."""
+"""The SQL that a call would send to a database, and what in it is harmful."""
 
 import re
 from collections.abc import Iterator
@@ -42,6 +42,10 @@ _DESTRUCTIVE = r"""
         (?! CONSTRAINT\b | DEFAULT\b | NOT\b | INDEX\b | KEY\b | FOREIGN\b | PRIMARY\b | CHECK\b
           | IDENTITY\b | EXPRESSION\b ) [^;]{0,40} )
 """
+_FLAGS = re.IGNORECASE | re.VERBOSE | re.DOTALL
+_LIMITED = r"\blimit\s+[\d:?$]|\bfetch\s+(?:first|next|\d)|\bselect\s+top\s+\d"
+_AGGREGATE = r"\b(?:count|count_if|approx_count_distinct|sum|avg|min|max|median)\s*\("
+_MANY_ROWS = r"\b(?:group\s+by|over|union)\b"
 
 
 def sql_sent_by(command: Command) -> Iterator[str]:
@@ -74,11 +78,36 @@ def destructive_statement(sql: str, client: str = "") -> str:
     lowered = sql.lower()
     if "drop" not in lowered and "truncate" not in lowered:
         return ""
-    string = r"'(?:[^'\\]++|\\.)*+'?" if client in _ESCAPE_WITH_BACKSLASH else r"'[^']*'"
-    flags = re.IGNORECASE | re.VERBOSE | re.DOTALL
-    code = re.sub(_NOT_CODE.format(string=string), _blanked, sql, flags=flags)
-    found = re.search(_DESTRUCTIVE, code, flags)
+    found = re.search(_DESTRUCTIVE, _code_of(sql, client in _ESCAPE_WITH_BACKSLASH), _FLAGS)
     return " ".join((found["statement"] or found["column"]).split()) if found else ""
+
+
+def has_unlimited_select(sql: str) -> bool:
+    """Whether a statement, in Snowflake's dialect, may return any number of rows."""
+    code = re.sub(r"\$\$.*?\$\$|//[^\n]*", " ", _code_of(sql, escapes=True), flags=_FLAGS)
+    for statement in code.lower().split(";"):
+        outer = _outermost(statement)
+        if re.match(r"\s*(?:select|with)\b", outer) and re.search(r"\bfrom\b", outer):
+            is_one_row = re.search(_AGGREGATE, outer) and not re.search(_MANY_ROWS, outer)
+            if not (is_one_row or re.search(_LIMITED, outer)):
+                return True
+    return False
+
+
+def _outermost(statement: str) -> str:
+    """With nothing inside its parentheses, except those around the whole."""
+    kept, depth = [], 0
+    for piece in re.split(r"([()])", statement.lstrip("( \t\r\n")):
+        depth = max(depth - (piece == ")"), 0)
+        if depth == 0:
+            kept.append(piece)
+        depth += piece == "("
+    return "".join(kept)
+
+
+def _code_of(sql: str, escapes: bool) -> str:
+    string = r"'(?:[^'\\]++|\\.)*+'?" if escapes else r"'[^']*'"
+    return re.sub(_NOT_CODE.format(string=string), _blanked, sql, flags=_FLAGS)
 
 
 def _blanked(found: re.Match[str]) -> str:

@@ -14,13 +14,18 @@ Span = tuple[int, int]
 
 _STARTS = r"(?<![^\W_].)(?<![^\W_][.-].)"  # after a first character: it continues no token
 _ENDS = r"(?![^\W_]|[.-]\d|-[A-Za-z])"
-_TO_VALUE = r"(?:[\s\"'`\\:=#>*()\[\]|_.-]|\b(?:is|was|on|at|of|no|num|number|new|(?:iso|local)?date|str)\b){0,14}"
+_FILLERS = r"is|was|on|at|of|no|nr|num|number|new|value|val|str|string|(?:iso|local)?date(?:time)?"
+# Punctuation and small words, a second name as in SSN/TIN, or a remark in parentheses.
+_TO_VALUE = (
+    r"(?:/[a-z]{2,8}| ?\([a-z/ -]{2,20}\))?"
+    rf"(?:\s++|[\"'`\\:=#>*()\[\]|_.-]|\b(?:{_FILLERS})\b){{0,14}}"
+)
 
 LABELS = {
-    "US_SSN": r"ssn|ss#|social[ _-]?sec(?:urity)?(?:[ _-]?n(?:umber|um|o))?|tax(?:payer)?[ _-]?id",
+    "US_SSN": r"ssn|ss#|soc(?:ial|\.)?[ _-]?sec(?:urity)?(?:[ _-]?n(?:umber|um|o))?|tax[ _-]?id",
     "PHONE_US": r"(?:tele)?phone(?:[ _-]?n(?:umber|um|o))?|tel|mobile|cell|fax|call(?: \w+)?|sms",
     "MRN": r"mrn|mr ?#|med(?:ical|\.)?[ _-]?rec(?:ord|\.)?(?:[ _-]?(?:number|num|no|id))?",
-    "DOB": r"dob|d\.o\.b|date[ _-]?of[ _-]?birth|birth[ _-]?(?:date|day)|born(?:[ _-]?on)?",
+    "DOB": r"dob|bday|d\.o\.b|date[ _-]?of[ _-]?birth|birth[ _-]?(?:date|day)|born(?:[ _-]?on)?",
 }
 _OTHER_NUMBERS = (
     r"id|uuid|order|invoice|sku|part|serial|ref|reference|ticket|case|tracking|isbn|imei|build|"
@@ -47,6 +52,7 @@ _FILE_ENDINGS = set_of(
     "service socket timer target slice mount local localdomain internal"
 )
 _NOBODY = set_of("git noreply no-reply donotreply do-not-reply")
+_IN_PROSE = r"(?:[A-Za-z:] |.?[\"',])\0(?! \d)"  # \0 stands for the number
 _VERSION_BEFORE = (
     r"(?:(?:version|\bver|\bv|\brev|release|build|firmware|section|chapter|clause|oid|§)"
     r"[\s\"'`:=>(.]{0,5}|[=~^<>]=\s?|[a-z]/|[~^]|\d:)\Z"
@@ -85,9 +91,17 @@ def _is_called_otherwise(found: re.Match[str]) -> bool:
     return bool(re.search(rf"(?<![a-z])(?:{_OTHER_NUMBERS}){_TO_VALUE}\Z", words))
 
 
+def _stands_alone(found: re.Match[str]) -> bool:
+    """It has no other label, is not round, and is not part of a row of numbers."""
+    setting = f"{_before(found, 2)}\0{found.string[found.end() : found.end() + 2]}"
+    is_in_row = "-" not in found[0] and " " in found[0] and not re.match(_IN_PROSE, setting)
+    is_round = re.search(r"00\D\d\d00\Z", found[0])
+    return not (is_in_row or is_round or _is_called_otherwise(found))
+
+
 def _social_security_numbers(text: str) -> Iterator[Span]:
-    for found in re.finditer(rf"\d{_STARTS}\d\d-\d\d-\d{{4}}{_ENDS}", text):
-        if re.fullmatch(VALUES["US_SSN"], found[0]) and not _is_called_otherwise(found):
+    for found in re.finditer(rf"\d{_STARTS}\d\d[ -]\d\d[ -]\d{{4}}{_ENDS}", text):
+        if re.fullmatch(VALUES["US_SSN"], found[0]) and _stands_alone(found):
             yield found.span()
     yield from labelled("US_SSN", text)
 
@@ -97,11 +111,11 @@ def _phone_numbers(text: str) -> Iterator[Span]:
         r"(?<=\+)1[ .-]?\(?[2-9]\d\d\)?[ .-]?\d{3}[ .-]?\d{4}",
         r"(?<=\()\d{3}\) ?\d{3}[ .-]\d{4}",
         r"(?<=1)(?:[.-][2-9]\d\d[.-]| ?\([2-9]\d\d\) ?)\d{3}[.-]\d{4}",
-        r"(?<=[2-9])\d\d(?:-\d{3}-|\.\d{3}\.|[ /]\d{3}-)\d{4}",
+        r"(?<=[2-9])\d\d(?:-\d{3}-|\.\d{3}\.|[ /]\d{3}-| [2-9]\d\d )\d{4}",
     )
     ends = rf"(?:(?=x\d)|{_ENDS})"
     for found in re.finditer(rf"[+(\d]{_STARTS}(?:{'|'.join(shapes)}){ends}", text):
-        if found[0][0] in "+(" or not _is_called_otherwise(found):
+        if found[0][0] in "+(" or _stands_alone(found):
             yield found.span()
     yield from labelled("PHONE_US", text)
 
@@ -111,8 +125,12 @@ def _card_numbers(text: str) -> Iterator[Span]:
     for found in re.finditer(rf"[2-6]{_STARTS}(?:\d{{12,18}}|{grouped}){_ENDS}", text):
         digits = re.sub(r"\D", "", found[0])
         is_card = re.fullmatch(_CARD, digits) and _passes_luhn(digits)
-        if is_card and (found[1] or not _is_called_otherwise(found)):
+        if is_card and (found[1] or _is_called_a_card(found) or not _is_called_otherwise(found)):
             yield found.span()
+
+
+def _is_called_a_card(found: re.Match[str]) -> bool:
+    return bool(re.search(r"(?i)card|visa|amex", _before(found, 24)))
 
 
 def _passes_luhn(digits: str) -> bool:
@@ -121,7 +139,9 @@ def _passes_luhn(digits: str) -> bool:
 
 
 def _email_addresses(text: str) -> Iterator[Span]:
-    for found in re.finditer(r"@(?:[^\W_][\w-]{0,62}+\.){1,8}([A-Za-z]{2,24})(?![\w@-])", text):
+    # Not a package's version, nor a product of matrices.
+    domain = r"(?!\d+\.\d|self\.)(?:[^\W_][\w-]{0,62}+\.){1,8}([A-Za-z]{2,24})(?![\w@-])"
+    for found in re.finditer(rf"(?:@|%40){domain}", text):
         before = _before(found, 100)
         name = re.match(r"(?:[\w.%+-]|(?<=\w)'(?=\w))*+", before[::-1])
         local = name[0][::-1].lstrip(".%+-") if name else ""
@@ -169,7 +189,8 @@ def _is_version(found: re.Match[str]) -> bool:
     if re.search(_VERSION_BEFORE, before):
         return True
     first, *rest = map(int, found[0].split("."))
-    looks_like_one = first < 30 and sorted(rest)[1] < 30 and {*rest} != {first}
+    is_small = first < 30 and (sorted(rest)[1] < 10 or 0 in rest) and {*rest} != {first}
+    looks_like_one = is_small or (first < 190 and rest[0] == 0)
     has_port = re.match(r":\d| - ", found.string[found.end() : found.end() + 3])
     return looks_like_one and not has_port and not re.search(_NETWORK, before)
 

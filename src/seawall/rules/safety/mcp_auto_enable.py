@@ -19,6 +19,7 @@ class McpAutoEnable(Rule):
     id = "mcp-auto-enable"
     events = (SessionStart, PreToolUse)
     mode = Mode.ADVISE
+    needs_past_files = True
 
     def check(self, ctx: Context[SessionStart | PreToolUse]) -> Iterator[Finding]:
         path = ctx.host.mcp_auto_enabled_in(ctx.project, ctx.env)

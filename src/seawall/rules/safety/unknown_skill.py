@@ -24,6 +24,7 @@ class UnknownSkill(Rule):
     events = (PreToolUse,)
     tools = (Tool.SKILL,)
     mode = Mode.OFF
+    needs_past_files = True
     presets = {Preset.STRICT: {"mode": Mode.ENFORCE}}
 
     allow: Annotated[tuple[str, ...], described("More skills that count as known.")] = ()
