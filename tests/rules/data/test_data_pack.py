@@ -255,8 +255,8 @@ for line in sys.stdin:
         "tools/call": {"content": [{"type": "text", "text": text}]},
     }
     if "id" in request:
-        reply = {"jsonrpc": "2.0", "id": request["id"], "result": results.get(request["method"], {})}
-        print(json.dumps(reply), flush=True)
+        result = results.get(request["method"], {})
+        print(json.dumps({"jsonrpc": "2.0", "id": request["id"], "result": result}), flush=True)
 """
 
 

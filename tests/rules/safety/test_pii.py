@@ -92,6 +92,8 @@ def test_other_ways_to_write_and_what_passes(guard):
     adopt(guard)
     path = str(guard.sandbox.write("AUTHORS", "Ann <ann@mail.org>\n"))
     assert guard.verdict("cat >> notes <<'X'\nssn 536-22-1847\nX") == "deny"
+    assert guard.verdict("echo bo@mail.org | tee -a AUTHORS") == "deny"
+    assert guard.verdict("echo '[EMAIL]' >> AUTHORS; grep bo@mail.org AUTHORS > found") == "pass"
     edit = {"file_path": path, "old_string": "Ann <ann@mail.org>"}
     assert guard.tool("Edit", **edit, new_string="Bo <bo@mail.org>").decision == "deny"
     assert guard.tool("Edit", **edit, new_string="Anna <ann@mail.org>").json == {}

@@ -28,8 +28,8 @@ def hours_covered(given: Mapping[str, Any]) -> float:
 
 
 def _duration(text: str) -> float | None:
-    pattern = rf"(?:now ?-|last|past|-)?[ _]?(\d{{1,9}}(?:\.\d+)?)?[ _]?({'|'.join(_UNITS)})[a-z]*(?: ago)?"
-    found = re.fullmatch(pattern, text.lower())
+    amount = rf"(\d{{1,9}}(?:\.\d+)?)?[ _]?({'|'.join(_UNITS)})[a-z]*"
+    found = re.fullmatch(rf"(?:now ?-|last|past|-)?[ _]?{amount}(?: ago)?", text.lower())
     return float(found[1] or 1) * _UNITS[found[2]] if found else None
 
 

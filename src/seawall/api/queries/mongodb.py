@@ -10,6 +10,8 @@ import msgspec
 from seawall.core.text import well_formed
 from seawall.core.tools import ToolCall
 
+_Path = tuple[str, ...]
+
 _MAX_DEPTH = 40
 _FILTERED = ("find", "updatemany", "deletemany")
 _COMPARISONS = ("$eq", "$ne", "$in", "$nin")
@@ -115,9 +117,7 @@ def _decoded(value: Any) -> Any:
     return value
 
 
-def _leaves(
-    value: Any, path: tuple[str, ...] = (), depth: int = 0
-) -> Iterator[tuple[tuple[str, ...], str]]:
+def _leaves(value: Any, path: _Path = (), depth: int = 0) -> Iterator[tuple[_Path, str]]:
     """Each string, with the keys that lead to it."""
     if isinstance(value, str):
         yield path, value
@@ -129,7 +129,7 @@ def _leaves(
             yield from _leaves(item, path, depth + 1)
 
 
-def _field(path: tuple[str, ...]) -> str:
+def _field(path: _Path) -> str:
     return ".".join(key for key in path if not key.startswith("$"))
 
 

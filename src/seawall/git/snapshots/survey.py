@@ -7,7 +7,7 @@ from collections.abc import Callable, Collection, Iterable
 
 from msgspec import Struct
 
-from seawall.git.runner import GitRunner
+from seawall.git.runner import GitError, GitRunner
 
 _STATUS = ("--porcelain=v2", "-z", "--branch", "--no-ahead-behind", "--no-renames")
 _FIELDS_BEFORE_PATH = {"1": 8, "u": 10, "?": 1}
@@ -52,6 +52,8 @@ def survey(git: GitRunner, limits: Limits, also: Collection[str] = ()) -> Survey
         else:
             path = entry.split(" ", _FIELDS_BEFORE_PATH[entry[0]])[-1]
             (new if entry[0] == "?" else tracked).append(path.removesuffix("/"))
+    if "branch.oid" not in headers:
+        raise GitError("git status did not say which commit is checked out.")
     head, branch = headers["branch.oid"], headers["branch.head"]
     found = Survey("" if head == "(initial)" else head, "" if branch == "(detached)" else branch)
     # If not all fits, what lies deep is the likeliest to be installed or generated.

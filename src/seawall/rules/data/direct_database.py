@@ -48,11 +48,7 @@ class DirectDatabase(Rule):
     ] = ("mongo", "datadog", "snowflake")
 
     def check(self, ctx: Context[PreToolUse]) -> Iterator[Finding]:
-        if any(command.program in ("pytest", "jest", "vitest") for command in ctx.commands):
-            commands = [command for command in ctx.commands if command.program != "uv"]
-        else:
-            commands = ctx.commands
-        for command in filter(self._goes_direct, commands):
+        for command in filter(self._goes_direct, ctx.commands):
             problem = f"{quote(command.source)} would reach the data directly."
             yield objection(problem, "Use the MCP tool for it, or ask the user to run this.")
 
@@ -69,7 +65,7 @@ class DirectDatabase(Rule):
 def _clues(command: Command) -> Iterator[str]:
     """The name of the script that it runs, and the libraries that it is seen to load."""
     script = command.program if command.program.endswith(_SCRIPTS) else ""
-    if command.program == "uv" and command.args[:1] == ("run",):
+    if command.program == "uv" and command.args[:1] == ("run",) and "pytest" not in command.args:
         yield from parse_arguments(command.args, "--with").values("--with")
     elif command.program.rstrip("0123456789.") in _INTERPRETERS:
         arguments = parse_arguments(command.args, "-c -e --eval -p -m", stop_at_operand=True)

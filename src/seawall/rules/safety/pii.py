@@ -20,6 +20,7 @@ from seawall.core.events import PostToolUse, PostToolUseFailure, PreToolUse
 from seawall.core.text import printable, shorten, some_of
 from seawall.core.tools import FileEdit
 from seawall.shell.access import PRINTERS, Use
+from seawall.shell.commands import UNKNOWN
 from seawall.system.files import peek_text
 from seawall.system.paths import is_within, real
 
@@ -73,15 +74,17 @@ class Pii(Rule):
     def check(self, ctx: Ctx) -> Iterator[Finding]:
         if not (self.entities or self.custom_patterns):
             return
+        is_before = isinstance(ctx.event, PreToolUse)
+        edits = [*ctx.tool.edits, *_shell_writes(ctx)] if is_before else []
+        if is_before and not edits:
+            return
         from seawall.api.pii.scanning import Scanner
 
         scanner = Scanner(self.entities, self.custom_patterns)
-        if isinstance(ctx.event, PreToolUse):
-            from_shell = [FileEdit(a.path, a.content) for a in ctx.accesses if a.content]
-            for edit in (*ctx.tool.edits, *from_shell):
-                if edit.new and not self._excludes(edit.path, ctx):
-                    yield from self._judge_write(edit, edit.new, scanner)
-        elif not self._shows_only_excluded(ctx):
+        for edit in edits:
+            if edit.new and not self._excludes(edit.path, ctx):
+                yield from self._judge_write(edit, edit.new, scanner)
+        if not (is_before or self._shows_only_excluded(ctx)):
             yield from _judge_output(ctx, scanner)
         if scanner.slow:
             message = f"The pattern {some_of(scanner.slow)} ran out of time, so it hid nothing."
@@ -110,6 +113,14 @@ class Pii(Rule):
         if not self.exclude_paths or not is_within(path := real(path), ctx.project.root):
             return False
         return _matcher(self.exclude_paths)(os.path.relpath(path, ctx.project.root))
+
+
+def _shell_writes(ctx: Ctx) -> Iterator[FileEdit]:
+    """As far as the command shows the text. An addition replaces only what is not known."""
+    for access in ctx.accesses:
+        text = access.command.written if access.command and access.use is Use.WRITE else None
+        if text and text != UNKNOWN and not access.path.startswith("/dev/"):
+            yield FileEdit(access.path, text.strip(UNKNOWN), None if access.content else UNKNOWN)
 
 
 def _judge_output(ctx: Ctx, scanner: "Scanner") -> Iterator[Finding]:
