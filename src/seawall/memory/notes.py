@@ -43,7 +43,7 @@ def set_section(path: str, title: str, body: str, lock: str) -> None:
 
 
 def move_overflow(path: str, limit: int, lock: str) -> str:
-    """Cut a file to `limit` lines, the last of which points to the rest. Where they went, if any."""
+    """Cut a file to `limit` lines, the last pointing to the rest. The result is where that is."""
     moved_to = ""
 
     def change(old: bytes) -> bytes:

@@ -11,8 +11,8 @@ BLOCKED = "BLOCKED:"
 
 _TERMS = """\
 This is task {number} of the checklist {checklist}. Do it, and no other. When you end your turn, the
-command below is run, and the task is ticked if it passes. Do not tick it yourself, and do not weaken
-a test to make it pass. Commit only if the task or the project's instructions ask for it.
+command below is run, and the task is ticked if it passes. Do not tick it yourself, and do not
+weaken a test to make it pass. Commit only if the task or the project's instructions ask for it.
 
 {test}
 

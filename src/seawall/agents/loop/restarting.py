@@ -9,7 +9,7 @@ _GRACE_CALLS = 10  # in which to make its checkpoint
 
 
 class Restarting:
-    """A runner around another. The session's hook makes the file `flag` once the limit is passed."""
+    """A runner around another. The session's hook makes the file `flag` at the limit."""
 
     def __init__(self, runner: Runner, flag: str) -> None:
         self.knows_protocol = runner.knows_protocol

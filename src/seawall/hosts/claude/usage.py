@@ -24,9 +24,6 @@ class TokenCounts(Struct):
         return sum(filter(None, msgspec.structs.astuple(self)))
 
 
-_Usage = TokenCounts
-
-
 class _Message(Struct):
     usage: TokenCounts | None = None
 

@@ -54,13 +54,13 @@ def parse(text: str) -> Entry:
     if not re.fullmatch(r"[\w-]{0,64}", entry_id := _word(values, "id")):
         raise SeawallError("`id` must be up to 64 letters, digits and dashes.")
     tags = values.get("tags", [])
-    tags = tags if isinstance(tags, list) else [tags]
+    tags = tags if isinstance(tags, list) else [_word(values, "tags")]
     if not all(isinstance(tag, str) for tag in tags):
         raise SeawallError("`tags` must be a list of words.")
     return Entry(
         id=entry_id,
         text=checked_text(body),
-        tags=checked_tags(tag for tag in tags if tag not in _NOTHING),
+        tags=checked_tags(tags),
         tool=checked_label(_word(values, "tool")),
         confidence=_choice(values, "confidence", Confidence.MEDIUM),
         status=_choice(values, "status", Status.ACTIVE),

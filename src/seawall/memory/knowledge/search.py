@@ -11,7 +11,7 @@ from seawall.memory.knowledge.words import meanings_of, phrase, terms_of
 
 _MAX_TERMS = 32
 _SHORTLIST = 40  # of the best by BM25, to which the boosts are then applied
-_ALWAYS_SCORED = 600
+_ALWAYS_SCORED = 1_000
 _SCORE = "-bm25(words, 1, 2, 1)"  # the weights of an entry's text, meanings and labels
 _TOOL_BOOST = 0.2
 _TAG_BOOST = 0.1

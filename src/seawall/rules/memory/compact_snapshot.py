@@ -5,7 +5,7 @@ from seawall.api import Context, Finding, Mode, Rule, advice, described, note
 from seawall.api.notes import index_file
 from seawall.core.events import Event, PreCompact, SessionStart
 from seawall.memory.places import TASK_VARIABLE, notes_lock
-from seawall.system.files import peek_text
+from seawall.system.files import peek_text, short_hash
 
 
 class CompactSnapshot(Rule):
@@ -32,32 +32,36 @@ class CompactSnapshot(Rule):
     ] = False
 
     def check(self, ctx: Context[Event]) -> Iterator[Finding]:
-        state = ctx.agent_state(self.id)
-        if isinstance(ctx.event, PreCompact):
-            state.set("work", snapshot := _snapshot(ctx))
+        is_before = isinstance(ctx.event, PreCompact)
+        if not (is_before or getattr(ctx.event, "source", "") == "compact"):
+            return
+        state, did = ctx.agent_state(self.id), ctx.host.memory.recent_activity(ctx.event)
+        request = ctx.env.get(TASK_VARIABLE) or next(iter(did.prompts), "")
+        moment = short_hash(repr((request, did.calls[:5])))
+        if is_before:
+            snapshot = _snapshot(ctx, request)
+            state.set("work", [moment, snapshot])
             yield note("Saved a snapshot of the work.")
             if self.write_to_memory and snapshot and ctx.event_id and not ctx.event.agent_id:
                 from seawall.memory.notes import set_section
 
                 lock = notes_lock(ctx.dirs, ctx.project)
                 set_section(index_file(ctx), "Pre-compact snapshot", snapshot, lock)
-        elif isinstance(ctx.event, SessionStart) and ctx.event.source == "compact":
-            # Should the hook have missed the compaction, the present is nearly as good.
-            if snapshot := state.get("work") or _snapshot(ctx):
-                yield advice(f"The state of the work before compaction:\n{snapshot}").again()
-            state.delete("work")
+            return
+        # The host may prepare a compaction long before it makes one, and work goes on meanwhile.
+        saved_at, saved = state.get("work", ("", ""))
+        if snapshot := saved if saved_at == moment else _snapshot(ctx, request):
+            yield advice(f"The state of the work before compaction:\n{snapshot}").again()
+        state.delete("work")
 
 
-def _snapshot(ctx: Context[Event]) -> str:
+def _snapshot(ctx: Context[Event], request: str) -> str:
     from seawall.memory.notes import section_of
     from seawall.memory.snapshot import describe_work
 
-    memory = ctx.host.memory
-    task = ctx.env.get(TASK_VARIABLE)
-    prompts = [task] if task else memory.recent_activity(ctx.event).prompts
     return describe_work(
         ctx.git_in(ctx.project.root),
-        request=next(iter(prompts), ""),
+        request=request,
         current_work=section_of(peek_text(index_file(ctx)), "Current Work"),
-        tasks=memory.open_tasks(ctx.event, ctx.env),
+        tasks=ctx.host.memory.open_tasks(ctx.event, ctx.env),
     )

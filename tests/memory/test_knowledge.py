@@ -1,0 +1,207 @@
+import sqlite3
+import stat
+from contextlib import closing
+
+import pytest
+from hypothesis import example, given, settings
+from hypothesis import strategies as st
+
+from seawall.core.errors import SeawallError
+from seawall.git.project import Project
+from seawall.memory.knowledge import search as retrieval
+from seawall.memory.knowledge.database import StoreError
+from seawall.memory.knowledge.entries import Confidence, Entry, Status, Visibility
+from seawall.memory.knowledge.search import related, search
+from seawall.memory.knowledge.store import opened
+from seawall.memory.profile import profile_of
+from seawall.system.dirs import Dirs
+from tools.lessons import lessons, questions, recall_at_five
+
+
+def store(home, project="/ours", create=True):
+    return opened(Dirs({"SEAWALL_HOME": str(home), "HOME": "/"}), Project(project), create=create)
+
+
+@pytest.fixture
+def knowledge(tmp_path):
+    with store(tmp_path) as knowledge:
+        yield knowledge
+
+
+@pytest.fixture(scope="module")
+def library(tmp_path_factory):
+    with store(tmp_path_factory.mktemp("library")) as knowledge:
+        with knowledge.transaction():
+            for entry in lessons():
+                knowledge.insert(entry)
+        yield knowledge
+
+
+def found(knowledge, query, **options):
+    return [hit.entry.text for hit in search(knowledge, query, **options)]
+
+
+def test_recall_at_five(library):
+    assert len(lessons()) >= 200
+    assert len(questions("tuning")) >= 50
+    assert recall_at_five(library, questions("tuning")) >= 0.9
+
+
+@pytest.mark.parametrize(
+    ("text", "query"),
+    [
+        ("Retried connections are pooled", "pooling a connection"),
+        ("ImagePullBackOff needs regcred", "back off"),
+        ("Call get_user_name", "getUserName"),
+        ("The café menu", "cafe"),
+        ("数据库连接超时", "连接"),
+        ("Kubernetes evicts it", "k8s"),
+        ("To be or not to be", "to be"),
+    ],
+)
+def test_a_word_is_found_in_its_other_forms(knowledge, text, query):
+    knowledge.add(Entry(text="Something unrelated"))
+    knowledge.add(Entry(text=text))
+    assert found(knowledge, query) == [text]
+
+
+@settings(max_examples=60)
+@given(st.text(st.characters(exclude_categories=()) | st.sampled_from("\"'*^:(){}-+,\0 ")))
+@example('" OR 1=1; DROP TABLE entries --')
+@example("NEAR(a b) AND NOT text: *")
+@example("word " * 50_000)
+@example("x" * 100_000)
+def test_any_query_is_only_words(library, query):
+    assert "git-reflog" in [hit.entry.id for hit in search(library, f"reflog {query}", limit=300)]
+    assert len(search(library, query)) <= 5
+
+
+def test_the_projects_tools_and_confidence_break_a_tie(knowledge):
+    knowledge.add(Entry(text="Clear the cache one", tool="jest"))
+    knowledge.add(Entry(text="Clear the cache two", tool="vite"))
+    assert found(knowledge, "cache", profile={"jest"})[0].endswith("one")
+    assert found(knowledge, "cache", profile={"vite"})[0].endswith("two")
+    knowledge.add(Entry(text="Clear the cache one", confidence=Confidence.HIGH))
+    assert found(knowledge, "cache")[0].endswith("one")
+
+
+def test_tools_and_tags_are_detected(tmp_path):
+    (tmp_path / "package.json").write_text('{"devDependencies": {"jest": "1", "pg": "8"}')
+    (tmp_path / "Dockerfile.dev").touch()
+    (tmp_path / "go.mod").mkdir()
+    assert profile_of(str(tmp_path)) >= {"node", "jest", "testing", "postgres", "docker"}
+    assert "python" not in profile_of(str(tmp_path))
+
+
+def test_the_second_hop_ranks_by_shared_tags(knowledge):
+    first = knowledge.add(Entry(text="start", tags=("db", "c++"), tool="psql"))
+    knowledge.add(Entry(text="two", tags=("db",), tool="psql"))
+    knowledge.add(Entry(text="none", tags=("c",)))
+    with knowledge.transaction():
+        for number in range(150):
+            knowledge.add(Entry(text=f"one {number}", tags=("db",)))
+    hits = related(knowledge, [first], limit=200)
+    assert [(hit.entry.text, hit.via) for hit in hits[:2]] == [
+        ("two", ("db", "psql")),
+        ("one 149", ("db",)),
+    ]
+    assert {"start", "none"}.isdisjoint(hit.entry.text for hit in hits)
+
+
+def test_private_entries_reach_no_other_project(tmp_path):
+    with store(tmp_path) as ours, store(tmp_path, "/theirs") as theirs:
+        private = ours.add(Entry(text="private widget", tags=("t",)))
+        shared = ours.add(Entry(text="shared widget", tags=("t",), visibility=Visibility.GLOBAL))
+        assert found(theirs, "widget") == ["shared widget"]
+        assert related(theirs, [shared]) == []
+        assert [entry.id for entry in theirs.listed(Status.ACTIVE)] == [shared.id]
+        for act in (theirs.get, theirs.archive, theirs.accept):
+            with pytest.raises(SeawallError, match="no entry"):
+                act(private.id)
+        assert theirs.add(Entry(text="private widget")).id != private.id
+        theirs.insert(Entry(id=private.id, text="theirs"))
+        theirs.archive(private.id)
+        assert ours.get(private.id).status is Status.ACTIVE
+
+
+def test_a_crowd_in_another_project_hides_nothing(tmp_path, monkeypatch):
+    monkeypatch.setattr(retrieval, "_ALWAYS_SCORED", 10)
+    with store(tmp_path) as ours, store(tmp_path, "/theirs") as theirs:
+        ours.add(Entry(text="common"))
+        with theirs.transaction():
+            for number in range(90):
+                theirs.add(Entry(text=f"common {'rare' * (number % 2)} {number}"))
+        assert found(ours, "rare common") == ["common"]
+        assert all("rare" in text for text in found(theirs, "common rare"))
+
+
+def test_only_what_is_accepted_is_found(knowledge):
+    knowledge.stage(Entry(text="a candidate", evidence="password=hunter2"), "topic")
+    (staged,) = knowledge.listed(Status.STAGED)
+    assert (staged.evidence, found(knowledge, "candidate")) == ("password=[redacted]", [])
+    knowledge.accept(staged.id[:4], "a proverb")
+    assert (found(knowledge, "proverb"), found(knowledge, "candidate")) == (["a proverb"], [])
+    knowledge.archive(staged.id)
+    knowledge.stage(Entry(text="a candidate"), "topic")
+    assert (found(knowledge, "proverb"), knowledge.listed(Status.STAGED)) == ([], [])
+
+
+def test_saying_the_same_again_makes_one_entry(knowledge):
+    first = knowledge.add(Entry(text="Use  WAL", tags=("A",), tool="sqlite"))
+    knowledge.archive(first.id)
+    again = knowledge.add(Entry(text="use wal", tags=("b, c d",)))
+    assert (again.id, again.tags, again.tool) == (first.id, ("a", "b", "c-d"), "sqlite")
+    assert knowledge.listed(Status.ACTIVE) == [again]
+
+
+@pytest.mark.parametrize(
+    ("entry", "cause"),
+    [
+        (Entry(text=" \n"), "empty"),
+        (Entry(text="x" * 4001), "4,001 characters"),
+        (Entry(text="x", tags=('a"b',)), "cannot be a tag"),
+        (Entry(text="x", tags=tuple("abcdefghijklm")), "13 tags"),
+    ],
+)
+def test_a_bad_entry_is_refused(knowledge, entry, cause):
+    with pytest.raises(SeawallError, match=cause):
+        knowledge.add(entry)
+
+
+def test_stale_entries_are_archived_once_a_day(knowledge):
+    for text in ("stale", "used"):
+        knowledge.add(Entry(text=text))
+    knowledge.add(Entry(text="proven", confidence=Confidence.HIGH))
+    knowledge.run("UPDATE entries SET used = 0")
+    knowledge.touch(hit.entry for hit in search(knowledge, "used"))
+    assert knowledge.archive_stale(180) == 1
+    assert [entry.text for entry in knowledge.listed(Status.ARCHIVED)] == ["stale"]
+    knowledge.run("UPDATE entries SET used = 0")
+    assert knowledge.archive_stale(180) == 0
+    knowledge.run("UPDATE sweeps SET day = day - 1")
+    assert knowledge.archive_stale(180) == 1
+
+
+def test_reading_makes_no_store_and_writing_a_private_one(tmp_path):
+    with store(tmp_path, create=False) as knowledge:
+        assert search(knowledge, "anything") == []
+    assert not any(tmp_path.iterdir())
+    with store(tmp_path):
+        assert stat.S_IMODE((tmp_path / "knowledge.db").stat().st_mode) == 0o600
+
+
+@pytest.mark.parametrize("cause", ["not a database", "malformed", "newer Seawall"])
+def test_a_store_that_fails_says_so_and_is_left_as_it_is(tmp_path, cause):
+    path = tmp_path / "knowledge.db"
+    with store(tmp_path) as knowledge:
+        knowledge.add(Entry(text="precious"))
+    if cause == "newer Seawall":
+        with closing(sqlite3.connect(path)) as connection:
+            connection.execute("PRAGMA user_version = 99")
+    else:
+        kept = path.read_bytes()[: 4096 if cause == "malformed" else 0]
+        path.write_bytes(kept + b"rubbish!" * 10_000)
+    before = path.read_bytes()
+    with pytest.raises(StoreError, match=cause), store(tmp_path) as knowledge:
+        search(knowledge, "precious")
+    assert path.read_bytes() == before
