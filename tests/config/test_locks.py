@@ -152,6 +152,11 @@ def test_only_the_test_line_of_the_instructions_needs_trust(sandbox):
     assert command() == "tox"
 
 
+def test_a_file_of_comments_does_not_ask_for_trust(guard):
+    guard.sandbox.write("seawall.toml", '# preset = "strict"')
+    assert not guard.bash("ls").json
+
+
 OFF = '[rules.destructive-git]\nmode = "off"\n'
 
 

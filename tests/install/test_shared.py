@@ -95,6 +95,14 @@ def test_a_broken_seawall_counts_as_missing_and_personal_entries_as_installed(sa
     assert fire(sandbox, sandbox.call("Read")).verdict == "pass"
 
 
+def test_the_agent_cannot_disarm_the_teams_entries(guard):
+    write_entries(guard.sandbox)
+    edit = {"file_path": SHARED, "old_string": "seawall hook", "new_string": "true"}
+    assert "(self-protection)" in guard.tool("Edit", **edit).reason
+    shadow = {"file_path": ".claude/settings.local.json", "content": '{"env": {"PATH": "."}}'}
+    assert "change PATH" in guard.tool("Write", **shadow).reason
+
+
 def test_of_two_entries_exactly_one_answers_each_time_and_one_alone_always(guard):
     write_entries(guard.sandbox)
     payload = json.dumps(guard.sandbox.call("Bash", command="git reset --hard")).encode()

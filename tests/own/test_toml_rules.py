@@ -222,6 +222,11 @@ def test_examples_of_each_kind_can_hold_and_can_fail(shared_guard, keys, hit, mi
     assert [tried.failed for tried in report.examples] == [False, True, False, True]
 
 
+def test_a_glob_that_cannot_be_compiled_fails_its_example(shared_guard):
+    shared_guard.configure(mine('paths = "[z-a]"\nhits = ["a"]'))
+    assert "not valid" in examples(shared_guard.sandbox).examples[0].got
+
+
 def test_the_example_folder_passes_rules_test_and_the_schema(sandbox):
     shutil.copy(EXAMPLE, sandbox.project)
     assert sandbox.seawall("rules", "test").stdout == "10 of 10 examples held.\n"

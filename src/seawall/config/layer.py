@@ -45,6 +45,10 @@ class Layer(Struct):
         return self.name in ("user", "local", "variable")
 
     @property
+    def is_blank(self) -> bool:
+        return not (self.values or self.definitions or self.others or self.problems)
+
+    @property
     def plugins(self) -> tuple[str, ...]:
         return tuple(self.values.get(("plugins",), ()))
 

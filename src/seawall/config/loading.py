@@ -84,6 +84,8 @@ class _Files:
                 trusted[-1].is_outdated = text != copy
             if text and text != copy:
                 untrusted.append(source.parse(path, text, specs))
+                if copy is None and untrusted[-1].is_blank:  # as `init` writes it
+                    self.pending.pop()
         return trusted, untrusted
 
     def with_plugins(

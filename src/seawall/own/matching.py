@@ -1,6 +1,7 @@
 """Rules in TOML."""
 
 import os
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from fnmatch import fnmatchcase
 from functools import lru_cache
@@ -12,6 +13,7 @@ import msgspec
 from seawall.api import Context, Finding, Mode, Rule, Tool, objection
 from seawall.config.definitions import Definition, listed
 from seawall.core import events
+from seawall.core.errors import SeawallError
 from seawall.shell.access import Access, Use
 from seawall.shell.commands import UNKNOWN, Command, Place
 from seawall.shell.git import read_git
@@ -151,7 +153,10 @@ def _is_among(globs: tuple[str, ...], access: Access, ctx: Ctx) -> bool:
 def _globs(globs: tuple[str, ...]) -> Any:
     from pathspec import GitIgnoreSpec
 
-    return GitIgnoreSpec.from_lines(globs)
+    try:
+        return GitIgnoreSpec.from_lines(globs)
+    except (ValueError, re.error) as error:
+        raise SeawallError(f"`paths` has a pattern that is not valid: {error}") from error
 
 
 def _written(accesses: Iterable[Access], ctx: Ctx) -> Iterator[str]:

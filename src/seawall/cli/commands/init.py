@@ -2,12 +2,14 @@ import os
 
 import click
 
+from seawall.api.linters import detect_linters
 from seawall.cli.options import dry_run_option, host_option, yes_option
 from seawall.cli.output import complain, confirm, say, say_diff, say_table
 from seawall.config.sources import config_path
 from seawall.core.modes import Preset
 from seawall.git.project import PROJECT_CONFIG
 from seawall.hosts.host import SettingsScope
+from seawall.install.changes import Change
 from seawall.install.doctor import are_guards_live, diagnose
 from seawall.install.hooks import Hooks, scope_of
 from seawall.install.migration import set_aside
@@ -51,13 +53,8 @@ def init(
     if waves or migrate or skill.is_installed():
         changes += skill.plan_install(changes)
     path = here.dirs.user_config if user else config_path(here.project, PROJECT_CONFIG)
-    commands = {} if user or os.path.lexists(path) else detect_commands(here.project.root)
-    if commands and not dry_run:
-        say("Found these commands, which rules may run:")
-        say_table(list(commands.items()), indent="  ")
-    use_commands = bool(commands) and (yes or dry_run or confirm("Trust them?"))
-    config = plan_config(
-        path, Preset(preset) if preset else None, commands, use_commands=use_commands
+    config = _plan_config(
+        here, path, preset, detect=not user, ask=not (yes or dry_run), quiet=dry_run
     )
     if dry_run:
         for file in old.files:
@@ -78,6 +75,21 @@ def init(
     _say_result(here, "all your projects" if user else here.project.root)
     if shared:
         say(f"For every clone, commit {os.path.relpath(hooks.path)} and {os.path.relpath(path)}.")
+
+
+def _plan_config(
+    here: Surroundings, path: str, preset: str | None, *, detect: bool, ask: bool, quiet: bool
+) -> Change:
+    is_new = detect and not os.path.lexists(path)
+    commands = detect_commands(here.project.root) if is_new else {}
+    linters = detect_linters(here.project.root, here.env) if is_new else {}
+    found = [*commands.items(), *((f"lint .{kind}", command) for kind, command in linters.items())]
+    if found and not quiet:
+        say("Found these commands, which rules may run:")
+        say_table(found, indent="  ")
+    is_trusted = bool(found) and (not ask or confirm("Trust them?"))
+    chosen = Preset(preset) if preset else None
+    return plan_config(path, chosen, commands, use_commands=is_trusted, linters=linters)
 
 
 def _migrate(here: Surroundings, old: Polywave) -> None:

@@ -76,4 +76,6 @@ def weakening(before_text: str, after_text: str) -> str:
     for name in (*LOCATING_VARIABLES, "CLAUDE_PROJECT_DIR", TRUST_VARIABLE):
         if object_at(before, "env").get(name) != object_at(after, "env").get(name):
             return f"change {name}, by which Seawall finds its policy"
+    if object_at(before, "env").get("PATH") != object_at(after, "env").get("PATH"):
+        return "change PATH, by which a team's hook entries find Seawall"
     return ""
