@@ -1,7 +1,7 @@
 """Snapshots and restorations, as `seawall restore` shows them."""
 
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from functools import cache
 from typing import cast
 
@@ -46,12 +46,12 @@ class Restored(Struct, frozen=True):
     saved_as: str  # the snapshot of the files as they were; empty if nothing was done
 
 
-def photographer_at(directory: str, env: Mapping[str, str]) -> Photographer:
+def photographer_at(directory: str, env: dict[str, str]) -> Photographer:
     """With the limits that the rule has there."""
     project = find_project(directory)
     if project.repository is None:
         raise SeawallError(f"{project.root} is not in a Git repository, where snapshots are kept.")
-    policy = load_policy(Dirs(dict(env)), project, built_in_specs(), env)
+    policy = load_policy(Dirs(env), project, built_in_specs(), env)
     options = cast(rule.Snapshot, policy.rules[rule.Snapshot.id].options)
     return Photographer(project.repository, env, options.limits(project.root, real(home_of(env))))
 

@@ -86,11 +86,12 @@ class Scanner:
                 continue
             self._spent[pattern] += time.thread_time() - began
             placeholder = pattern.placeholder or f"[{pattern.name}]"
-            yield from (Hit(*m.span(), pattern.name, placeholder) for m in matches if m[0])
+            yield from (Hit(m.start(), m.end(), pattern.name, placeholder) for m in matches if m[0])
 
 
 def replaced(text: str, hits: Iterable[Hit]) -> str:
-    pieces, done = [], 0
+    pieces: list[str] = []
+    done = 0
     for hit in hits:
         pieces += (text[done : hit.start], hit.placeholder)
         done = hit.end

@@ -32,7 +32,7 @@ def restore(
     With an ID or --last it shows the diff, asks, saves the present state, and restores the PATHs,
     or all files. The index, the stash and the branches stay as they are.
     """
-    photographer = snapshots.photographer_at(".", os.environ)
+    photographer = snapshots.photographer_at(".", dict(os.environ))
     if not (words or last):
         if yes or exact or dry_run:
             raise click.UsageError("Name a snapshot by its ID, or with --last.")
