@@ -1,11 +1,11 @@
 """Answering without the resident, then starting one for the next event."""
 
 import gc
-import sys
 from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
+from seawall.runtime.importing import hasten_imports
 from seawall.system.dirs import Dirs
 
 
@@ -17,7 +17,7 @@ def answer_alone(
 ) -> None:
     """`failure` is how the exchange with the resident went wrong."""
     gc.disable()  # the process is about to end, and imports make little garbage
-    _import_msgspec()
+    hasten_imports()
     from seawall.runtime.engine import Engine, Request
 
     request = Request(*fields)
@@ -30,13 +30,3 @@ def answer_alone(
 
             is_silent = isinstance(failure, TimeoutError | BlockingIOError)
             start_resident(dirs, request.env, replace=is_silent)
-
-
-def _import_msgspec() -> None:
-    """Without typing_extensions, which it can do without and which costs one start of Python."""
-    if "typing_extensions" not in sys.modules:
-        sys.modules["typing_extensions"] = None  # type: ignore[assignment]
-        try:
-            import msgspec  # noqa: F401
-        finally:
-            del sys.modules["typing_extensions"]
