@@ -34,6 +34,14 @@ python -m venv .venv && .venv/bin/pip install -e '.[dev]' 2>&1 | tail -5
 docker compose --env-file .env up -d db
 psql -h localhost shop -c 'SELECT count(*) FROM orders'
 grep -rn "DROP TABLE" migrations/ | head
+git blame -L 1,2 shop/errors.py
+git show --stat HEAD
+sed -n '1,40p' README.md
+head -n 20 CHANGELOG.md
+cut -d= -f1 .env
+jq '.scripts' web/package.json
+du -sh .venv
+python - <<<'import sys; print(sys.version)'
 git fetch origin && git branch -a
 gh issue view 12 --comments
 """

@@ -96,7 +96,7 @@ def a_skill_that_is_not_there(agent):
     return agent.before("Skill", skill="deploy")
 
 
-@trigger("mcp-auto-enable", "warn the user")
+@trigger("mcp-auto-enable", "advise")
 def all_servers_enabled(agent):
     agent.sandbox.write(agent.sandbox.user_settings, {"enableAllProjectMcpServers": True})
     return agent.bash("pwd")
@@ -241,8 +241,9 @@ def a_query_that_finds_nothing(agent):
     return agent.after("mcp__mongodb__find", "No documents found", collection="users")
 
 
-@trigger("recall", "advise", "Start")
+@trigger("recall", "advise", "docker")
 def the_start_of_a_session(agent):
+    agent.sandbox.write("Dockerfile", "FROM scratch\n")
     return agent.event("SessionStart", source="startup")
 
 
@@ -273,9 +274,11 @@ def a_long_index(agent):
     return write(agent, memory(agent, "MEMORY.md"), "- a line\n" * 72)
 
 
-@trigger("memory-overflow", "advise", "overflow-")
+@trigger("memory-overflow", "block", "overflow-")  # after the call, that only tells the model
 def an_index_past_its_limit(agent):
-    return written(agent, memory(agent, "MEMORY.md"), "- a line\n" * 160)
+    reply = written(agent, memory(agent, "MEMORY.md"), "- a line\n" * 160)
+    assert len(memory(agent, "MEMORY.md").read_text().splitlines()) == 150
+    return reply
 
 
 @pytest.fixture
@@ -288,9 +291,8 @@ def agent(guard):
 @pytest.mark.parametrize(("play", "rule", "verdict", "said"), TRIGGERS)
 def test_trigger(agent, play, rule, verdict, said):
     reply = play(agent)
-    is_for_user = verdict == "warn the user"
-    assert reply.verdict == ("pass" if is_for_user else verdict)
-    text = reply.notice if is_for_user else reply.reason or reply.advice
+    assert reply.verdict == verdict
+    text = reply.reason or reply.advice
     assert [words for words in (f"Seawall ({rule})", *said) if words not in text] == []
 
 
