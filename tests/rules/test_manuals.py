@@ -78,8 +78,8 @@ def test_a_rule_is_one_file_named_after_it_with_a_whole_manual(rule):
     assert rule.__module__.endswith("." + rule.id.replace("-", "_"))
     headings = re.findall(r"(?m)^(\w+): ", rule.spec().manual)
     assert headings == ["Why", "Example", "Instead"]
-    options = msgspec.json.schema(rule)["$defs"][rule.__name__]["properties"]
-    assert [name for name, option in options.items() if "description" not in option] == []
+    for option in msgspec.structs.fields(rule):
+        assert option.type.__metadata__[0].description, option.name
 
 
 @pytest.mark.parametrize("preset", MODES)

@@ -49,7 +49,7 @@ def counters(ctx: Context[Any], owner: str) -> Counters | State:
     if not ctx.event_id:  # a trial run brings its own state
         return ctx.agent_state(owner)
     scope = f"{loop_of(ctx.env) or ctx.event.session_id} {ctx.event.agent_id} {owner}"
-    return Counters(f"{ctx.dirs.state}/counters", scope, ctx.event_id)
+    return Counters(ctx.dirs.counters, scope, ctx.event_id)
 
 
 def checksum(value: Any) -> int:

@@ -20,9 +20,9 @@ _RETRIED = (
 
 
 def is_meant_to_be_repeated(ctx: Context[Any], more: tuple[str, ...]) -> bool:
-    """Whether the call runs tests or a linter, waits, or runs a command that opens as `more` do."""
+    """Whether the call runs tests or a linter or waits. `more` are tools and commands' openings."""
     own = (ctx.settings.commands.test, ctx.settings.commands.lint)
-    if any(command and command in ctx.tool.command for command in own):
+    if ctx.tool.name in more or any(command and command in ctx.tool.command for command in own):
         return True
     openings = [opening.split() for opening in (*_RETRIED, *more)]
     return any(_opens_with(command, words) for command in ctx.commands for words in openings)

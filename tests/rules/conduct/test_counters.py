@@ -23,9 +23,10 @@ def test_by_default_a_loop_is_never_refused(guard):
 
 
 def test_thresholds_and_exemptions_are_options(only):
-    agent = only("stuck-loop", options='warn_at = 2\ndeny_at = 3\nexempt = ["kubectl get"]')
+    agent = only("stuck-loop", options='warn_at = 2\ndeny_at = 3\nexempt = ["kubectl get", "Poll"]')
     assert verdicts(agent, *["kubectl logs a"] * 3) == ["pass", "advise", "deny"]
     assert verdicts(agent, *["kubectl get pods"] * 3) == ["pass"] * 3
+    assert [agent.before("Poll").json for _ in range(3)] == [{}] * 3
 
 
 @pytest.mark.parametrize(

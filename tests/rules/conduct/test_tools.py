@@ -138,11 +138,12 @@ def test_what_else_is_in_the_profile_stays_and_wins(only, tmp_path):
     [
         ("observe", "CI = '1'", ""),
         ("advise", "", ""),
+        ("advise", 'A = "\\u0000"', "values"),
         ("advise", "'A; touch x' = '1'", "values"),
         ("advise", '"A\\n" = "1"', "values"),
     ],
 )
-def test_nothing_is_set_when_observing_or_with_a_bad_name(only, tmp_path, mode, values, complaint):
+def test_nothing_is_set_when_observing_or_with_a_bad_entry(only, tmp_path, mode, values, complaint):
     _, reply, profile = start(only, tmp_path, mode, values)
     assert (profile.exists(), reply.advice) == (False, "")
     assert complaint in reply.notice

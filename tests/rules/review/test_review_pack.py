@@ -44,6 +44,8 @@ def test_the_rounds_are_tunable(only):
     assert verdicts(agent, name) == ["pass"] * 3 + ["deny"]
     agent = only("review-rounds", options="limit = 1\ndirectory = './r/'\npattern = 'v(\\d+)'")
     assert verdicts(agent, "r/v{}") == ["pass"] + ["deny"] * 3
+    agent = only("review-rounds", options="directory = '.'\npattern = 'v2-r.+'")
+    assert verdicts(agent, "v2-r{}.md") == ["pass"] * 2 + ["deny"] * 2
     reply = only("review-rounds", env={"MAX_REVIEW_ROUNDS": "many"}).bash(f"touch {name.format(4)}")
     assert reply.verdict == "deny"
     assert "MAX_REVIEW_ROUNDS" in reply.notice

@@ -9,7 +9,7 @@ from seawall.core.events import Event
 from seawall.git.project import Project
 from seawall.hosts.claude import outputs
 from seawall.hosts.claude.locations import config_dir
-from seawall.hosts.claude.subagents import definition_of
+from seawall.hosts.claude.subagents import definition_of, transcript_of
 from seawall.hosts.equipment import Purpose, Tier
 from seawall.hosts.host import Env
 from seawall.hosts.payload import decode_object, list_at, object_at, text_at
@@ -55,9 +55,7 @@ class ClaudeEquipment:
 
 def _offered_tools(event: Event) -> list[str]:
     """No payload or setting tells. The transcript does, from about the agent's second call on."""
-    path = event.transcript_path
-    if event.agent_id:
-        path = f"{path.removesuffix('.jsonl')}/subagents/agent-{event.agent_id}.jsonl"
+    path = transcript_of(event, event.agent_id)
     if not os.path.isfile(path):
         return []
     try:

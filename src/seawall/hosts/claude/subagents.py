@@ -45,9 +45,16 @@ def with_launch(given: dict[str, Any], launch: Launch, launch_id: str) -> dict[s
     return rest | isolation | {"description": launch.description, "prompt": prompt}
 
 
+def transcript_of(event: Event, agent_id: str) -> str:
+    """A subagent's events name the main agent's transcript, and not its own."""
+    if not agent_id:
+        return event.transcript_path
+    return f"{event.transcript_path.removesuffix('.jsonl')}/subagents/agent-{agent_id}.jsonl"
+
+
 def origin_of(event: Event, agent_id: str) -> Origin:
     """From the meta file. That is a private format, so the token in the prompt stands in for it."""
-    stem = f"{event.transcript_path.removesuffix('.jsonl')}/subagents/agent-{agent_id}"
+    stem = transcript_of(event, agent_id).removesuffix(".jsonl")
     with suppress(SeawallError):
         meta = decode_object(peek_text(f"{stem}.meta.json").encode())
         if launch_id := text_at(meta, "toolUseId"):

@@ -9,6 +9,7 @@ from seawall.core.events import SessionStart
 from seawall.core.modes import Strength
 
 _Name = Annotated[str, Meta(pattern=r"^[A-Za-z_][A-Za-z0-9_]*$(?!\n)")]
+_Value = Annotated[str, Meta(pattern=r"^[^\x00]*$")]
 
 
 class CommandEnv(Rule):
@@ -29,7 +30,7 @@ class CommandEnv(Rule):
     mode = Mode.ADVISE
     pausable = False  # there is no later chance
 
-    values: Annotated[dict[_Name, str], described("The variables and their values.")] = {}
+    values: Annotated[dict[_Name, _Value], described("The variables and their values.")] = {}
 
     def lacks(self, here: Situation) -> str:
         return "" if self.values else "variables (`values`)"

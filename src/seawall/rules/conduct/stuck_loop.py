@@ -31,7 +31,7 @@ class StuckLoop(Rule):
 
     warn_at: Annotated[int, described("Identical calls that bring a warning.", ge=2)] = 3
     deny_at: Annotated[int, described("Identical calls that are refused.", ge=2)] = 5
-    exempt: Annotated[tuple[str, ...], described("More commands that may be repeated.")] = ()
+    exempt: Annotated[tuple[str, ...], described("More tools or commands to let repeat.")] = ()
 
     def check(self, ctx: Context[PreToolUse | UserPromptSubmit]) -> Iterator[Finding]:
         tool, state = ctx.tool, counters(ctx, self.id)

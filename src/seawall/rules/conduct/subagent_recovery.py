@@ -1,4 +1,5 @@
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Annotated
 
 from seawall.api import Context, Finding, Mode, Rule, Tool, advice, described
@@ -44,10 +45,12 @@ class SubagentRecovery(Rule):
         if not (report and (cutoff := report.cutoff or cutoff_told_in(report.text))):
             return
         agent_type, description, prompt = ctx.session_state(self.id).get(report.launch_id, task)
-        message = f"A subagent was cut short ({cutoff}). Its task: {quote(prompt or '?', 200)}."
+        message = f"A subagent was cut short ({cutoff})."
+        message += f" Its task: {quote(prompt, 200)}." if prompt else ""
         if ctx.event_id:
             remains = Remains(cutoff, agent_type, description, prompt, report.text)
             owner = loop_of(ctx.env) or event.session_id
-            path = keep(ctx.dirs, owner, report.launch_id, remains, self.max_characters)
-            message += f" The task and the partial result are saved in {printable(path)}."
+            with suppress(OSError):  # the advice matters more
+                path = keep(ctx.dirs, owner, report.launch_id, remains, self.max_characters)
+                message += f" The task and the partial result are saved in {printable(path)}."
         yield advice(message, _INSTEAD).again()

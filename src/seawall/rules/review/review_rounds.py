@@ -1,4 +1,5 @@
 import os
+import re
 from collections.abc import Iterator
 from typing import Annotated
 
@@ -33,7 +34,7 @@ class ReviewRounds(Rule):
     variables = {"MAX_REVIEW_ROUNDS": "limit"}
 
     directory: Annotated[str, described("Where reviews are kept.")] = ".adapter-workspace/reviews"
-    pattern: Annotated[Pattern, described("A review's name. Group 1 is its round.")] = _PATTERN
+    pattern: Annotated[Pattern, described("A review's name. A group holds its round.")] = _PATTERN
     limit: Annotated[int, described("Rounds that each review may take.", ge=1)] = 3
     stuck_report: Annotated[str, described("Where the agent says what is unresolved.")] = (
         ".adapter-workspace/stuck-report.md"
@@ -53,7 +54,8 @@ class ReviewRounds(Rule):
 
     def _round_of(self, path: str) -> int:
         directory, name = os.path.split(path)
-        if not directory.endswith(normalised(f"/{self.directory}")):
+        if not directory.endswith(normalised(f"/{self.directory}").rstrip("/")):
             return 0
         found = self.pattern.fullmatch(name)
-        return int(found[1]) if found else 0
+        numbers = re.findall(r"[0-9]+", found[found.lastindex or 0]) if found else []
+        return int(numbers[-1]) if numbers else 0
