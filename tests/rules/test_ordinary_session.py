@@ -8,7 +8,7 @@ import json
 from tests.rules.conversation import Conversation
 
 PROJECT = {
-    "pyproject.toml": '[project]\nname = "shop"\n\n[tool.pytest.ini_options]\ntestpaths = ["tests"]\n',
+    "pyproject.toml": '[project]\nname = "shop"\n',
     "README.md": "# Shop\n\nRun `pytest`.\n",
     "CHANGELOG.md": "# Changes\n",
     "CLAUDE.md": "Keep functions small.\n",

@@ -1,4 +1,4 @@
-"""Under `strict`, with every rule on, the example triggers of the hook playbook get its verdicts."""
+"""Under `strict`, with every rule on, each example trigger of the playbook gets its verdict."""
 
 import json
 

@@ -8,8 +8,8 @@ import msgspec
 from msgspec import Struct
 
 from seawall.api.context import Context
+from seawall.core.equipment import Report
 from seawall.core.events import PreCompact, SessionStart
-from seawall.hosts.equipment import Report
 from seawall.hosts.host import Env
 from seawall.store.counters import Counters
 from seawall.store.state import State

@@ -2,8 +2,8 @@
 
 import re
 
+from seawall.core.equipment import Purpose
 from seawall.core.text import set_of
-from seawall.hosts.equipment import Purpose
 from seawall.shell.access import edits_in_place, printer_arguments
 from seawall.shell.commands import UNKNOWN, Command, Place
 from seawall.shell.options import parse_arguments

@@ -8,7 +8,7 @@ from contextlib import suppress
 import msgspec
 from msgspec import Struct
 
-from seawall.hosts.equipment import Cutoff
+from seawall.core.equipment import Cutoff
 from seawall.store.redaction import redact
 from seawall.system.dirs import Dirs
 from seawall.system.files import name_for, peek_text, write_atomically

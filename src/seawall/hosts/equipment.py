@@ -1,48 +1,12 @@
 """What a host gives its agents to work with: tools, models and teammates."""
 
 from collections.abc import Callable
-from enum import StrEnum
 from typing import Any, Protocol
 
-from msgspec import Struct
-
+from seawall.core.equipment import Purpose, Report, Tier
 from seawall.core.events import Event
 from seawall.core.tools import ToolCall
 from seawall.git.project import Project
-
-
-class Purpose(StrEnum):
-    """What a host may have a tool of its own for."""
-
-    READ = "reads a file"
-    EDIT = "edits a file"
-    SEARCH = "searches files"
-    FIND = "lists files"
-
-
-class Tier(StrEnum):
-    """A size of model."""
-
-    LIGHT = "light"
-    STANDARD = "standard"
-    HEAVY = "heavy"
-
-
-class Cutoff(StrEnum):
-    """Why a subagent ended before it had finished."""
-
-    MAX_TURNS = "max_turns"
-    CONTEXT_OVERFLOW = "context_overflow"
-    API_ERROR = "api_error"
-
-
-class Report(Struct, frozen=True, kw_only=True):
-    """What a subagent's launcher is given at its end."""
-
-    launch_id: str
-    agent_id: str  # empty if the host does not tell
-    text: str
-    cutoff: Cutoff | None  # as far as the host tells
 
 
 class Equipment(Protocol):

@@ -4,13 +4,13 @@ import os
 import re
 from typing import Any
 
+from seawall.core.equipment import Purpose, Tier
 from seawall.core.errors import SeawallError
 from seawall.core.events import Event
 from seawall.git.project import Project
 from seawall.hosts.claude import outputs
 from seawall.hosts.claude.locations import config_dir
 from seawall.hosts.claude.subagents import definition_of, transcript_of
-from seawall.hosts.equipment import Purpose, Tier
 from seawall.hosts.host import Env
 from seawall.hosts.payload import decode_object, list_at, object_at, text_at
 from seawall.system.paths import is_within

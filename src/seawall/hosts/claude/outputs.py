@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
+from seawall.core.equipment import Cutoff, Report
 from seawall.core.events import (
     Event,
     PostToolUse,
@@ -11,7 +12,6 @@ from seawall.core.events import (
     TaskNotification,
 )
 from seawall.core.tools import Tool, ToolCall
-from seawall.hosts.equipment import Cutoff, Report
 from seawall.hosts.payload import object_at, text_at
 
 # The keys whose values the model is shown. Of any other tool's response it may be shown all.

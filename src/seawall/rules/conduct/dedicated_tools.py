@@ -2,9 +2,9 @@ from collections.abc import Iterator
 
 from seawall.api import Context, Finding, Mode, Preset, Rule, Tool, objection
 from seawall.api.plain_commands import plain_purpose
+from seawall.core.equipment import Purpose
 from seawall.core.events import PreToolUse
 from seawall.core.text import quote
-from seawall.hosts.equipment import Purpose
 
 
 class DedicatedTools(Rule):

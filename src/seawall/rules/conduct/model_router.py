@@ -4,8 +4,8 @@ from typing import Annotated
 
 from seawall.api import Context, Finding, Mode, Preset, Rule, Tool, advice, described, rewrite
 from seawall.api.waves.signs import TAG_START
+from seawall.core.equipment import Tier
 from seawall.core.events import PreToolUse
-from seawall.hosts.equipment import Tier
 
 _LIGHT = ("search", "find", "read", "list", "grep", "explore")
 _STANDARD = ("implement", "write", "create", "build", "refactor", "fix")
