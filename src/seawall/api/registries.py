@@ -1,10 +1,7 @@
 """Looking a name up in a project's JSON file of things and their sizes."""
 
-import codecs
 from collections.abc import Iterator
 from typing import Any
-
-import msgspec
 
 from seawall.core.errors import SeawallError
 from seawall.core.text import quote
@@ -19,11 +16,13 @@ def size_in_registry(path: str, name: str, name_key: str, size_key: str) -> floa
 
     An entry is an object that has the name at `name_key`, or that the name is the key of.
     """
+    import json  # unlike msgspec, it takes a byte-order mark, and the NaN that Python writes
+
     data = read_bytes(path, _MAX_BYTES)
     if data is None:
         raise SeawallError(f"There is no registry at {path} in which to look up {quote(name)}")
     try:
-        registry = msgspec.json.decode(data.removeprefix(codecs.BOM_UTF8))
+        registry = json.loads(data)
     except (ValueError, RecursionError) as error:
         raise SeawallError(f"The registry {path} cannot be read: {error}") from error
     size = next(_entries(registry, name, name_key, _MAX_DEPTH), None)

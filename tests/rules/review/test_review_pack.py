@@ -154,6 +154,7 @@ def test_a_costly_command(only, command, verdict):
         ('\ufeff{"x": {"metadata": {"total_params": "8000000000"}}}', "8,000,000,000; the limit"),
         ('{"x": {"metadata": {"total_params": "8B"}}}', "is no number"),
         ('[{"model_id": "y", "base": {"model_id": "x"}}]', "`x` is not in the registry"),
+        ('{"y": NaN, "x": {"metadata": {"total_params": 8e9}}}', "8,000,000,000; the limit"),
         ('{"models": [', "cannot be read"),
     ],
 )
