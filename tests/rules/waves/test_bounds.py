@@ -224,7 +224,7 @@ def test_under_every_preset_an_agent_may_commit_to_its_branch(session, crew, in_
     agent = session.process(crew.worktree("A") if in_worktree else crew.root, POLYWAVE_AGENT_ID="A")
     for preset in Preset:
         crew.configure(f'preset = "{preset}"')
-        assert agent.bash("git add a.py && git commit -m 'Add a'").verdict == "pass"
+        assert agent.bash(f"git add a.py && git commit -m 'Under {preset}'").verdict == "pass"
         if preset in (Preset.STRICT, Preset.REVIEW):
             assert session.bash("git commit -m x").decision == "deny"
             assert agent.bash("git push").decision == "deny"
