@@ -76,7 +76,7 @@ def section(spec, heading):
 @pytest.mark.parametrize("rule", list(built_in_rules()), ids=lambda rule: rule.id)
 def test_a_rule_is_one_file_named_after_it_with_a_whole_manual(rule):
     assert rule.__module__.endswith("." + rule.id.replace("-", "_"))
-    headings = re.findall(r"(?m)^(\w+): ", rule.spec().manual)
+    headings = re.findall(r"\n\n(\w+): ", rule.spec().manual)
     assert headings == ["Why", "Example", "Instead"]
     for option in msgspec.structs.fields(rule):
         assert option.type.__metadata__[0].description, option.name
