@@ -1,12 +1,12 @@
 """Commands whose effect lies outside the repository, where Git cannot undo it."""
 
 from collections.abc import Iterator, Sequence
-from functools import cache
+from functools import lru_cache
 
 from msgspec import Struct
 
 from seawall.shell.commands import Command
-from seawall.shell.shapes import has_option, has_shape, invocations, programs_of
+from seawall.shell.shapes import Shape, has_option, invocations
 
 
 class Loss(Struct, frozen=True):
@@ -143,6 +143,7 @@ _LOSSES = (
         mix hex.publish""",
     ),
 )
+_THE_USERS = Loss("do what cannot be undone", _ASK)
 _REHEARSALS = ("--dry-run", "--dryrun", "--dryRun", "--preview-only", "--what-if", "--help")
 _TEST_SETTINGS = ("RAILS_ENV=test", "MIX_ENV=test", "--env=testing")
 _READ_STDIN = ("redis-cli", "valkey-cli", "keydb-cli", "mongosh", "mongo")
@@ -151,11 +152,11 @@ _READ_STDIN = ("redis-cli", "valkey-cli", "keydb-cli", "mongosh", "mongo")
 def loss_from(command: Command, more: Sequence[str], allowed: Sequence[str]) -> Loss | None:
     """`more` and `allowed` are the user's own shapes."""
     for program, args in _readings(command):
-        candidates = [*_by_program().get(program, ()), *((shape, None) for shape in more)]
+        candidates = [*_shapes_of(program), *((Shape(text), _THE_USERS) for text in more)]
         for shape, loss in candidates:
-            if has_shape(shape, program, args) and not _is_harmless(command, args):
-                is_allowed = any(has_shape(each, program, args) for each in allowed)
-                return None if is_allowed else loss or Loss("do what cannot be undone", _ASK)
+            if shape.fits(program, args) and not _is_harmless(command, args):
+                is_allowed = any(Shape(text).fits(program, args) for text in allowed)
+                return None if is_allowed else loss
     return None
 
 
@@ -173,11 +174,7 @@ def _is_harmless(command: Command, args: Sequence[str]) -> bool:
     return asks or has_option(args, _REHEARSALS) or any(s in settings for s in _TEST_SETTINGS)
 
 
-@cache
-def _by_program() -> dict[str, list[tuple[str, Loss | None]]]:
-    table: dict[str, list[tuple[str, Loss | None]]] = {}
-    for loss in _LOSSES:
-        for shape in loss.shapes.splitlines():
-            for program in programs_of(shape):
-                table.setdefault(program, []).append((shape, loss))
-    return table
+@lru_cache(maxsize=512)
+def _shapes_of(program: str) -> list[tuple[Shape, Loss]]:
+    lines = ((line, loss) for loss in _LOSSES for line in loss.shapes.splitlines())
+    return [(Shape(line), loss) for line, loss in lines if program in line.split()[0].split("|")]

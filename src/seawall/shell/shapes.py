@@ -24,20 +24,24 @@ def invocations(command: Command) -> list[tuple[str, Sequence[str]]]:
     return found
 
 
-def programs_of(shape: str) -> list[str]:
-    return shape.strip().partition(" ")[0].lower().split("|")
+class Shape:
+    def __init__(self, text: str) -> None:
+        program, *words = text.split() or [""]
+        self.programs = program.lower().split("|")
+        self._options = [word for word in words if word.startswith(("-", "!-"))]
+        self._operands = [word.lower().split("|") for word in words if word not in self._options]
+        self._cues = [set(c) for c in self._operands if c != ["..."] and "*" not in "".join(c)]
 
-
-def has_shape(shape: str, program: str, args: Sequence[str]) -> bool:
-    if program not in programs_of(shape):
-        return False
-    operands = []
-    for word in shape.split()[1:]:
-        if not word.startswith(("-", "!-")):
-            operands.append(word.lower().split("|"))
-        elif has_option(args, word.removeprefix("!").split("|")) == word.startswith("!"):
+    def fits(self, program: str, args: Sequence[str]) -> bool:
+        if program not in self.programs:
             return False
-    return _starts_with([word.lower() for word in args[:_MAX_WORDS]], operands)
+        words = [word.lower() for word in args[:_MAX_WORDS]]
+        if any(cue.isdisjoint(words) for cue in self._cues):
+            return False
+        return _starts_with(words, self._operands) and all(
+            has_option(args, option.removeprefix("!").split("|")) != option.startswith("!")
+            for option in self._options
+        )
 
 
 def has_option(args: Sequence[str], names: Sequence[str]) -> bool:

@@ -13,7 +13,7 @@ class QueryIntercept(Rule):
     """Hands queries to the user to run, in place of the MCP server.
 
     Every call to MongoDB, Datadog or Snowflake is refused, and comes back in a form to run by
-    hand: mongosh syntax, a list of the search's fields, or the SQL itself.
+    hand, which is mongosh syntax, a list of the search's fields, or the SQL itself.
 
     Why: in a restricted network the agent cannot reach the data, or may not, but a person can.
 

@@ -44,6 +44,7 @@ class PeerEdits(Rule):
             access.path
             for access in ctx.accesses
             if access.use is Use.WRITE
+            and not access.path.startswith("/dev/")
             and (not access.command or access.command.place is Place.HERE)
         ]
         if own is None or not written or ctx.agent:
