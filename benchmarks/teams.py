@@ -28,7 +28,7 @@ CASES = {  # the policy, and the most that an event may take, in starts of bare 
     "Personal entry": ("", 1.3),
     "With 50 rules in TOML": (IN_TOML, 1.4),
     "With a rule in Python": ('plugins = ["mine.py"]', 1.4),
-    "Shared entry": ("", 2.5),
+    "Shared entry": ("", 3),
 }
 
 

@@ -10,7 +10,14 @@ from seawall.config.sources import TEAM_SOURCES, config_path, plugin_sources
 from seawall.core.errors import SeawallError
 from seawall.git.project import PROJECT_CONFIG, Project
 from seawall.system.dirs import Dirs
-from seawall.system.files import MAX_TEXT_BYTES, name_for, read_bytes, stamp, write_atomically
+from seawall.system.files import (
+    MAX_TEXT_BYTES,
+    digest,
+    name_for,
+    read_bytes,
+    stamp,
+    write_atomically,
+)
 
 
 def team_texts(project: Project) -> dict[str, str]:
@@ -23,9 +30,7 @@ def team_texts(project: Project) -> dict[str, str]:
 
 
 def digest_of(texts: Mapping[str, str]) -> str:
-    from hashlib import sha256
-
-    return sha256(msgspec.json.encode(texts, order="sorted")).hexdigest()
+    return digest(msgspec.json.encode(texts, order="sorted"), 32)
 
 
 def texts_with_digest(digests: str, dirs: Dirs, project: Project) -> dict[str, str] | None:
@@ -33,19 +38,19 @@ def texts_with_digest(digests: str, dirs: Dirs, project: Project) -> dict[str, s
     wanted = [word for word in digests.lower().replace(",", " ").split() if word.isalnum()]
     with suppress(SeawallError):
         texts = team_texts(project)
-        if (digest := digest_of(texts)) in wanted:
-            _keep(_copy_path(dirs, project, digest), texts)
+        if (value := digest_of(texts)) in wanted:
+            _keep(_copy_path(dirs, project, value), texts)
             return texts
-    for digest in wanted:
+    for value in wanted:
         with suppress(SeawallError, ValueError):
-            kept = read_bytes(_copy_path(dirs, project, digest), 8 * MAX_TEXT_BYTES) or b""
-            if digest_of(texts := msgspec.json.decode(kept, type=dict[str, str])) == digest:
+            kept = read_bytes(_copy_path(dirs, project, value), 8 * MAX_TEXT_BYTES) or b""
+            if digest_of(texts := msgspec.json.decode(kept, type=dict[str, str])) == value:
                 return texts
     return None
 
 
-def _copy_path(dirs: Dirs, project: Project, digest: str) -> str:
-    return f"{dirs.trust}/{name_for(project.id)}.{digest}.json"
+def _copy_path(dirs: Dirs, project: Project, value: str) -> str:
+    return f"{dirs.trust}/{name_for(project.id)}.{value}.json"
 
 
 def _keep(path: str, texts: Mapping[str, str]) -> None:

@@ -102,7 +102,10 @@ def completed(layer: Layer, specs: Mapping[str, RuleSpec]) -> Layer:
 
 @cache
 def _field_types(struct: type[Struct]) -> dict[str, Any]:
-    hints = get_type_hints(struct, include_extras=True)
+    declared = (vars(base).get("__annotations__", {}) for base in reversed(struct.__mro__))
+    hints = {name: hint for annotations in declared for name, hint in annotations.items()}
+    if any(isinstance(hints.get(name, ""), str) for name in struct.__struct_fields__):
+        hints = get_type_hints(struct, include_extras=True)  # which is slow
     return {name: hints[name] for name in struct.__struct_fields__}
 
 

@@ -7,15 +7,14 @@ in advance: the first to arrive answers and leaves a row, which the second takes
 import time
 
 from seawall.store.database import Database
+from seawall.system.files import digest
 
 _PAIRING_SECONDS = 60.0
 _ROWS = "session = ? AND agent = '' AND owner = 'seawall:twins'"
 
 
 def is_first_twin(database: Database, session: str, payload: bytes, entry: str) -> bool:
-    from hashlib import blake2b
-
-    key = blake2b(payload, digest_size=12).hexdigest()
+    key = digest(payload, 12)
     now = time.time()
     row = (session, key, entry, now)
     values = "INTO state VALUES (?, '', 'seawall:twins', ?, 'null', ?, ?)"
