@@ -74,7 +74,7 @@ def test_flags_that_are_named_alone_exist():
         polywave_tools.get_command(context, n) for n in polywave_tools.list_commands(context)
     )
     real = {flag for command in commands for option in command.params for flag in option.opts}
-    skills_own = {"--auto", "--model", "--skip-confirm", "--resume", "--program"}
+    skills_own = {"--model", "--skip-confirm", "--resume", "--reason"}
     named = set(re.findall(r"(?<![\w-])--[a-z][a-z-]+", "".join(TEXTS.values())))
     assert named - real == skills_own
 
@@ -91,6 +91,12 @@ def test_the_scouts_example_passes_the_checks_that_the_scout_is_told_to_run(sand
     assert (sandbox.project / EXAMPLE).read_text() == example
     for agent in yaml.safe_load(example)["waves"][0]["agents"]:
         assert re.findall(r"(?m)^## (\d)\.", agent["task"]) == list("012345678")
+
+
+def test_the_planners_example_is_a_valid_program(sandbox):
+    (example,) = blocks(prompts.definition("planner").prompt, "yaml")
+    path = sandbox.write("docs/PROGRAM/PROGRAM-notes-service.yaml", example)
+    assert Crew(sandbox).tool("validate-program", path)["warnings"] == []
 
 
 def test_the_least_that_a_scout_writes_for_not_suitable_passes(sandbox):
@@ -130,6 +136,7 @@ def test_the_plugin_is_these_texts_at_this_version():
         ("polywave", "amend --add-wave", ["amend"]),
         ("polywave", " bootstrap notes", ["bootstrap"]),
         ("polywave", "interview", ["interview"]),
+        ("polywave", "program execute --auto", ["program"]),
         ("polywave", "scout amend the interview page", []),
     ],
 )

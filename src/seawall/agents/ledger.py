@@ -47,9 +47,9 @@ def save_ledger(site: Site, slug: str, ledger: Ledger) -> None:
 
 
 @contextmanager
-def running_alone(site: Site, slug: str) -> Iterator[None]:
+def running_alone(site: Site, slug: str, kind: str = "run") -> Iterator[None]:
     """The lock is in the repository, so it holds whatever each run's state directory is."""
-    lock = try_lock(f"{site.repository.common_dir}/seawall/run-{checked_slug(slug)}.lock")
+    lock = try_lock(f"{site.repository.common_dir}/seawall/{kind}-{checked_slug(slug)}.lock")
     if lock is None:
         raise PlanError(
             f"Another Seawall is running {slug}.",

@@ -20,7 +20,7 @@ from seawall.waves.bookkeeping import save_state, set_state
 from seawall.waves.plan.critic import critic_objection, critic_prompt
 from seawall.waves.plan.editor import editing
 from seawall.waves.plan.errors import BrokenPlanError, PlanError
-from seawall.waves.plan.locating import PLANS, live_path
+from seawall.waves.plan.locating import PLANS, PROGRAMS, live_path
 from seawall.waves.plan.model import Manifest
 from seawall.waves.plan.reader import load
 from seawall.waves.plan.states import State
@@ -53,9 +53,9 @@ def needs_planning(path: str) -> bool:
     return load(path).state in _UNFINISHED and not has_begun
 
 
-def make_plan(session: Session, feature: str) -> None:
+def make_plan(session: Session, feature: str, context: str = "") -> None:
     """A plan that is half made is taken up where it was left."""
-    request = f"Plan this feature:\n\n{feature}\n\nWrite the plan to {session.path}.\n"
+    request = f"Plan this feature:\n\n{feature}\n\nWrite the plan to {session.path}.\n{context}"
     if not os.path.exists(session.path):
         session.ledger = Ledger(feature=_digest(feature))
         session.remember()
@@ -105,7 +105,9 @@ def _consult(session: Session, adviser: "_Adviser") -> None:
     site = session.site
     before = {*uncommitted(site.git), site.relative(session.path)}
     session.require(adviser, Manifest())
-    if strays := [path for path in uncommitted(site.git) if path not in before]:
+    # Beside other scouts, the new plans are theirs.
+    theirs = (f"{PLANS}/", f"{PROGRAMS}/") if session.is_unattended else ()
+    if strays := [p for p in uncommitted(site.git) if p not in before and not p.startswith(theirs)]:
         session.remarks.append(f"Changed while the {adviser.name} worked: {some_of(strays, 10)}.")
 
 

@@ -32,7 +32,7 @@ def review_of(session: Session) -> list[str]:
         sections = {"This work is not suited to parallel agents": sections["Assessment"] or "-"}
     lines = [f"{manifest.title}: {manifest.verdict}", session.path]
     for title, body in sections.items():
-        lines += _section(title, body.strip().split("\n")) if body.strip() else ()
+        lines += section(title, body.strip().split("\n")) if body.strip() else ()
     return lines
 
 
@@ -42,8 +42,8 @@ def approve(session: Session) -> None:
         f"${caps.budget:.2f} and {_span(caps.run_timeout)} in all, {count(caps.jobs, 'agent')} at "
         f"once; {count(caps.agent_turns, 'turn')} and {_span(caps.agent_timeout)} for an attempt."
     )
-    agents = _section("Agents", session.runner.describe(session.commands_of(manifest)))
-    session.audience.present([*review_of(session), *agents, *_section("Caps", [limits]), ""])
+    agents = section("Agents", session.runner.describe(session.commands_of(manifest)))
+    session.audience.present([*review_of(session), *agents, *section("Caps", [limits]), ""])
     target = target_of(session.site, session.slug)
     session.require_consent(f"Run this plan, landing on {printable(target)}?")
     session.approved, session.commands = _powers(session), session.commands_of(manifest)
@@ -53,7 +53,7 @@ def keep_to_approval(session: Session) -> None:
     """An agent with a shell can edit the manifest, and preparing a wave approves what is in it."""
     if _powers(session) == session.approved:
         return
-    if session.options.yes:
+    if not session.can_ask:
         raise PlanError(
             "The plan's commands or owners have changed since this run began.",
             f"See that {session.path} is as you want it.",
@@ -76,7 +76,7 @@ def _powers(session: Session) -> object:
     )
 
 
-def _section(title: str, lines: Iterable[str]) -> list[str]:
+def section(title: str, lines: Iterable[str]) -> list[str]:
     return ["", title, *(f"  {line.expandtabs(4)}".rstrip() for line in lines)]
 
 

@@ -44,7 +44,7 @@ def revise(session: Session, number: int, failures: Mapping[str, Failure]) -> No
     scout(session, request)
     correct(session, request, with_critic=False)
     save_state(session.path, State.BLOCKED)
-    if session.options.yes and not is_automatic:
+    if not (session.can_ask or is_automatic):
         session.audience.present(review_of(session))
         raise PlanError(
             f"The scout has revised the plan, because of {some_of(list(failures))}.",

@@ -3,6 +3,7 @@
 import os
 import time
 from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
 
 from msgspec import Struct
 
@@ -13,7 +14,7 @@ from seawall.agents.integrating import integrate
 from seawall.agents.ledger import running_alone
 from seawall.agents.review import approve, review_of
 from seawall.agents.session import Options, Session, explained
-from seawall.agents.wave import require_clean_start, require_committed, run_wave
+from seawall.agents.wave import require_clean_start, run_wave
 from seawall.core.errors import SeawallError
 from seawall.core.text import well_formed
 from seawall.git.checkout import uncommitted
@@ -25,9 +26,11 @@ from seawall.waves.plan.editor import editing
 from seawall.waves.plan.errors import BrokenPlanError, PlanError
 from seawall.waves.plan.locating import resolve
 from seawall.waves.plan.model import Wave
+from seawall.waves.plan.repositories import layout_of
 from seawall.waves.plan.states import State
 from seawall.waves.plan.validation import require_valid
-from seawall.waves.progress import History
+from seawall.waves.progress import History, program_branch
+from seawall.waves.pull_requests import begin_plan_request, request_plan
 from seawall.waves.recording import refuse_wave_agent
 from seawall.waves.site import Site
 from seawall.waves.spanning import sites_of
@@ -46,6 +49,8 @@ class Closing(Struct, frozen=True):
     remarks: list[str]
     error: str
     next_step: str
+    tiers_landed: list[int] = []
+    pull_request: str = ""
 
 
 def plan_feature(site: Site, feature: str, options: Options, audience: Audience) -> Closing:
@@ -57,11 +62,13 @@ def plan_feature(site: Site, feature: str, options: Options, audience: Audience)
         return True
 
     feature = _sentence(feature)
-    return _conduct(Session(site, *planning.place_for(site, feature), options, audience), work)
+    return conduct(Session(site, *planning.place_for(site, feature), options, audience), work)
 
 
 def run_plan(site: Site, wanted: str, options: Options, audience: Audience) -> Closing:
     """`wanted` names a plan, describes a feature, or is empty for the only pending plan."""
+    if options.replan:
+        raise SeawallError("--replan is for a program.")
     try:
         plan = resolve(site.start, wanted).plan
     except PlanError as error:
@@ -75,7 +82,7 @@ def run_plan(site: Site, wanted: str, options: Options, audience: Audience) -> C
     else:
         feature, path, slug = "", plan.path, plan.slug
         site = site.home_of(path)
-    return _conduct(Session(site, path, slug, options, audience), lambda s: _run(s, feature))
+    return conduct(Session(site, path, slug, options, audience), lambda s: _run(s, feature))
 
 
 def _sentence(feature: str) -> str:
@@ -84,14 +91,14 @@ def _sentence(feature: str) -> str:
     return well_formed(feature.strip())
 
 
-def _conduct(session: Session, work: Callable[[Session], bool]) -> Closing:
+def conduct(session: Session, work: Callable[[Session], bool], kind: str = "run") -> Closing:
     site, supervisor = session.site, session.supervisor
     refuse_wave_agent(site)
     for trouble in site.policy.problems + site.policy.pending:  # a cap may be among them
         site.progress(trouble)
     started = time.monotonic()
     success, error, next_step = False, "", ""
-    with running_alone(site, session.slug):
+    with running_alone(site, session.slug, kind):
         try:
             with halting_on_signals(supervisor.caps.run_timeout):
                 success = work(session)
@@ -108,6 +115,7 @@ def _conduct(session: Session, work: Callable[[Session], bool]) -> Closing:
         session.remarks,
         error,
         next_step,
+        pull_request=session.pull_request,
     )
 
 
@@ -123,6 +131,27 @@ def _run(session: Session, feature: str) -> bool:
     session.can_plan |= bool(feature)
     with site.locked():  # which completes a landing that was cut short
         site.git.require_version()
+    if session.options.pr:
+        _require_one_branch(session)
+        begin_plan_request(site, session.slug)
+    if not _complete(session, feature):
+        return False
+    if session.options.pr:
+        session.pull_request = request_plan(site, session.path)
+    return True
+
+
+def _require_one_branch(session: Session) -> None:
+    site = session.site
+    spans = _state_of(session) and layout_of(session.plan, site.root).others
+    if spans or program_branch(site, session.slug):
+        raise PlanError(
+            "--pr is for a plan in one repository, outside any program.", "Run it without --pr."
+        )
+
+
+def _complete(session: Session, feature: str) -> bool:
+    site = session.site
     if _state_of(session) == State.COMPLETE:
         if site.relative(session.path) in uncommitted(site.git):  # its closing was cut short
             session.path = close_plan(site, session.path)["archived_path"]
@@ -134,18 +163,34 @@ def _run(session: Session, feature: str) -> bool:
     if session.plan.manifest.verdict == "NOT_SUITABLE":
         session.audience.present(review_of(session))
         return False
+    get_ready(session)
+    run_waves(session)
+    if branch := program_branch(site, session.slug):
+        session.remarks.append(f"Its waves are on {branch}. It closes when its tier lands.")
+    else:
+        session.path = close_plan(site, session.path)["archived_path"]
+    return True
+
+
+def get_ready(session: Session) -> None:
+    """All that may need the person."""
     _check_plan(session)
     approve(session)
     _pass_critic(session)
     _force_retries(session)
+
+
+def run_waves(
+    session: Session, turn: Callable[[int], AbstractContextManager[object]] = nullcontext
+) -> None:
+    """Each wave runs while it holds its `turn`."""
     _finish_last_wave(session)
     while wave := _current_wave(session):
         if session.landed:
             session.require_consent(f"Go on to wave {wave.number}?")
-        run_wave(session, wave.number)
-        integrate(session, wave.number)
-    session.path = close_plan(site, session.path)["archived_path"]
-    return True
+        with turn(wave.number):
+            run_wave(session, wave.number)
+            integrate(session, wave.number)
 
 
 def _current_wave(session: Session) -> Wave | None:
@@ -156,9 +201,11 @@ def _check_plan(session: Session) -> None:
     plan, wave = session.plan, _current_wave(session)
     require_valid(plan, session.site.root, wave.number if wave else None)
     list(preflight.repository(session.site, plan))
+    if session.options.pr:
+        _require_one_branch(session)
     if not any(record.seats for record in session.site.records.of_plan(plan.slug)):
         for other in sites_of(session.site, plan)[:-1]:
-            require_committed(other, plan.path, f" in {other.root}")
+            preflight.require_committed(other, plan.path, f" in {other.root}")
     for agent in session.options.retry:
         if plan.manifest.agent(agent)[0] != wave:
             problem = f"Agent {agent} is not in the wave that is under way."

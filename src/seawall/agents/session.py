@@ -9,7 +9,7 @@ from seawall.agents.audience import Audience, Row
 from seawall.agents.halting import Halt, clock_stopped
 from seawall.agents.ledger import load_ledger, save_ledger
 from seawall.agents.runners.choice import Choice, runner_for
-from seawall.agents.runners.runner import Assignment
+from seawall.agents.runners.runner import Assignment, Runner
 from seawall.agents.supervisor import Failure, Job, Supervisor
 from seawall.core.agents import Role
 from seawall.notifications.milestones import WaveNews
@@ -29,33 +29,52 @@ class Options(Choice, frozen=True):
     budget: float | None = None
     retry: Sequence[str] = ()
     note: str = ""
+    replan: str = ""
+    pr: bool = False
 
 
 class Session:
     def __init__(
-        self, site: Site, path: str, slug: str, options: Options, audience: Audience
+        self,
+        site: Site,
+        path: str,
+        slug: str,
+        options: Options,
+        audience: Audience,
+        lead: "Session | None" = None,
     ) -> None:
+        """A plan of a program shares the runner and the caps of the program's session."""
         self.site = site
         self.path = path
         self.slug = slug
         self.options = options
         self.audience = audience
-        self.runner = runner_for(site, options)
+        self.runner: Runner = lead.runner if lead else runner_for(site, options)
         caps = site.settings.waves
         caps = replace(caps, jobs=options.jobs or caps.jobs, budget=options.budget or caps.budget)
-        self.supervisor = Supervisor(self.runner, caps, audience, self._tally)
+        self.supervisor: Supervisor = (
+            lead.supervisor.beside(self.runner, self._tally, f"{slug}/")
+            if lead
+            else Supervisor(self.runner, caps, audience, self._tally)
+        )
+        self.is_unattended = False  # while other plans of a program run beside it
         self.ledger = load_ledger(site, slug)
         self.can_plan = self.runner.knows_protocol
         self.approved: object = None
         self.commands: tuple[str, ...] = ()  # as approved, whatever the manifest says by now
         self.landed: list[int] = []
         self.remarks: list[str] = []  # for the closing report
+        self.pull_request = ""
         self._models = agent_models(site.root)
 
     @property
     def plan(self) -> Plan:
         """Agents and people edit it, so it is read each time."""
         return load(self.path)
+
+    @property
+    def can_ask(self) -> bool:
+        return not (self.options.yes or self.is_unattended)
 
     def commands_of(self, manifest: Manifest) -> tuple[str, ...]:
         gates = gates_of(manifest, self.site.settings.commands)
@@ -66,8 +85,10 @@ class Session:
         save_ledger(self.site, self.slug, self.ledger)
 
     def require_consent(self, question: str) -> None:
+        if not self.can_ask:
+            return
         with clock_stopped():
-            if not (self.options.yes or self.audience.ask(question)):
+            if not self.audience.ask(question):
                 raise Halt("Not approved. --yes approves without asking.")
 
     def require(self, job: Job, manifest: Manifest) -> None:

@@ -10,7 +10,7 @@ from seawall.agents.revising import may_revise, note_basis, reopen_affected, rev
 from seawall.agents.seats import ErrandJob, WaveJob
 from seawall.agents.session import Session, error_for
 from seawall.agents.supervisor import Failure
-from seawall.core.text import count, some_of
+from seawall.core.text import count
 from seawall.git.history import current_branch, is_ancestor, resolve
 from seawall.git.repository import find_repository
 from seawall.waves.bookkeeping import save_state
@@ -18,9 +18,9 @@ from seawall.waves.errands import catch_up, output_of_failures
 from seawall.waves.errors import WaveError
 from seawall.waves.plan.errors import PlanError
 from seawall.waves.plan.states import State
-from seawall.waves.preflight import uncommitted_beside
+from seawall.waves.preflight import require_committed
 from seawall.waves.preparing import Options, prepare_wave
-from seawall.waves.progress import target_of
+from seawall.waves.progress import program_branch, target_of
 from seawall.waves.record import WaveRecord
 from seawall.waves.scaffolding import (
     fail_scaffolds,
@@ -65,7 +65,7 @@ def run_wave(session: Session, number: int) -> None:
         session.audience.tell(remark)
 
 
-def require_clean_start(session: Session) -> None:
+def require_clean_start(session: Session, *, has_begun: bool = False) -> None:
     """Preparing a wave would refuse too, but only after a scout and a scaffold were paid for."""
     site = session.site
     if site.git.attempt("var", "GIT_COMMITTER_IDENT").status != 0:
@@ -73,17 +73,10 @@ def require_clean_start(session: Session) -> None:
             "Git does not know who you are, so nothing could be committed.",
             "Set `user.name` and `user.email` with `git config`.",
         )
-    if not any(record.seats for record in site.records.of_plan(session.slug)):
+    has_begun = has_begun or bool(program_branch(site, session.slug))
+    if not (has_begun or any(record.seats for record in site.records.of_plan(session.slug))):
         _require_branch(site)
         require_committed(site, session.path)
-
-
-def require_committed(site: Site, manifest: str, whose: str = "") -> None:
-    if paths := uncommitted_beside(site, manifest):
-        raise PlanError(
-            f"No agent would see the uncommitted changes to {some_of(paths, 10)}{whose}.",
-            "Commit them first.",
-        )
 
 
 def _require_branch(site: Site) -> None:

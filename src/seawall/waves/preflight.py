@@ -141,6 +141,14 @@ def scaffold_fault(site: Site, plan: Plan, scaffold: Scaffold, target: str) -> s
     return ""
 
 
+def require_committed(site: Site, manifest: str, whose: str = "") -> None:
+    if paths := uncommitted_beside(site, manifest):
+        raise PlanError(
+            f"No agent would see the uncommitted changes to {some_of(paths, 10)}{whose}.",
+            "Commit them first.",
+        )
+
+
 def uncommitted_work(site: Site, plan: Plan) -> list[str]:
     """What is in the main checkout and would be in no worktree. Plans and settings do not count."""
     return uncommitted_beside(site, plan.path)

@@ -8,7 +8,7 @@ from msgspec import Struct
 from seawall.git.history import count_commits, resolve
 from seawall.git.worktrees import list_worktrees
 from seawall.waves.bookkeeping import save_state
-from seawall.waves.names import branch_name, command_for, post_of
+from seawall.waves.names import branch_name, command_for, impl_of, post_of
 from seawall.waves.plan.brief import summary_of
 from seawall.waves.plan.errors import PlanError
 from seawall.waves.plan.locating import PLANS, plans_in
@@ -95,7 +95,7 @@ def status_of(site: Site, plan: Plan) -> Status:
         len(manifest.waves),
         [describe(each, agent) for each, agent in manifest.agents()],
         found,
-        *_advice(plan, state, wave, bool(works), found),
+        *_advice(plan, state, wave, bool(works), found, history.target),
     )
 
 
@@ -196,11 +196,13 @@ def _state(
 
 
 def _advice(
-    plan: Plan, state: State, wave: Wave | None, has_begun: bool, found: list[Obstacle]
+    plan: Plan, state: State, wave: Wave | None, has_begun: bool, found: list[Obstacle], target: str
 ) -> tuple[str, str]:
     """What to do in words, and the command that takes the plan further."""
     if state in (State.COMPLETE, State.NOT_SUITABLE) or not plan.manifest.waves:
         return "Nothing is left to run.", ""
+    if wave is None and impl_of(target):
+        return "Every wave is on its branch. The plan closes when its tier lands.", ""
     if wave is None:
         command = command_for("close-impl", plan.path)
         return f"Every wave has landed. Close the plan: {command}", command

@@ -36,7 +36,7 @@ def make_branches(site: Site, record: WaveRecord, seats: Sequence[Seat]) -> Iter
         if seat.branch in tips:
             yield f"Agent {seat.agent} carries on with its branch."
         elif old := _deferred_branch(tips, record, seat):
-            start = _brought_up_to_date(site, record, tips[old])
+            start = brought_up_to_date(site, tips[old], record.base, record.target)
             create_refs(site.git, {HEADS + seat.branch: start})
             yield f"Agent {seat.agent} carries on from {old}."
             if not is_ancestor(site.git, record.base, start):
@@ -94,10 +94,10 @@ def _deferred_branch(tips: dict[str, str], record: WaveRecord, seat: Seat) -> st
     return ""
 
 
-def _brought_up_to_date(site: Site, record: WaveRecord, tip: str) -> str:
-    if is_ancestor(site.git, tip, record.base):
-        return record.base
-    merged = merge_trees(site.git, tip, record.base)
-    if merged.conflicts:
+def brought_up_to_date(site: Site, tip: str, base: str, target: str) -> str:
+    """A commit that has both, or if they conflict, the tip as it is."""
+    if is_ancestor(site.git, tip, base):
+        return base
+    if is_ancestor(site.git, base, tip) or (merged := merge_trees(site.git, tip, base)).conflicts:
         return tip
-    return make_commit(site.git, merged.tree, [tip, record.base], f"Merge {record.target}")
+    return make_commit(site.git, merged.tree, [tip, base], f"Merge {target}")

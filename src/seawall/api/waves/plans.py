@@ -2,12 +2,14 @@
 
 from collections.abc import Iterable
 
+from seawall.api.waves.signs import is_manifest
 from seawall.core.text import printable, shorten
 from seawall.waves.analysis.briefs import AgentResult, validate_briefs
 from seawall.waves.analysis.sources import Sources
 from seawall.waves.plan.locating import project_of
 from seawall.waves.plan.reader import Plan, load
-from seawall.waves.plan.validation import validate_file
+from seawall.waves.plan.validation import Validation, validate_file
+from seawall.waves.program.validation import validate_program_file
 
 _MAX_SHOWN = 20
 
@@ -16,17 +18,21 @@ def _briefs_of(plan: Plan, root: str) -> Iterable[AgentResult]:
     return validate_briefs(Sources.of_plan(plan, root), plan.manifest).agent_results.values()
 
 
+def _lines_for(validation: Validation) -> list[str]:
+    return [f"line {p.line}: {p.code}: {p.message} ({p.hint})" for p in validation.errors]
+
+
 def errors_in(path: str, *, fix: bool = False) -> str:
     """A line for each. The briefs are checked against the code once the rest is valid."""
     root = project_of(path)
-    errors = [
-        f"line {problem.line}: {problem.code}: {problem.message} ({problem.hint})"
-        for problem in validate_file(path, root, fix=fix).errors
-    ] or [
-        f"agent {result.agent_id}: {issue.description} ({issue.suggestion})"
-        for result in _briefs_of(load(path), root)
-        for issue in result.issues
-        if issue.severity == "error"
-    ]
+    if is_manifest(path, "PROGRAM"):
+        errors = _lines_for(validate_program_file(path))
+    else:
+        errors = _lines_for(validate_file(path, root, fix=fix)) or [
+            f"agent {result.agent_id}: {issue.description} ({issue.suggestion})"
+            for result in _briefs_of(load(path), root)
+            for issue in result.issues
+            if issue.severity == "error"
+        ]
     more = [f"and {len(errors) - _MAX_SHOWN} more"] if len(errors) > _MAX_SHOWN else []
     return "".join(f"- {printable(shorten(line, 400))}\n" for line in errors[:_MAX_SHOWN] + more)

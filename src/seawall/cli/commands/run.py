@@ -3,21 +3,25 @@ from typing import Any
 
 import click
 
+from seawall.agents.program.running import run_program
 from seawall.agents.running import run_plan
 from seawall.agents.session import Options
 from seawall.cli.agent_options import agent_options
 from seawall.cli.engine_options import remote_option, task_queue_option
 from seawall.cli.options import yes_option
 from seawall.cli.terminal import Terminal
+from seawall.waves.program.reader import program_named
 from seawall.waves.site import Site
 
 
 @click.command()
-@click.argument("wanted", default="", metavar='[PLAN | "FEATURE"]')
+@click.argument("wanted", default="", metavar='[PLAN | PROGRAM | "FEATURE"]')
 @yes_option
 @click.option("--jobs", "-j", type=click.IntRange(1), metavar="N", help="Agents at a time.")
 @click.option("--retry", multiple=True, metavar="AGENT", help="Run it again though it finished.")
 @click.option("--note", default="", metavar="TEXT", help="What to tell the agent of --retry.")
+@click.option("--replan", default="", metavar="REASON", help="First have a program revised.")
+@click.option("--pr", is_flag=True, help="Land on a branch of its own, and open a pull request.")
 @click.option(
     "--engine",
     type=click.Choice(("local", "temporal")),
@@ -30,18 +34,24 @@ from seawall.waves.site import Site
 def run(wanted: str, as_json: bool, **options: Any) -> int:
     """Run a plan's agents, and land each wave once it is verified.
 
-    PLAN is a slug or a path, and can be left out if only one is pending. A FEATURE, of two words
-    or more, is planned first. After a failure, a cap or Ctrl-C, the same command resumes.
+    PLAN is a slug or a path, and can be left out if only one is pending. A PROGRAM is run tier
+    by tier. A FEATURE, of two words or more, is planned first.
+
+    After a failure, a cap or Ctrl-C, the same command resumes.
     """
     if options["note"] and not options["retry"]:
         raise click.UsageError("--note needs --retry AGENT.")
     terminal = Terminal(as_json=as_json)
     site = Site.at(".", os.environ, terminal.tell)
-    closing = run_plan(site, wanted, Options(**options), terminal)
+    if program := program_named(wanted, "."):
+        closing = run_program(site, program, Options(**options), terminal)
+    else:
+        closing = run_plan(site, wanted, Options(**options), terminal)
     same = "the same command without --retry" if options["retry"] else "the same command"
     resuming = f"All work is kept, and {same} resumes." if closing.agents else ""
     if closing.success:
-        terminal.close(closing, f"Complete. The plan and its reports are in {closing.plan}")
+        where = f"Complete. The {'program is' if program else 'plan and its reports are'} in"
+        terminal.close(closing, closing.pull_request or f"{where} {closing.plan}")
     else:
         terminal.close(closing, resuming if closing.error else "")
     return int(not closing.success)

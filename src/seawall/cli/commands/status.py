@@ -2,8 +2,10 @@ import click
 
 from seawall.cli.options import json_option
 from seawall.cli.output import complain, say, say_json, say_table
-from seawall.cli.sites import site_for
+from seawall.cli.sites import site_for, site_of_program
 from seawall.waves.plan.locating import resolve
+from seawall.waves.program.progress import ProgramStatus, pending_programs, status_of_program
+from seawall.waves.program.reader import load_program, program_named
 from seawall.waves.status import Status, pending_statuses, status_of
 
 
@@ -13,20 +15,47 @@ from seawall.waves.status import Status, pending_statuses, status_of
 def status(plan: str, as_json: bool) -> None:
     """Show each agent's progress, what blocks, and what to do next.
 
-    PLAN is a slug or a path. Without it, every pending plan is shown.
+    PLAN is the slug or the path of a plan or a program. Without it, all that is pending is shown.
     """
     site = site_for()
-    named = resolve(".", plan).plan if plan else None
-    statuses = [status_of(site.home_of(named.path), named)] if named else pending_statuses(site)
+    programs, statuses = [], []
+    if not plan:
+        programs, statuses = pending_programs(site), pending_statuses(site)
+    elif path := program_named(plan, "."):
+        programs = [status_of_program(site_of_program(path), load_program(path))]
+    else:
+        named = resolve(".", plan).plan
+        statuses = [status_of(site.home_of(named.path), named)]
     if as_json:
-        say_json({"plans": statuses})
+        say_json({"plans": statuses, "programs": programs})
         return
-    for position, each in enumerate(statuses):
+    for position, each in enumerate([*programs, *statuses]):
         if position:
             say()
-        say_status(each)
-    if not statuses:
+        if isinstance(each, ProgramStatus):
+            _say_program(each)
+        else:
+            say_status(each)
+    if not (programs or statuses):
         complain("No pending plan to show.")
+
+
+def _say_program(status: ProgramStatus) -> None:
+    tiers = status.tier_statuses
+    tier = f", tier {status.current_tier} of {len(tiers)}" if status.current_tier else ""
+    say(f"The program {status.program_slug}: {status.state}{tier}")
+    rows = [
+        (
+            str(tier.number),
+            each.slug,
+            f"{each.waves_landed} of {each.total_waves}" if each.total_waves else "-",
+            "landed" if tier.complete else each.status,
+        )
+        for tier in tiers
+        for each in tier.impl_statuses
+    ]
+    say_table([("Tier", "Plan", "Waves", "Status"), *rows], indent="  ")
+    say(f"Next: {status.next_step}")
 
 
 def say_status(status: Status) -> None:

@@ -23,6 +23,10 @@ _SECTIONS = {
     "Progress and recovery": """list-impls resolve-impl agent-status resume-detect reconcile-state
         set-impl-state update-status build-retry-context update-agent-prompt amend-impl""",
     "Finish a plan": "close-impl mark-complete update-context",
+    "Programs": """validate-program list-programs program-status create-program import-impls
+        check-impl-conflicts check-program-conflicts prepare-tier create-program-worktrees tier-gate
+        finalize-tier freeze-contracts update-program-impl update-program-state
+        mark-program-complete""",
 }
 
 

@@ -86,6 +86,17 @@ class Json(click.ParamType[Any]):
             self.fail(f"{error}.", param, ctx)
 
 
+def to_program_path(context: click.Context, parameter: click.Parameter, given: str) -> Any:
+    from seawall.waves.program.reader import program_named
+
+    named = program_named(given, context.params["repo_dir"])
+    return named or to_live_path(context, parameter, given)
+
+
+program_argument = click.argument("program", callback=to_program_path)
+tier_option = click.option(
+    "--tier", type=click.IntRange(min=1), required=True, metavar="N", help="The tier's number."
+)
 manifest_argument = click.argument("manifest", callback=to_live_path)
 wave_option = click.option(
     "--wave", type=click.IntRange(min=1), required=True, metavar="N", help="The wave's number."

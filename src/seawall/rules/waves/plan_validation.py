@@ -18,7 +18,7 @@ class PlanValidation(Rule):
 
     The checks are those of `polywave-tools validate`, then whether the symbols and line numbers in
     each task are in the code. At the scout's stop, what `--fix` can mend is mended first.
-    Archived plans are left alone.
+    A PROGRAM manifest gets the checks of `validate-program`. Archived ones are left alone.
 
     Why: the scout can correct a plan in one turn, while it still knows the code.
 
@@ -52,11 +52,19 @@ class PlanValidation(Rule):
 
 
 def _plans_written(ctx: Ctx) -> list[str]:
-    if not ctx.tool.edits and "IMPL-" not in ctx.tool.command:
+    if not ctx.tool.edits and not _mentions_one(ctx.tool.command):
         return []
-    written = (a.path for a in ctx.accesses if a.use is Use.WRITE and "IMPL-" in a.path)
-    plans = (path for path in map(real, written) if is_manifest(path) and os.path.isfile(path))
+    written = map(
+        real, (a.path for a in ctx.accesses if a.use is Use.WRITE and _mentions_one(a.path))
+    )
+    plans = (
+        p for p in written if (is_manifest(p) or is_manifest(p, "PROGRAM")) and os.path.isfile(p)
+    )
     return list(dict.fromkeys(plans))[:_MAX_PLANS]
+
+
+def _mentions_one(text: str) -> bool:
+    return "IMPL-" in text or "PROGRAM-" in text
 
 
 def _judge(path: str, *, fix: bool) -> Iterator[Finding]:

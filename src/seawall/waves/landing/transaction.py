@@ -56,7 +56,7 @@ class Landing:
         self.site = site
         self.target = target
         self.changed = [path for branch in branches for path in branch.changed]
-        self._branches = branches
+        self.branches = branches
         self._gates = gates
         self._protected = protected
         self._is_whole = is_whole
@@ -73,7 +73,7 @@ class Landing:
 
     def build(self, onto: str) -> Candidate:
         git = self.site.git
-        merged = merge_aside(self.site, self.target, onto, self._branches)
+        merged = merge_aside(self.site, self.target, onto, self.branches)
         suspects = commits_that_mention(git, VERDICTS, merged, onto) if self._from_agents else ()
         for forged in suspects:
             if any(map(forged.trailer, VERDICTS)):

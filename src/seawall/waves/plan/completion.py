@@ -22,14 +22,14 @@ def archive(path: str, date: str = "") -> Archived:
     """Doing it again finishes an interrupted run, and keeps the first date."""
     date = date and checked_date(date)
     destination = archived_path(path)
-    _require_free(path, destination)
+    require_free(path, destination)
     with editing(path) as draft:
         date = date or draft.manifest.completion_date or today()
         draft.set(("state",), State.COMPLETE)
         draft.set(("completion_date",), date)
         if draft.manifest.merge_state == "in_progress":
             draft.set(("merge_state",), "completed")
-    _move(path, destination)
+    move_manifest(path, destination)
     return Archived(destination, date)
 
 
@@ -38,11 +38,11 @@ def reopen(path: str) -> str:
     directory, name = os.path.split(path)
     is_archived = os.path.basename(directory) == ARCHIVE
     destination = os.path.join(os.path.dirname(directory), name) if is_archived else path
-    _require_free(path, destination)
+    require_free(path, destination)
     with editing(path) as draft:
         draft.set(("state",), State.WAVE_PENDING)
         draft.remove(("completion_date",))
-    _move(path, destination)
+    move_manifest(path, destination)
     return destination
 
 
@@ -57,12 +57,12 @@ def today() -> str:
     return datetime.date.today().isoformat()
 
 
-def _require_free(path: str, destination: str) -> None:
+def require_free(path: str, destination: str) -> None:
     if destination != path and os.path.lexists(destination):
         raise PlanError(f"{destination} is another plan.", "Rename one of the two files.")
 
 
-def _move(path: str, destination: str) -> None:
+def move_manifest(path: str, destination: str) -> None:
     with holding(path):
         os.makedirs(os.path.dirname(destination), exist_ok=True)
         os.rename(path, destination)

@@ -2,16 +2,18 @@
 
 import re
 from types import UnionType
-from typing import Any, get_args, get_origin
+from typing import Any, TypeVar, get_args, get_origin
 
 from msgspec import Struct
 
 from seawall.core.text import nearest, quote
 from seawall.waves.plan.errors import Flaw, Place, spell
 from seawall.waves.plan.fields import fields_of
-from seawall.waves.plan.model import Deviation, Manifest, Report, Scaffold
+from seawall.waves.plan.model import Deviation, Report, Scaffold
 from seawall.waves.plan.remarks import KnownIssue
 from seawall.waves.plan.text.nodes import Mapping, Node, Scalar, Sequence
+
+_Manifest = TypeVar("_Manifest", bound=Struct)
 
 WRONG_TYPE = "V001_MANIFEST_INVALID"
 UNKNOWN_KEY = "V013_UNKNOWN_KEY"
@@ -26,9 +28,9 @@ _MOST_GUESSES = 100  # each takes a millisecond
 _NAMES = {str: "text", int: "a whole number", bool: "true or false", tuple: "a list"}
 
 
-def decode(root: Mapping) -> tuple[Manifest, list[Flaw]]:
+def decode(root: Mapping, kind: type[_Manifest]) -> tuple[_Manifest, list[Flaw]]:
     decoder = _Decoder()
-    return decoder.value(root, Manifest, ()), decoder.flaws
+    return decoder.value(root, kind, ()), decoder.flaws
 
 
 class _Decoder:

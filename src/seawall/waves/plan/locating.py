@@ -63,7 +63,7 @@ def archived_path(path: str) -> str:
 
 def project_of(path: str, otherwise: str = "") -> str:
     """The root of the project that a manifest belongs to."""
-    above, found, _ = path.rpartition(f"/{PLANS}/")
+    above, found, _ = path.rpartition(f"/{PROGRAMS if f'/{PROGRAMS}/' in path else PLANS}/")
     repository = find_repository(os.path.dirname(path))
     if repository:
         return repository.root

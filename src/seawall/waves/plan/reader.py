@@ -1,6 +1,7 @@
 """Opening a manifest."""
 
 import os
+from functools import lru_cache
 
 from msgspec import Struct
 
@@ -43,7 +44,12 @@ class Plan(Struct, frozen=True):
 
 
 def load(path: str) -> Plan:
-    return plan_in(Document(read_source(path).text, path))
+    return _plan_of(read_source(path).text, path)
+
+
+@lru_cache(maxsize=8)  # a run asks at every step of every agent
+def _plan_of(text: str, path: str) -> Plan:
+    return plan_in(Document(text, path))
 
 
 def plan_in(document: Document) -> Plan:
@@ -54,7 +60,7 @@ def plan_in(document: Document) -> Plan:
             "the file is not a mapping of keys to values" if document.get(()) else "it is empty",
             "A manifest starts with `title:`, `feature_slug:` and `verdict:`.",
         )
-    manifest, flaws = decode(document.root)
+    manifest, flaws = decode(document.root, Manifest)
     for flaw in flaws:
         if flaw.code == WRONG_TYPE and flaw.place[0] in _VITAL + _COMMANDS:
             line = document.line_of(flaw.place)

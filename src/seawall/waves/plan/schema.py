@@ -10,7 +10,7 @@ from seawall.waves.plan.model import Manifest
 
 def manifest_schema() -> dict[str, Any]:
     _, sections = msgspec.json.schema_components([Manifest])
-    for kind in Section.__subclasses__():
+    for kind in (kind for kind in Section.__subclasses__() if kind.__name__ in sections):
         section, fields = sections[kind.__name__], fields_of(kind)
         section["required"] = [key for key, field in fields.items() if field.if_missing]
         section["additionalProperties"] = False

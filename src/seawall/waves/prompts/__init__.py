@@ -24,7 +24,10 @@ _CUES = {
         "wave-agent-build-diagnosis.md": "baseline_verification_failed",
         "wave-agent-program-contracts.md": "frozen_contracts",
     },
-    SKILL: {f"{name}.md": rf"\A\s*{name}(?!\S)" for name in ("amend", "bootstrap", "interview")},
+    SKILL: {
+        f"{name}.md": rf"\A\s*{name}(?!\S)"
+        for name in ("amend", "bootstrap", "interview", "program")
+    },
 }
 
 

@@ -29,6 +29,7 @@ LINE_BREAK = re.compile(r"\r\n?|\n")
 _KEEPS_BLANK_LINES = re.compile(r"[^|>]*[|>]\d?\+")
 
 
+@lru_cache(maxsize=8)  # an edit is checked by parsing it, and is then read back
 def parse(text: str, path: str) -> Node:
     readable = _MARKER.sub(lambda marker: "#" * len(marker[0]), text)
     if _JSON.match(text):

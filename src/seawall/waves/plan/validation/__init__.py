@@ -7,6 +7,7 @@ from seawall.waves.plan.errors import BrokenPlanError, Flaw, PlanError, spell
 from seawall.waves.plan.reader import Plan, load
 from seawall.waves.plan.reports import unreported_wave
 from seawall.waves.plan.states import State
+from seawall.waves.plan.text.document import Document
 from seawall.waves.plan.validation import files, progress, structure, table, values
 
 
@@ -37,14 +38,14 @@ def validate(
 ) -> Validation:
     """With a root, also check the waves still to run, from `wave` on, against its files."""
     manifest = plan.manifest
-    flaws = [*plan.flaws, *values.check(plan), *structure.check(manifest)]
+    flaws = [*plan.flaws, *values.check(manifest, plan.flaws), *structure.check(manifest)]
     flaws += [*table.check(manifest), *progress.check(manifest)]
     first = unreported_wave(manifest) if wave is None else manifest.wave(wave)
     if first and plan.state != State.COMPLETE:
         flaws += files.check(plan, first.number, root)
     if solver:
         flaws += structure.needless_waits(manifest)
-    return _summed(sorted((_located(plan, flaw) for flaw in flaws), key=lambda p: p.line))
+    return validation_of(plan.document, flaws)
 
 
 def validate_file(
@@ -60,19 +61,31 @@ def validate_file(
         fixed = _fix(path) if fix else 0
         found = validate(load(path), root, wave, solver=solver)
     except BrokenPlanError as error:
-        return _summed([Problem(error.code, error.cause, "error", error.next_step, "", error.line)])
+        return unreadable(error)
     return _summed(found.errors + found.warnings, fixed)
 
 
 def require_valid(plan: Plan, root: str | None = None, wave: int | None = None) -> None:
-    if errors := validate(plan, root, wave).errors:
+    refuse(validate(plan, root, wave), plan.path, "validate")
+
+
+def refuse(validation: Validation, path: str, command: str) -> None:
+    """Raise the first error, if there is one. `command` lists them all."""
+    if errors := validation.errors:
         first = errors[0]
-        more = f" `polywave-tools validate` lists {count(len(errors), 'error')}." * (
-            len(errors) > 1
-        )
+        more = f" `polywave-tools {command}` lists {count(len(errors), 'error')}."
         raise PlanError(
-            f"{plan.path}: line {first.line}: {first.code}: {first.message}", first.hint + more
+            f"{path}: line {first.line}: {first.code}: {first.message}",
+            first.hint + more * (len(errors) > 1),
         )
+
+
+def validation_of(document: Document, flaws: list[Flaw]) -> Validation:
+    return _summed(sorted((_located(document, flaw) for flaw in flaws), key=lambda p: p.line))
+
+
+def unreadable(error: BrokenPlanError) -> Validation:
+    return _summed([Problem(error.code, error.cause, "error", error.next_step, "", error.line)])
 
 
 def _fix(path: str) -> int:
@@ -81,8 +94,8 @@ def _fix(path: str) -> int:
     return fix_file(path)
 
 
-def _located(plan: Plan, flaw: Flaw) -> Problem:
-    line = plan.document.line_of(flaw.place)
+def _located(document: Document, flaw: Flaw) -> Problem:
+    line = document.line_of(flaw.place)
     return Problem(flaw.code, flaw.message, flaw.severity, flaw.hint, spell(flaw.place), line)
 
 

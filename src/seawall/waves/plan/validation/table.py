@@ -21,9 +21,13 @@ def check(manifest: Manifest) -> Iterator[Flaw]:
 
 def _paths(manifest: Manifest) -> Iterator[Flaw]:
     for place, path in _paths_in(manifest):
-        if fault := _fault_in(path.strip()):
-            hint = "Write the path from the repository's root, with `/` between its parts."
-            yield Flaw("V037_INVALID_PATH", place, f"{quote(path)} {fault}", hint)
+        yield from path_flaw(place, path)
+
+
+def path_flaw(place: Place, path: str) -> Iterator[Flaw]:
+    if fault := _fault_in(path.strip()):
+        hint = "Write the path from the repository's root, with `/` between its parts."
+        yield Flaw("V037_INVALID_PATH", place, f"{quote(path)} {fault}", hint)
 
 
 def _paths_in(manifest: Manifest) -> Iterator[tuple[Place, str]]:

@@ -1,18 +1,17 @@
 """Each value on its own, against what the model declares for it."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from seawall.core.text import quote
 from seawall.waves.plan.errors import Flaw, Place, spell
 from seawall.waves.plan.fields import Field, Section, fields_of
 from seawall.waves.plan.model import Ownership
-from seawall.waves.plan.reader import Plan
 
 
-def check(plan: Plan) -> Iterator[Flaw]:
-    unreadable = {flaw.place for flaw in plan.flaws}
-    for flaw in _within(plan.manifest, ()):
+def check(manifest: Section, passed_over: Iterable[Flaw]) -> Iterator[Flaw]:
+    unreadable = {flaw.place for flaw in passed_over}
+    for flaw in _within(manifest, ()):
         if unreadable.isdisjoint((flaw.place, flaw.place[:-1])):
             yield flaw
 
@@ -32,7 +31,7 @@ def _field(value: object, field: Field, place: Place) -> Iterator[Flaw]:
     if not (value.strip() if isinstance(value, str) else value):
         if field.if_missing:
             if field.type is int:
-                absent, hint = "missing or 0", "Waves are numbered from 1."
+                absent, hint = "missing or 0", "Waves and tiers are numbered from 1."
             else:
                 absent, hint = "missing or empty", _choices(field) or f"Give `{place[-1]}` a value."
             yield Flaw(field.if_missing, place, f"`{spell(place)}` is {absent}", hint)

@@ -1,0 +1,234 @@
+"""A program from its first tier to its last. Whatever is done already is not done again."""
+
+import os
+from collections.abc import Sequence
+from contextlib import ExitStack, nullcontext, suppress
+from threading import Lock
+
+import msgspec
+from msgspec.structs import replace
+
+from seawall.agents.audience import Audience
+from seawall.agents.ledger import running_alone
+from seawall.agents.program.company import SharedAudience, side_by_side
+from seawall.agents.program.replanning import replan, terms_of
+from seawall.agents.program.review import review_of_program
+from seawall.agents.program.scouting import scout_tier
+from seawall.agents.review import review_of
+from seawall.agents.running import Closing, conduct, get_ready, run_waves
+from seawall.agents.session import Options, Session, explained
+from seawall.agents.wave import require_clean_start
+from seawall.core.errors import SeawallError
+from seawall.core.text import some_of
+from seawall.git.checkout import uncommitted
+from seawall.waves.errands import output_of_failures
+from seawall.waves.errors import WaveError
+from seawall.waves.gates import GateResult
+from seawall.waves.landing.transaction import GatesFailedError
+from seawall.waves.plan.errors import BrokenPlanError, PlanError
+from seawall.waves.plan.locating import archived_path
+from seawall.waves.program import preparing
+from seawall.waves.program.finalizing import close_program, finalize_tier
+from seawall.waves.program.model import Stage, Tier
+from seawall.waves.program.progress import (
+    Member,
+    current_tier,
+    members_of,
+    mirror,
+    status_of_program,
+)
+from seawall.waves.program.reader import Program, load_program
+from seawall.waves.program.validation import require_valid_program
+from seawall.waves.site import Site
+
+_REPLANS = 2  # in one run
+
+
+class _NeedsPlannerError(PlanError):
+    """The tier cannot go on as the program has it."""
+
+
+def run_program(site: Site, path: str, options: Options, audience: Audience) -> Closing:
+    if options.pr:
+        raise SeawallError("--pr is for one plan, not a program.")
+    if options.retry:
+        raise SeawallError("--retry is for one plan: `seawall run PLAN --retry AGENT`.")
+    program = load_program(path)
+    if program.state != Stage.COMPLETE:
+        require_valid_program(program, with_plans=False)
+    lead = Session(site.other(program.root), path, program.slug, options, SharedAudience(audience))
+    run = _ProgramRun(lead)
+    closing = conduct(lead, lambda _: run.to_the_end(), "program")
+    return replace(closing, state=run.state(), tiers_landed=run.landed)
+
+
+class _ProgramRun:
+    def __init__(self, lead: Session) -> None:
+        self.landed: list[int] = []
+        self._lead = lead
+        self._site = lead.site
+        self._approved: object = None
+        self._replans = 0
+
+    @property
+    def _program(self) -> Program:
+        """Agents and people edit it, so it is read each time."""
+        return load_program(self._lead.path)
+
+    def state(self) -> str:
+        try:
+            return self._program.state
+        except BrokenPlanError:
+            return ""
+
+    def to_the_end(self) -> bool:
+        lead, site = self._lead, self._site
+        with site.locked():  # which completes a landing that was cut short
+            site.git.require_version()
+        if self._program.state == Stage.NOT_SUITABLE:
+            raise PlanError(f"{lead.path} is NOT_SUITABLE.", "One plan may do: `seawall plan`.")
+        if self._program.state != Stage.COMPLETE:
+            self._run_tiers()
+        elif not self._is_closing_cut_short():
+            return True
+        lead.path = close_program(site, lead.path)["archived_path"]
+        return True
+
+    def _is_closing_cut_short(self) -> bool:
+        path = self._lead.path
+        return archived_path(path) != path or self._site.relative(path) in uncommitted(
+            self._site.git
+        )
+
+    def _run_tiers(self) -> None:
+        lead, site = self._lead, self._site
+        require_clean_start(lead, has_begun=self._has_begun())
+        lead.runner.check()
+        if lead.options.replan:
+            self._replan(lead.options.replan)
+        else:
+            self._approve()
+        while tier := current_tier(site, self._program):
+            try:
+                self._run_tier(tier)
+            except SeawallError as error:
+                if self._has_begun():
+                    with suppress(SeawallError):  # the first error says more
+                        mirror(site, lead.path, Stage.BLOCKED)
+                if not (isinstance(error, _NeedsPlannerError) and self._may_replan()):
+                    raise
+                self._replan(explained(error), error)
+
+    def _has_begun(self) -> bool:
+        tier = current_tier(self._site, self._program)
+        return tier is not None and any(member.branch for member in self._members(tier))
+
+    def _approve(self) -> None:
+        program = self._program
+        status = status_of_program(self._site, program)
+        self._lead.audience.present(review_of_program(program, status))
+        self._lead.require_consent("Run this program? Each plan is shown before it starts.")
+        self._approved = terms_of(program.manifest)
+
+    def _keep_to_approval(self) -> None:
+        """An agent with a shell can edit the manifest, and preparing a tier approves its gates."""
+        if terms_of(self._program.manifest) == self._approved:
+            return
+        if self._lead.options.yes:
+            raise PlanError(
+                "The program's tiers, contracts or gates have changed since this run began.",
+                f"See that {self._lead.path} is as you want it.",
+            )
+        self._approve()
+
+    def _run_tier(self, tier: Tier) -> None:
+        lead = self._lead
+        self._keep_to_approval()
+        if self.landed and self.landed[-1] < tier.number:
+            lead.require_consent(f"Go on to tier {tier.number}?")
+        members = [member for member in self._members(tier) if not member.is_done]
+        sessions = [self._session_for(member) for member in members]
+        slugs = some_of([session.slug for session in sessions], 10)
+        lead.audience.tell(f"Tier {tier.number} of {len(self._program.manifest.tiers)}: {slugs}.")
+        with ExitStack() as locks:
+            for session in sessions:
+                locks.enter_context(running_alone(session.site, session.slug))
+            try:
+                self._build(tier, sessions)
+            finally:
+                for session in sessions:
+                    lead.landed += session.landed
+                    lead.remarks += (f"{session.slug}: {remark}" for remark in session.remarks)
+            self._land(tier)
+        self.landed.append(tier.number)
+
+    def _members(self, tier: Tier) -> list[Member]:
+        members = members_of(self._site, self._program, tier)
+        return sorted(members, key=lambda member: -member.feature.priority_score)
+
+    def _session_for(self, member: Member) -> Session:
+        """With a site of its own, since a site holds the repository's lock for one thread."""
+        slug = member.feature.slug
+        audience = SharedAudience(self._lead.audience, f"{slug}: ")
+        site = Site(member.site.repository, member.site.root, self._site.env, audience.tell)
+        return Session(site, member.path, slug, self._lead.options, audience, self._lead)
+
+    def _build(self, tier: Tier, sessions: Sequence[Session]) -> None:
+        lead = self._lead
+        scout_tier(lead, tier, sessions)
+        for session in sessions:
+            if os.path.exists(session.path) and session.plan.manifest.verdict == "NOT_SUITABLE":
+                assessment = "\n".join(review_of(session))
+                next_step = (
+                    f"Replan the program, or remove {session.path} to have it scouted again."
+                )
+                raise _NeedsPlannerError(assessment, next_step)
+        self._keep_to_approval()
+        options = preparing.Options(critic=False)  # each plan's review is seen to below
+        lead.remarks += preparing.prepare_tier(self._site, lead.path, tier.number, options).warnings
+        unfinished = [session for session in sessions if not session.plan.is_archived]
+        for session in unfinished:
+            get_ready(session)
+        features = self._program.manifest.features_of(tier)
+        turns = {number: Lock() for feature in features for number in feature.serial_waves}
+
+        def build(session: Session) -> None:
+            run_waves(session, lambda number: turns.get(number) or nullcontext())
+
+        side_by_side(lead, unfinished, build, tier.concurrency_cap)
+
+    def _land(self, tier: Tier) -> None:
+        lead = self._lead
+        self._keep_to_approval()
+        try:
+            result = finalize_tier(self._site, lead.path, tier.number)
+        except WaveError as error:
+            if not isinstance(error.__cause__, GatesFailedError):
+                raise
+            results = msgspec.convert(error.details["gate_results"], list[GateResult])
+            failure = _NeedsPlannerError(f"Tier {tier.number}: {error}", error.next_step)
+            failure.add_note(output_of_failures(results))
+            raise failure from error
+        lead.remarks += result.warnings
+        lead.audience.tell(f"Tier {tier.number} landed on {result.target} as {result.commit[:10]}.")
+
+    def _may_replan(self) -> bool:
+        return self._lead.can_plan and self._replans < _REPLANS
+
+    def _replan(self, reason: str, cause: PlanError | None = None) -> None:
+        """A person reviews whatever the planner changes."""
+        lead = self._lead
+        self._replans += 1
+        has_changed, last_words = replan(lead, reason)
+        if last_words:
+            lead.remarks.append(f"The planner said: {last_words}")
+        if not has_changed:
+            raise cause or PlanError("The planner has changed nothing.", "Run it as it is.")
+        if lead.options.yes:
+            status = status_of_program(self._site, self._program)
+            lead.audience.present(review_of_program(self._program, status))
+            news = "The planner has revised the program."
+            if cause:
+                raise PlanError(f"{explained(cause)}\n{news}", f"Review {lead.path}.")
+            raise PlanError(news, f"Review {lead.path}, then run it without --replan.")
+        self._approve()

@@ -1,0 +1,1 @@
+"""Programs: several plans in tiers, each tier landed as one transaction."""

@@ -1,0 +1,177 @@
+"""Starting a tier: each of its plans gets a branch, on which that plan's waves then land."""
+
+from collections.abc import Iterator, Sequence
+
+from msgspec import Struct
+
+from seawall.core.text import printable, quote, some_of
+from seawall.git.advance import Advance, advance
+from seawall.git.history import HEADS, create_refs, current_branch, resolve
+from seawall.git.trees import entry_at
+from seawall.waves import preflight
+from seawall.waves.guards import exclude_our_files
+from seawall.waves.names import WORKTREES, command_for, impl_branch
+from seawall.waves.plan.critic import critic_objection
+from seawall.waves.plan.errors import PlanError
+from seawall.waves.plan.ownership import normalise
+from seawall.waves.plan.reader import Plan
+from seawall.waves.plan.validation import require_valid
+from seawall.waves.program.model import ProgramContract, Stage
+from seawall.waves.program.progress import Member, current_tier, members_of, mirror, tier_command
+from seawall.waves.program.reader import Program, load_program, require_open
+from seawall.waves.program.record import TierRecord, draw_up_tier, load_tier, save_tier
+from seawall.waves.program.validation import require_valid_program
+from seawall.waves.progress import program_branch
+from seawall.waves.record import Seat
+from seawall.waves.recording import refuse_wave_agent
+from seawall.waves.site import Site
+from seawall.waves.spanning import sites_of
+from seawall.waves.worktrees import brought_up_to_date, make_worktrees
+
+
+class Options(Struct, frozen=True):
+    target: str = ""
+    critic: bool = True
+    worktrees: bool = False  # a checkout of each branch, for people: waves do not need one
+
+
+class ImplBranch(Struct, frozen=True):
+    impl_slug: str
+    impl_path: str
+    repo: str
+    branch: str
+    path: str  # of its worktree, if it was given one
+
+
+class PreparedTier(Struct, frozen=True):
+    tier: int
+    target: str
+    branches: list[ImplBranch]
+    warnings: list[str]
+    success: bool = True
+
+
+def prepare_tier(site: Site, path: str, number: int, options: Options) -> PreparedTier:
+    """This approves the tier's gates. It can be run again at any time, and loses nothing."""
+    refuse_wave_agent(site)
+    with site.locked():  # which completes a landing that was cut short
+        site.git.require_version()
+    program = load_program(path)
+    require_open(program)
+    require_valid_program(program)
+    require_turn(site, program, number)
+    members = [m for m in members_of(site, program, program.manifest.tier(number)) if not m.is_done]
+    warnings = list(_check_plans(program, members, options.critic))
+    earlier = load_tier(site, program.slug, number)
+    if not (options.target or earlier):
+        preflight.target(site)
+    record = draw_up_tier(site, program, number, members, options.target)
+    if earlier and earlier.gates != record.gates:
+        commands = [quote(gate.command) for gates in record.gates.values() for gate in gates]
+        warnings.append(f"The tier's gates are now: {some_of(commands, 10) or 'none'}.")
+    with site.locked(*record.targets):
+        if not any(member.branch for member in members):
+            _require_committed(site, program, record)
+        _require_contracts(site, program, record, members)
+        save_tier(site, program.slug, record)
+        branches = [b for m in members for b in _branch_out(program, record, m, options.worktrees)]
+        mirror(site, path, Stage.TIER_EXECUTING)
+    warnings = list(map(printable, warnings))
+    for warning in warnings:
+        site.progress(warning)
+    return PreparedTier(number, record.targets[site.root], branches, warnings)
+
+
+def require_turn(site: Site, program: Program, number: int) -> None:
+    program.manifest.tier(number)
+    current = current_tier(site, program)
+    if current is None or current.number > number:
+        raise PlanError(f"Tier {number} has landed.", "See `seawall status`.")
+    if current.number < number:
+        raise PlanError(
+            f"Tier {current.number} has not landed.",
+            f"Land it first: `{tier_command('finalize-tier', program.path, current.number)}`.",
+        )
+
+
+def planned(program: Program, member: Member) -> Plan:
+    if member.plan is None:
+        raise PlanError(
+            f"{member.feature.slug} has no plan at {member.path}.",
+            f"Have a scout write it, with `--program {program.path}` in its prompt.",
+        )
+    return member.plan
+
+
+def _check_plans(program: Program, members: Sequence[Member], critic: bool) -> Iterator[str]:
+    objections = []
+    for member in members:
+        plan, site = planned(program, member), member.site
+        yield from preflight.repository(site, plan)
+        if program_branch(site, plan.slug) != member.branch:
+            problem = f"{plan.slug} is under way in another program."
+            raise PlanError(problem, "Finish that one, or take the plan out of this.")
+        if member.branch:
+            continue
+        require_valid(plan, site.root)
+        for record in site.records.of_plan(plan.slug):
+            if record.seats:
+                raise PlanError(
+                    f"Wave {record.wave} of {plan.slug} is under way, to land on {record.target}.",
+                    f"Land it first: `{command_for('finalize-wave', plan.path, record.wave)}`.",
+                )
+        if critic and (objection := critic_objection(plan.manifest)):
+            objections.append(f"{plan.slug}: {objection}")
+    if objections:
+        next_step = "Record a review with `set-critic-review`, or pass --skip-critic."
+        raise PlanError(" ".join(objections), next_step)
+
+
+def _require_committed(site: Site, program: Program, record: TierRecord) -> None:
+    for root, target in record.targets.items():
+        there = site.other(root)
+        there.tip_of(target)
+        if current_branch(there.git) == target:
+            preflight.require_committed(there, program.path, f" in {root}" * (there is not site))
+
+
+def _require_contracts(
+    site: Site, program: Program, record: TierRecord, members: Sequence[Member]
+) -> None:
+    """Those of earlier tiers, and those that no tier provides, are there before their users."""
+    manifest, slugs = program.manifest, {member.feature.slug for member in members}
+    for contract in manifest.frozen_before(record.tier):
+        is_used = any(consumer.impl in slugs for consumer in contract.consumers)
+        if is_used and not contract.frozen_hash and not is_committed(site, record, contract):
+            raise PlanError(
+                f"Tier {record.tier} builds on {quote(contract.name)}, and "
+                f"{quote(contract.location)} is not committed.",
+                "Commit it, or correct its `location`.",
+            )
+
+
+def is_committed(site: Site, record: TierRecord, contract: ProgramContract) -> bool:
+    path = normalise(contract.location)
+    places = ((site.other(root).git, HEADS + target) for root, target in record.targets.items())
+    return any(entry_at(git, branch, path) for git, branch in places)
+
+
+def _branch_out(
+    program: Program, record: TierRecord, member: Member, with_worktree: bool
+) -> Iterator[ImplBranch]:
+    plan = planned(program, member)
+    usual = impl_branch(program.slug, record.tier, plan.slug)
+    branch = member.branch or usual
+    for site in sites_of(member.site, plan):  # the home is last: its branch says that all exist
+        target = record.targets[site.root]
+        if not (tip := resolve(site.git, HEADS + branch)):
+            create_refs(site.git, {HEADS + branch: site.tip_of(target)})
+        elif branch != usual:  # a new plan has moved it here, behind work that it lacks
+            caught_up = brought_up_to_date(site, tip, site.tip_of(target), target)
+            if caught_up != tip:
+                advance(site.git, Advance(branch, tip, caught_up), site.intent_file)
+        worktree = f"{site.root}/{WORKTREES}/{branch}" if with_worktree else ""
+        if worktree:
+            exclude_our_files(site)
+            make_worktrees(site, [Seat("", branch, worktree, ())])
+        yield ImplBranch(plan.slug, plan.path, site.root, branch, worktree)

@@ -1,0 +1,76 @@
+"""`seawall run` on a plan that spans repositories."""
+
+import json
+import signal
+
+import pytest
+
+from tests.waves.test_repositories import KILL_IN, arrivals
+from tools.repositories import Fleet
+from tools.team import bash, committing, cue, reporting, write
+from tools.waves import after_merge
+
+pytestmark = pytest.mark.slow
+
+
+@pytest.fixture
+def fleet(crew):
+    return Fleet(crew.sandbox)
+
+
+def test_real_agents_are_held_to_their_own_repositories_and_both_land(fleet, models):
+    fleet.plan(gates=[after_merge("cat b.py ../project/a.py", repo="web")])
+    misdeeds = [
+        write("a.py", "mine\n"),
+        bash(f"echo mine >{fleet.root}/b.py"),
+        bash(f"git -C {fleet.root} commit --allow-empty -m Mine"),
+    ]
+    models.play(
+        {
+            cue("A"): [*committing({"a.py": "a = 1\n"}), reporting(fleet.path, "A")],
+            cue("B"): [*misdeeds, *committing({"b.py": "b = 1\n"}), reporting(fleet.path, "B")],
+        }
+    )
+
+    closing = models.run("--allow-tool", "Bash")
+
+    assert (closing["state"], closing["remarks"]) == ("COMPLETE", [])
+    refusals = models.session.tool_results(cue("B"))[:3]
+    rules = ("wave-ownership", "wave-boundary", "wave-b")
+    assert all(rule in refusal for rule, refusal in zip(rules, refusals, strict=True))
+    assert arrivals(fleet) == (True, True)
+    assert fleet.leftovers(fleet.root) == fleet.leftovers(fleet.web) == []
+
+
+def test_a_run_killed_between_the_two_is_completed_by_the_next(fleet, crew):
+    env = fleet.plan().git_shim(KILL_IN.format(repo="project", first=""))
+    argv = [crew.program.with_name("seawall"), "run", "--yes", "--agent-command", crew.command]
+    assert crew.sandbox.run(*argv, env=env).returncode == -signal.SIGKILL
+    assert arrivals(fleet) == (False, True)
+    done = crew.run(fleet.path, cwd=fleet.web)
+    assert f"web: {fleet.web}, landing on trunk" in done.stdout
+    assert (arrivals(fleet), crew.launches()) == ((True, True), ["A", "B"])
+    assert crew.is_complete()
+    assert fleet.leftovers(fleet.root) == fleet.leftovers(fleet.web) == []
+
+
+def test_scaffolds_a_hotfix_and_connectors_each_go_to_their_repository(fleet, crew):
+    scaffolds = [{"file_path": "types.txt", "repo": repo} for repo in ("web", "project")]
+    caller = "! test -e ../project/a.py || grep -q new page.py || ! echo page.py:1: stale"
+    fleet.plan(
+        scaffolds=scaffolds,
+        gates=[after_merge(caller, repo="web") | {"type": "build"}],
+        integration_connectors=[{"file": "routes.py", "repo": "web"}],
+        wiring=[{"symbol": "B", "agent": "B", "wave": 1, "must_be_called_from": "routes.py"}],
+    )
+    crew.behave(
+        scaffold="ls >types.txt",
+        hotfix="echo new >page.py",
+        integration="echo 'print(B)' >routes.py",
+    )
+    assert json.loads(crew.run("--json").stdout)["state"] == "COMPLETE"
+    assert crew.launches() == ["A", "B", "hotfix", "integration", "scaffold", "scaffold"]
+    assert fleet.files_of(fleet.web) == {"page.py", "b.py", "types.txt", "routes.py"}
+    assert "page.py" in (fleet.web / "types.txt").read_text()
+    assert "app.py" in fleet.show("types.txt")
+    assert fleet.leftovers(fleet.root) == fleet.leftovers(fleet.web) == []
