@@ -1,0 +1,100 @@
+"""Retrieval quality, search time in large stores, and hook time with a long transcript."""
+
+import itertools
+import json
+import os
+import statistics
+import sys
+import tempfile
+import time
+
+from seawall.memory.knowledge.search import search
+from seawall.runtime.engine import Engine, Request
+from tools.lessons import lessons, lookalikes, questions, recall_at_five
+from tools.memories import WINDOW, reply_line, store_of, user_line
+from tools.sandbox import Sandbox
+
+RECALL = 0.9
+SEARCH_MS = {10_000: 10, 100_000: 50}
+TRANSCRIPT_MB = (1, 200)
+TRANSCRIPT_RATIO = 1.15
+ROUNDS = 1_000
+
+
+def timed(work, *arguments):
+    start = time.perf_counter()
+    result = work(*arguments)
+    return (time.perf_counter() - start) * 1000, result
+
+
+def fill(sandbox, entries):
+    with store_of(sandbox) as knowledge, knowledge.transaction():
+        for entry in entries:
+            knowledge.insert(entry)
+
+
+def quality(sandbox):
+    fill(sandbox, lessons())
+    with store_of(sandbox) as knowledge:
+        scores = {part: recall_at_five(knowledge, questions(part)) for part in ("tuning", "held-out")}
+    for part, score in scores.items():
+        asked = f"{len(questions(part))} {part} questions over {len(lessons())} lessons"
+        print(f"Recall at 5, {asked}: {score:.3f}")
+    return scores["tuning"] >= RECALL
+
+
+def search_time(sandbox):
+    """Each search opens the store afresh, as a command does. The best of three counts."""
+
+    def look_up(question):
+        with store_of(sandbox) as knowledge:
+            assert search(knowledge, question)
+
+    entries, size, is_met = lookalikes(max(SEARCH_MS)), 0, True
+    for wanted, target in SEARCH_MS.items():
+        fill(sandbox, itertools.islice(entries, wanted - size))
+        size = wanted
+        times = [min(timed(look_up, text)[0] for _ in range(3)) for text, _ in questions()]
+        median, slow = statistics.median(times), statistics.quantiles(times, n=20)[-1]
+        print(
+            f"Search of {size:,} entries: median {median:.1f} ms, 95th percentile {slow:.1f} ms, "
+            f"slowest {max(times):.1f} ms (target {target})"
+        )
+        is_met &= slow < target
+    return is_met
+
+
+def hook_time(sandbox):
+    """A PostToolUse event inside the engine, with the context 36% full."""
+    turn = (reply_line(360_000) + user_line("x" * 4_000)).encode()
+    engine, payloads = Engine(sandbox.dirs), {}
+    for megabytes in TRANSCRIPT_MB:
+        path = sandbox.write(sandbox.root / f"{megabytes}.jsonl", turn * (megabytes * 2**20 // len(turn)))
+        event = {"hook_event_name": "PostToolUse", "transcript_path": str(path), **WINDOW}
+        call = sandbox.call("Bash", command="ls") | event | {"session_id": str(megabytes)}
+        payloads[megabytes] = json.dumps(call).encode()
+    times = {megabytes: [] for megabytes in payloads}
+    for number in range(ROUNDS):
+        for megabytes in sorted(payloads, reverse=bool(number % 2)):
+            request = Request(os.urandom(8).hex(), (), sandbox.env, "/", payloads[megabytes])
+            milliseconds, answer = timed(engine.answer, request)
+            assert (b"36% full" in answer.reply) == (number == 0), answer.reply
+            times[megabytes].append(milliseconds)
+    short, long = map(statistics.median, times.values())
+    print(
+        f"An event with a transcript of 1 MB: {short:.3f} ms; of 200 MB: {long:.3f} ms; "
+        f"{long / short:.2f}x (target {TRANSCRIPT_RATIO})"
+    )
+    return long / short <= TRANSCRIPT_RATIO
+
+
+def main():
+    results = []
+    for measure in (quality, search_time, hook_time):
+        with tempfile.TemporaryDirectory() as root, Sandbox(root) as sandbox:
+            results.append(measure(sandbox))
+    return int(not all(results))
+
+
+if __name__ == "__main__":
+    sys.exit(main())
