@@ -23,7 +23,8 @@ def evidence(
     commit: str, contents: Iterable[str], results: Sequence[GateResult], warnings: Sequence[str]
 ) -> str:
     """Markdown. Other people's text is fenced, so it mentions nobody and closes no issue."""
-    verdict = "Seawall ran the gates on" if results else "**No gate was configured** to verify"
+    has_run = any(not result.skipped for result in results)
+    verdict = "Seawall ran the gates on" if has_run else "**No gate was run** on"
     parts = [f"{verdict} {commit}.", "## Contents", _fenced_lines(contents)]
     if warnings:
         parts += ["## Warnings", _fenced_lines(warnings)]
