@@ -17,6 +17,7 @@ def edit(guard, name="app.py", root=None, session="s1"):
 
 
 def test_an_uncommitted_change_is_told_once_and_leaves_the_peers_index_alone(guard, peer):
+    guard.only("peer-edits", "advise")
     index = guard.sandbox.project / ".git/worktrees/peer/index"
     before = index.stat().st_ctime_ns
     assert edit(guard).json == {}
