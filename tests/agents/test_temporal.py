@@ -11,6 +11,7 @@ from tests.agents.conftest import eventually
 from tools import team
 from tools.client import client_env
 from tools.cluster import Cluster, Server, free_address, temporal_program
+from tools.repositories import Fleet
 from tools.team import bash, cue, reporting, write
 from tools.waves import PAIR, gate
 
@@ -274,6 +275,52 @@ def test_no_worker_is_a_clear_error_at_the_start_and_in_the_middle(crew, cluster
     assert "Start `seawall worker` in a clone of project." in finish(run, status=1)
 
 
+@pytest.mark.usefixtures("server")  # for its skipping
+def test_a_run_that_loses_its_server_says_so_and_still_reports(crew, tmp_path):
+    with Server(tmp_path) as doomed, Cluster(crew.sandbox, doomed) as cluster:
+        cluster.worker("one")
+        crew.plan(ALONE).configure(IMPATIENT)
+        crew.behave(A="linger")
+        run = crew.start_run(*REMOTELY, "--json", "--agent-command", crew.command)
+        assert crew.lingering("A")
+        doomed.process.kill()
+        closing = json.loads(run.communicate(timeout=120)[0])
+    assert "has not answered for 6 seconds" in closing["error"]
+
+
+def test_work_that_the_remote_refuses_is_kept_on_the_worker(crew, cluster):
+    worker = cluster.worker("one")
+    crew.script(cluster.remote / "hooks/pre-receive", '[ -z "$WORKER" ] || ! echo No room.')
+    crew.plan(ALONE, reactions={"transient": {"action": "pause"}})
+    said = crew.run(*REMOTELY, status=1).stderr
+    assert "No room." in said
+    (saved,) = re.findall(r"is saved as (\S+)\.", said)
+    assert crew.git("show", f"{saved}:a.py", cwd=worker.clone) == "A = 1\n"
+
+
+def test_an_agents_time_is_capped_and_its_wait_for_a_worker_is_not_counted(crew, cluster):
+    cluster.worker("one", "--slots=1")
+    crew.plan().configure("[waves]\nagent_timeout = 2")
+    slow_at_first = "[ $try != 1 ] || linger; work"
+    crew.behave(A=slow_at_first, B=slow_at_first)
+    assert "trying again (timeout)" in crew.run(*REMOTELY).stderr
+    assert crew.launches() == ["A", "A", "B", "B"]
+    assert not crew.lingering("A")
+
+
+def test_each_repository_of_a_wave_has_its_own_workers(crew, cluster):
+    fleet = Fleet(crew.sandbox).plan()
+    remote, clone = cluster.remote.with_name("web.git"), crew.sandbox.root / "web-clone"
+    fleet.git("clone", "--quiet", "--bare", fleet.web, remote)
+    fleet.git("remote", "add", "origin", remote, cwd=fleet.web)
+    fleet.git("clone", "--quiet", remote, clone)
+    cluster.worker("for-project"), cluster.worker("for-web", clone=clone)
+    crew.behave(A="echo $WORKER >a.py", B="echo $WORKER >b.py")
+    crew.run(*REMOTELY)
+    assert crew.show("a.py") == "for-project\n"
+    assert fleet.git("show", "trunk:b.py", cwd=fleet.web) == "for-web\n"
+
+
 def test_what_is_missing_is_named(crew, cluster):
     crew.plan()
 
@@ -285,6 +332,9 @@ def test_what_is_missing_is_named(crew, cluster):
     refused = f"Temporal cannot be reached at {closed}: Connection refused"
     both_say(refused, env={"TEMPORAL_ADDRESS": closed})
     both_say("Namespace nowhere is not found", env={"TEMPORAL_NAMESPACE": "nowhere"})
+    profile = crew.sandbox.write("../temporal.toml", '[profile.ci]\nnamespace = "profiled"')
+    by_profile = {"TEMPORAL_CONFIG_FILE": str(profile), "TEMPORAL_PROFILE": "ci"}
+    both_say("Namespace profiled is not found", env=by_profile)
     both_say("no Git remote `upstream`", "--remote", "upstream")
     hiding = crew.sandbox.write(
         "../sitecustomize.py", "import sys\nsys.modules['temporalio'] = None"

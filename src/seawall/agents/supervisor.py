@@ -152,7 +152,7 @@ class Supervisor:
         try:
             result = self._runner.run(assignment, watch)
         finally:
-            row.seconds += time.monotonic() - watch.started
+            row.seconds += watch.seconds
         if result.ending is Ending.OUT_OF_MONEY:
             raise self._out_of_money()
         if result.ending is Ending.STOPPED:
@@ -184,7 +184,7 @@ class _Watch:
     def __init__(
         self, supervisor: Supervisor, row: Row, actions: deque[str], audience: Audience
     ) -> None:
-        self.started = time.monotonic()
+        self._started: float | None = time.monotonic()
         self._supervisor = supervisor
         self._row = row
         self._before = replace(row)
@@ -192,17 +192,20 @@ class _Watch:
         self._audience = audience
 
     @property
+    def seconds(self) -> float:
+        return 0.0 if self._started is None else time.monotonic() - self._started
+
+    @property
     def dollars_left(self) -> float:
         return max(self._supervisor.caps.budget - self._supervisor.spent, 1e-6)
 
     def should_stop(self) -> bool:
-        is_late = time.monotonic() - self.started > self._supervisor.caps.agent_timeout
+        is_late = self.seconds > self._supervisor.caps.agent_timeout
         return is_late or self._supervisor.must_halt()
 
-    def is_queued(self, queued: bool) -> None:
-        if queued or self._row.state == "waiting":
-            self.started = time.monotonic()
-        if self._row.state != (state := "waiting" if queued else "running"):
+    def has_worked(self, seconds: float | None) -> None:
+        self._started = None if seconds is None else time.monotonic() - seconds
+        if self._row.state != (state := "waiting" if seconds is None else "running"):
             self._row.state = state
             self._audience.notice(self._row)
 

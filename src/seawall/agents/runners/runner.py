@@ -50,8 +50,8 @@ class Watch(Protocol):
 
     def should_stop(self) -> bool: ...
 
-    def is_queued(self, queued: bool) -> None:
-        """The time for which an agent waits for a machine is not its own."""
+    def has_worked(self, seconds: float | None) -> None:
+        """For an agent that does not start at once: None while it waits for a machine."""
 
     def did(self, action: str) -> None: ...
 

@@ -8,6 +8,8 @@ import os
 import re
 import shlex
 from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from threading import Lock
 from typing import Protocol
 
 from msgspec.structs import replace
@@ -32,6 +34,8 @@ from seawall.waves.recording import close_record, save_with_allotments
 from seawall.waves.site import Site
 from seawall.waves.worktrees import furnish
 
+_ONE_SLOT = Lock()
+
 
 class Bench(Protocol):
     site: Site  # the one whose rules and environment the agent gets
@@ -47,6 +51,13 @@ class Bench(Protocol):
     def report(self) -> Report | None: ...
 
 
+@contextmanager
+def holding_clone(site: Site) -> Iterator[None]:
+    """Slots wait for each other in silence; only a wait for another command is worth a word."""
+    with _ONE_SLOT, site.locked():
+        yield
+
+
 def bench_for(site: Site, order: Order, slug: str) -> Bench:
     os.makedirs(_home(site, slug))  # first, so that whatever follows is found after a crash
     if order.record:
@@ -60,7 +71,7 @@ def benches_left(site: Site) -> list[str]:
 
 def clear_bench(site: Site, slug: str, sent: Contents | None = None) -> Iterator[str]:
     """Unless its work was sent, that is saved first. The remarks say where."""
-    with site.locked():
+    with holding_clone(site):
         tips = branch_tips(site.git, f"polywave/{slug}/")
         agents = [branch for branch in tips if post_of(branch)]
         for record in site.records.of_plan(slug) if sent else ():
@@ -102,7 +113,7 @@ class _SeatBench:
     def set_up(self, contents: Contents) -> Assignment:
         site, order, record = self.site, self._order, self._record
         write_atomically(record.manifest, (order.plan or "").encode(errors="replace"))
-        with site.locked():
+        with holding_clone(site):
             tips = {self._seat.branch: contents.head, record.target: order.target_tip}
             create_refs(site.git, {HEADS + branch: tip for branch, tip in tips.items()})
             register_worktree(site.git, self._seat.worktree, self._seat.branch)

@@ -71,7 +71,7 @@ class TemporalRunner:
         ]
 
     def run(self, assignment: Assignment, watch: Watch) -> Result:
-        watch.is_queued(True)
+        watch.has_worked(None)
         site = Site.at(assignment.directory, self._site.env, self._site.progress)
         site.policy = self._site.policy
         line = self._line_for(site)
@@ -224,9 +224,8 @@ class _Relay:
     def hear(self, pulse: Pulse, *, is_held: bool) -> None:
         watch, last, self._last = self._watch, self._last, pulse
         if pulse.attempt != last.attempt:
-            watch.is_queued(True)  # the new worker has the whole of `agent_timeout`
             last = Pulse()
-        watch.is_queued(not (is_held and pulse.has_begun))
+        watch.has_worked(pulse.seconds if is_held else None)
         if pulse.worker and not last.worker:
             watch.did(f"On {pulse.worker}" + ", as its last worker was lost" * (pulse.attempt > 1))
         if unheard := pulse.action_count - last.action_count:

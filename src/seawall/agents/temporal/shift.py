@@ -12,7 +12,7 @@ from msgspec.structs import replace
 
 from seawall.agents.runners.choice import local_runner
 from seawall.agents.runners.runner import Ending, Result
-from seawall.agents.temporal.benches import Bench, bench_for, clear_bench
+from seawall.agents.temporal.benches import Bench, bench_for, clear_bench, holding_clone
 from seawall.agents.temporal.messages import Call, Order, Outcome, Pulse, from_letter
 from seawall.core.errors import SeawallError
 from seawall.core.modes import Preset
@@ -43,7 +43,8 @@ class Shift:
         self._mailbox = Mailbox(site.git, remote, call.id)
         self._slug = f"work-{call.id}-{pulse.attempt}"
         self._secrets = _secrets_in(site.env)
-        self._deadline = float("inf")
+        self._began = 0.0
+        self._seconds_allowed = 0
         self._stopping = Event()
         self._is_superseded = False
         self._is_cleared = False
@@ -82,11 +83,11 @@ class Shift:
         self._stopping.set()
 
     def should_stop(self) -> bool:
-        is_spent = self.pulse.cost_usd - self._before.cost_usd >= self.dollars_left
-        return self._stopping.is_set() or time.monotonic() > self._deadline or is_spent
+        self.has_worked(seconds := time.monotonic() - self._began)
+        return self._stopping.is_set() or seconds > self._seconds_allowed
 
-    def is_queued(self, queued: bool) -> None:
-        self._update(has_begun=not queued)
+    def has_worked(self, seconds: float | None) -> None:
+        self._update(seconds=seconds)
 
     def did(self, action: str) -> None:
         actions = (*self.pulse.actions, self._masked(action, 200))[-_ACTIONS_KEPT:]
@@ -98,7 +99,7 @@ class Shift:
 
     def _work(self) -> tuple[Result, Report | None]:
         site, taken_over = self._site, self._before.parcel
-        with site.locked():  # a fetch trips over a worktree that is half made
+        with holding_clone(site):  # a fetch trips over a worktree that is half made
             parcel = self._mailbox.fetch(self._call.parcel, keep=True)
             contents = (self._mailbox.fetch(taken_over) if taken_over else parcel).contents
         order = from_letter(parcel.letter, Order)
@@ -110,8 +111,7 @@ class Shift:
         runner = local_runner(bench.site, order.choice)
         runner.check()
         self.dollars_left = max(order.dollars - self._before.cost_usd, 1e-6)
-        self._deadline = time.monotonic() + order.seconds
-        self.is_queued(False)
+        self._began, self._seconds_allowed = time.monotonic(), order.seconds
         with self._sending_commits(bench, contents.head):
             result = Result(Ending.STOPPED) if self.should_stop() else runner.run(assignment, self)
         if not self._is_superseded:

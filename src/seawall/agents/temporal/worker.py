@@ -65,7 +65,7 @@ class _Crew:
 
     async def serve(self) -> None:
         site, queue = self._site, self._meeting.queue
-        client = await connect(site.env, queue)
+        client = await connect(site.env, queue, warns=True)
         self._name = client.identity
         self._tidy()
         signals = [signal.SIGINT, signal.SIGTERM]
