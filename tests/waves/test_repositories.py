@@ -6,6 +6,8 @@ import subprocess
 
 import pytest
 
+from seawall.config.settings import Commands
+from seawall.waves.gates import gates_of
 from tests.waves.test_interruption import LET_IT_RUN, killed, kills
 from tools.repositories import Fleet
 from tools.waves import PLAN, after_merge, gate
@@ -46,7 +48,7 @@ def test_each_gate_sees_the_candidates_of_both_and_both_land(fleet):
         ("web", "trunk"),
     ]
     assert (fleet.worktree("B") / "../project/app.py").exists()
-    assert "../web" not in (fleet.worktree("B") / ".polywave-agent-brief.md").read_text()
+    assert "../web/b.py" not in (fleet.worktree("B") / ".polywave-agent-brief.md").read_text()
     fleet.work("A")
     fleet.work("B")
 
@@ -187,6 +189,13 @@ def test_polywaves_way_of_one_call_for_each_repository_with_the_plan_in_a_third(
     assert fleet.tool("close-impl", PLAN)["committed"]
 
 
+def test_a_command_with_no_repository_runs_in_each_that_gains_code_and_has_no_such_gate(fleet):
+    wave = {"A": ["a.py"], "B": ["web:b.ts"], "C": ["api:src/"], "D": ["spec:notes.md"]}
+    fleet.plan(wave, gates=[gate("npm test", repo="web")], test_command="make test")
+    gates = [(each.repo, each.command) for each in gates_of(fleet.manifest, Commands())]
+    assert gates == [("web", "npm test"), ("project", "make test"), ("api", "make test")]
+
+
 def test_mismatches_are_named_before_anything_is_made(fleet):
     def refusal(*flags):
         return fleet.prepare(*flags, status=1)["error"]
@@ -201,6 +210,8 @@ def test_mismatches_are_named_before_anything_is_made(fleet):
     assert "there is none at" in refusal()
     fleet.sandbox.write("polywave.config.json", {"repos": [{"name": "wbe", "path": "."}]})
     assert "second name" in refusal()
+    fleet.plan({"A": ["a.py", "web:b.py"]})
+    assert "Agent A owns files in project, web" in refusal()
     assert fleet.branches() == []
 
 

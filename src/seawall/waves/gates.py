@@ -24,6 +24,7 @@ POST_MERGE = "post-merge"
 CACHE_VERSION = 1
 _CACHE_SECONDS = 3600  # a tree does not say which tools are installed
 _PROSE = (".md", ".rst")
+_DOCUMENTS = (*_PROSE, ".txt", ".yaml", ".yml", ".json")
 _ABOUT_CODE = ("build", "test", "lint", "format")
 
 
@@ -53,16 +54,25 @@ def gates_of(manifest: Manifest, fallback: Commands) -> tuple[Gate, ...]:
     """The plan's gates, then its lint and test commands unless a required gate stands in."""
     gates = manifest.quality_gates.gates
     commands = {"lint": manifest.lint_command, "test": manifest.test_command}
-    repos = owning_repos(manifest)
+    repos = _repos_with_code(manifest)
     if not has_gates(manifest):
-        commands, repos = {"lint": fallback.lint, "test": fallback.test}, []
+        commands, repos = {"lint": fallback.lint, "test": fallback.test}, [""]
     return gates + tuple(
         Gate(kind, command, required=True, repo=repo, timing=POST_MERGE)
-        for repo in (repos if len(repos) > 1 else [""])
+        for repo in repos
         for kind, command in commands.items()
         if command.strip()
         and not any(g.type == kind and g.required and repo in ("", g.repo) for g in gates)
     )
+
+
+def _repos_with_code(manifest: Manifest) -> list[str]:
+    """Where commands that name no repository run. One of documents has nothing for them."""
+    if len(repos := owning_repos(manifest)) < 2:
+        return [""]
+    rows = (row for row in manifest.file_ownership if not row.file.lower().endswith(_DOCUMENTS))
+    with_code = {row.repo for row in rows}
+    return [repo for repo in repos if repo in with_code] or repos
 
 
 def has_gates(manifest: Manifest) -> bool:

@@ -65,7 +65,7 @@ class Obstacle(Struct, frozen=True):
 
 def survey(site: Site, manifest: Manifest, record: WaveRecord, history: History) -> list[Work]:
     """Of every seat, in whichever repository. `history` is the home's."""
-    works = {}
+    works: dict[str, Work] = {}
     for there, share in shares_of(site, record):
         if share.seats:
             past = history if there is site else History(there, manifest, share.target)

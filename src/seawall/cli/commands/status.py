@@ -29,7 +29,8 @@ def status(plan: str, as_json: bool) -> None:
     if as_json:
         say_json({"plans": statuses, "programs": programs})
         return
-    for position, each in enumerate([*programs, *statuses]):
+    shown: list[ProgramStatus | Status] = [*programs, *statuses]
+    for position, each in enumerate(shown):
         if position:
             say()
         if isinstance(each, ProgramStatus):

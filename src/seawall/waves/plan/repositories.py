@@ -44,8 +44,10 @@ def layout_of(plan: Plan, home: str) -> Layout:
     """A repository that only a gate names takes part if it can be found."""
     manifest = plan.manifest
     owning = owning_repos(manifest)
-    parts = (*manifest.scaffolds, *manifest.integration_connectors) if len(owning) > 1 else ()
-    needed = [*owning, *(part.repo for part in parts if part.repo)]
+    needed = list(owning)
+    if len(owning) > 1:
+        needed += (each.repo for each in manifest.scaffolds if each.repo)
+        needed += (each.repo for each in manifest.integration_connectors if each.repo)
     gated = [gate.repo for gate in manifest.quality_gates.gates if gate.repo]
     roots = locate([*needed, *gated], plan.path, home)
     return Layout(

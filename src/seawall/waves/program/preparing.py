@@ -138,7 +138,7 @@ def _require_committed(site: Site, program: Program, record: TierRecord) -> None
 def _require_contracts(
     site: Site, program: Program, record: TierRecord, members: Sequence[Member]
 ) -> None:
-    """Those of earlier tiers, and those that no tier provides, are there before their users."""
+    """A contract is committed before the features that use it start."""
     manifest, slugs = program.manifest, {member.feature.slug for member in members}
     for contract in manifest.frozen_before(record.tier):
         is_used = any(consumer.impl in slugs for consumer in contract.consumers)
