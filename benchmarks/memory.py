@@ -36,7 +36,9 @@ def fill(sandbox, entries):
 def quality(sandbox):
     fill(sandbox, lessons())
     with store_of(sandbox) as knowledge:
-        scores = {part: recall_at_five(knowledge, questions(part)) for part in ("tuning", "held-out")}
+        scores = {
+            part: recall_at_five(knowledge, questions(part)) for part in ("tuning", "held-out")
+        }
     for part, score in scores.items():
         asked = f"{len(questions(part))} {part} questions over {len(lessons())} lessons"
         print(f"Recall at 5, {asked}: {score:.3f}")
@@ -69,7 +71,9 @@ def hook_time(sandbox):
     turn = (reply_line(360_000) + user_line("x" * 4_000)).encode()
     engine, payloads = Engine(sandbox.dirs), {}
     for megabytes in TRANSCRIPT_MB:
-        path = sandbox.write(sandbox.root / f"{megabytes}.jsonl", turn * (megabytes * 2**20 // len(turn)))
+        path = sandbox.write(
+            sandbox.root / f"{megabytes}.jsonl", turn * (megabytes * 2**20 // len(turn))
+        )
         event = {"hook_event_name": "PostToolUse", "transcript_path": str(path), **WINDOW}
         call = sandbox.call("Bash", command="ls") | event | {"session_id": str(megabytes)}
         payloads[megabytes] = json.dumps(call).encode()

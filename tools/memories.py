@@ -37,11 +37,16 @@ def reply_line(tokens, *content):
 
 
 def user_line(content, **fields):
-    return json.dumps({"type": "user", "message": {"role": "user", "content": content}} | fields) + "\n"
+    return (
+        json.dumps({"type": "user", "message": {"role": "user", "content": content}} | fields)
+        + "\n"
+    )
 
 
 def transcript(sandbox, *lines, agent=""):
     """The fields of a payload whose agent has these lines."""
     stem = sandbox.root / "session"
-    sandbox.write(f"{stem}/subagents/agent-{agent}.jsonl" if agent else f"{stem}.jsonl", "".join(lines))
+    sandbox.write(
+        f"{stem}/subagents/agent-{agent}.jsonl" if agent else f"{stem}.jsonl", "".join(lines)
+    )
     return {"transcript_path": f"{stem}.jsonl", **WINDOW} | ({"agent_id": agent} if agent else {})

@@ -103,6 +103,7 @@ def test_a_tick_changes_one_character(tmp_path, encoding, ending):
     assert path.read_bytes() == text.encode(encoding)
 
 
+@pytest.mark.slow
 def test_only_passing_tests_tick_a_task(loop):
     loop.behave({"one.1": "touch broken; tick_all", "one.2": "rm broken", "two.*": "touch broken"})
     closing = loop.run("--attempts", "2", status=1)
@@ -174,7 +175,7 @@ def test_the_time_cap_ends_the_session(loop):
 
 
 @pytest.mark.slow
-def test_ctrl_c_ends_the_tests_and_ticks_nothing(loop):
+def test_a_signal_ends_the_tests_and_ticks_nothing(loop):
     with loop.start("--test", 'sleep 600 & echo $! >"$TRACE/pid"; wait; true') as running:
         try:
             assert loop.is_lingering()

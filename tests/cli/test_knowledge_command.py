@@ -29,7 +29,9 @@ def knowledge(sandbox, monkeypatch, capsys):
 def test_a_lesson_from_add_to_archive(knowledge):
     entry = knowledge("add", "Pass --force\x1b[2J\nsparingly", "--tag", "git", "--json")
     knowledge("add", "Rebase first", "--tag", "git")
-    assert knowledge("search", "--force") == f"{entry['id']}  Pass --force\\x1b[2J sparingly  [git]\n"
+    assert (
+        knowledge("search", "--force") == f"{entry['id']}  Pass --force\\x1b[2J sparingly  [git]\n"
+    )
     hits = knowledge("search", "forcing", "--related", "--json")
     assert [(hit["text"][:6], hit["via"]) for hit in hits] == [("Pass -", []), ("Rebase", ["git"])]
     assert "\x1b" not in knowledge("show", entry["id"][:6]) + knowledge("list", "--tag", "GIT")
@@ -70,7 +72,12 @@ def test_review_asks_about_each_at_a_terminal(sandbox):
         keyboard, terminal = pty.openpty()
         os.write(keyboard, b"a\nw\nBetter\nr\n\n")
         argv = [Path(sandbox.python).with_name("seawall"), "knowledge", "review"]
-        options = {"cwd": sandbox.project, "env": sandbox.env, "timeout": 60, "capture_output": True}
+        options = {
+            "cwd": sandbox.project,
+            "env": sandbox.env,
+            "timeout": 60,
+            "capture_output": True,
+        }
         subprocess.run(argv, stdin=terminal, check=True, **options)
         os.close(keyboard)
         os.close(terminal)

@@ -7,14 +7,14 @@ from pathlib import Path
 import pytest
 
 from seawall.api.jobs.orders import has_jobs
-from seawall.memory.places import history_repository
 from seawall.git.project import find_project
+from seawall.memory.places import history_repository
 from seawall.system.locks import locked
 from tests.support import wait_until
 from tools.client import Session, client_env, run_session
 from tools.memories import notes_of
 from tools.sandbox import Sandbox
-from tools.scripted_api import ScriptedApi, costing, delayed, tool
+from tools.scripted_api import ScriptedApi, costing, tool
 
 pytestmark = pytest.mark.slow
 
@@ -42,7 +42,9 @@ def once_written(sandbox, tokens, turn):
 
 def run_loop(sandbox, scripts, *flags, status=0):
     with ScriptedApi(scripts) as api:
-        done = sandbox.seawall("loop", "--json", *flags, env=client_env(sandbox, api), status=status)
+        done = sandbox.seawall(
+            "loop", "--json", *flags, env=client_env(sandbox, api), status=status
+        )
     assert not api.errors
     return json.loads(done.stdout), Session(api.requests, [])
 
@@ -105,7 +107,10 @@ def test_the_main_agent_and_a_subagent_hear_of_their_own_contexts(sandbox):
     launch = tool("Agent", description="Dig", prompt="DIGGER", run_in_background=False)
 
     def filling(tokens):
-        return [costing(bash("true"), input_tokens=tokens), once_written(sandbox, tokens, bash("ls"))]
+        return [
+            costing(bash("true"), input_tokens=tokens),
+            once_written(sandbox, tokens, bash("ls")),
+        ]
 
     turns = [launch, *filling(360_000)]
     env = {"DISABLE_AUTO_COMPACT": "1"}
@@ -159,7 +164,7 @@ def test_a_loop_stops_at_its_budget_and_for_an_agent_that_is_blocked(sandbox):
     spend = [costing(bash("ls"), output_tokens=60_000)] * 20
     closing, _ = run_loop(sandbox, {"main": spend}, "--test=true", "--budget=0.5", status=1)
     assert "budget of $0.50" in closing["error"]
-    refuse = ["I looked.\nBLOCKED: no key"]
+    refuse = ["I looked. " * 500 + "\nBLOCKED: no key"]
     closing, _ = run_loop(sandbox, {"main": refuse}, "--test=true", "--attempts=1", status=1)
     assert "blocked: no key" in closing["error"]
     assert tasks.read_text() == "- [ ] Make it\n"

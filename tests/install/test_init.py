@@ -80,7 +80,7 @@ def test_a_dry_run_shows_the_real_diff_and_changes_nothing(sandbox):
     patch = sandbox.seawall("init", "--dry-run").stdout
     assert snapshot(sandbox.home) == before
     sandbox.seawall("init", "--yes")
-    lines = patch.partition(f"+++ {sandbox.settings}\n")[2].splitlines()[1:]
+    lines = patch.partition(f"+++ {sandbox.settings}\n")[2].partition("\n--- ")[0].splitlines()[1:]
     assert [
         line[1:] for line in lines if line[0] != "-"
     ] == sandbox.settings.read_text().splitlines()

@@ -41,7 +41,11 @@ def test_a_team_shares_lessons_and_nobody_overwrites_another(team):
     assert second.get(entry.id).labels == {"db", "sqlite"}
 
     second.accept(entry.id, "Use WAL2")
-    assert import_entries(second, str(shared)).unchanged == export_entries(second, str(shared)).updated == 1
+    assert (
+        import_entries(second, str(shared)).unchanged
+        == export_entries(second, str(shared)).updated
+        == 1
+    )
     (skipped,) = export_entries(first, str(shared)).skipped
     assert "not imported" in skipped.problem
     assert import_entries(first, str(shared)).updated == 1

@@ -14,8 +14,10 @@ from seawall.hosts.host import SettingsScope
 from seawall.install.checks import Check, Status
 from seawall.install.hook_checks import check_hooks
 from seawall.install.polywave import find_polywave
-from seawall.install.skill import Skill
+from seawall.install.skill import MEMORY, Skill
 from seawall.install.surroundings import Surroundings
+from seawall.memory.knowledge.entries import Status as Standing
+from seawall.memory.knowledge.store import opened
 from seawall.runtime.residents import running_residents
 from seawall.store.store import Store
 
@@ -28,7 +30,7 @@ def diagnose(here: Surroundings, *, for_ci: bool = False) -> list[Check]:
     checks = [*check_hooks(here, for_ci=for_ci), *_policy(here, "failed" if for_ci else "warning")]
     if for_ci:  # the rest is about this machine
         return checks
-    return [*checks, *_waves(here), *_state(here, store), _last_call(here, store)]
+    return [*checks, *_waves(here), *_memory(here), *_state(here, store), _last_call(here, store)]
 
 
 def are_guards_live(checks: list[Check]) -> bool:
@@ -82,12 +84,29 @@ def _waves(here: Surroundings) -> Iterator[Check]:
     yield from (Check("polywave", "warning", each) for each in find_polywave(here).warnings())
 
 
+def _memory(here: Surroundings) -> Iterator[Check]:
+    for scope, refresh in ((SettingsScope.USER, " --user"), (SettingsScope.LOCAL, "")):
+        for skill in (Skill(here, scope, bundle) for bundle in MEMORY):
+            if skill.is_installed():
+                checks = _skill(skill, f"seawall init{refresh}")
+                yield from (check for check in checks if check.status != "ok")
+    try:
+        with opened(here.dirs, here.project) as knowledge:
+            waiting = len(knowledge.listed(Standing.STAGED))
+    except SeawallError as error:
+        yield Check("knowledge", "warning", f"{error} Sessions get no lessons.")
+    else:
+        if waiting:
+            detail = f"`seawall knowledge review` has {count(waiting, 'candidate')} for you."
+            yield Check("knowledge", "ok", detail)
+
+
 def _skill(skill: Skill, refresh: str) -> Iterator[Check]:
     if stale := skill.stale_files():
-        detail = f"/polywave has {count(len(stale), 'stale or missing file')} in {skill.root}."
+        detail = f"/{skill.name} has {count(len(stale), 'stale or missing file')} in {skill.root}."
         yield Check("skill", "warning", f"{detail} Run `{refresh}`.")
     else:
-        yield Check("skill", "ok", f"/polywave is installed in {skill.root}.")
+        yield Check("skill", "ok", f"/{skill.name} is installed in {skill.root}.")
     if own := skill.own_files():
         detail = f"Left alone in {skill.root}, and used in place of ours: {some_of(own, 10)}."
         yield Check("skill", "warning", f"{detail} Move away any that should not be.")

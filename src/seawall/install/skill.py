@@ -1,4 +1,4 @@
-"""The /polywave skill and its agents, as files beside a host's settings.
+"""Our skills, and the agents of /polywave, as files beside a host's settings.
 
 Each file ends in a seal: a digest of the rest. A file without one, or that has been edited since,
 is a person's own, and is neither replaced nor removed.
@@ -7,15 +7,19 @@ is a person's own, and is neither replaced nor removed.
 import os
 import re
 import shlex
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
+from functools import partial
 from glob import glob
 from hashlib import blake2b
+
+from msgspec import Struct
 
 from seawall.git.exclude import with_exclusions, without_exclusions
 from seawall.hosts.host import SettingsScope
 from seawall.install.changes import Change, needed
 from seawall.install.exclusions import plan_exclusions
 from seawall.install.surroundings import Surroundings
+from seawall.memory import skills
 from seawall.system.files import peek_text, read_bytes
 from seawall.waves import prompts
 
@@ -24,15 +28,36 @@ SKILL_FILE = f"{SKILL_DIRECTORY}/SKILL.md"
 
 _SEAL = "<!-- Installed by Seawall, which leaves it alone once you edit it. {} -->\n"
 _ANY_SEAL = re.compile(_SEAL.format("([0-9a-f]+)"))
-_WHERE = "\n`polywave-tools` means `{}`. If the bare name is not found, run it by that path.\n"
+_WHERE = "\n`{}` means `{}`. If the bare name is not found, run it by that path.\n"
+
+
+class Bundle(Struct, frozen=True):
+    """A skill with all that comes with it."""
+
+    name: str
+    program: str  # the one of ours that its texts run
+    files: Callable[[], Mapping[str, str]]
+    companions: tuple[str, ...] = ()  # patterns for its files outside its own directory
+
+
+POLYWAVE = Bundle(prompts.SKILL, "polywave-tools", prompts.files, ("agents/*.md",))
+MEMORY = tuple(Bundle(name, "seawall", partial(skills.files, name)) for name in skills.NAMES)
 
 
 class Skill:
     """Paths are relative to `root`. `vacated` are absolute ones that are about to be moved away."""
 
     def __init__(
-        self, here: Surroundings, scope: SettingsScope, vacated: Collection[str] = ()
+        self,
+        here: Surroundings,
+        scope: SettingsScope,
+        bundle: Bundle = POLYWAVE,
+        vacated: Collection[str] = (),
     ) -> None:
+        self.name = bundle.name
+        self._bundle = bundle
+        self._directory = f"skills/{bundle.name}"
+        self._entry = f"{self._directory}/SKILL.md"
         self._here = here
         self._scope = scope
         self._vacated = vacated
@@ -43,7 +68,12 @@ class Skill:
 
     def own_files(self) -> list[str]:
         """Those of a person's that stand where ours would."""
-        return [path for path in prompts.files() if self._is_taken(path)]
+        return [path for path in self._bundle.files() if self._is_taken(path)]
+
+    def would_hide_a_command(self) -> bool:
+        """The host prefers a skill to a person's command of the same name, in either scope."""
+        roots = (self.root, Skill(self._here, SettingsScope.USER).root)
+        return any(os.path.lexists(f"{root}/commands/{self.name}.md") for root in roots)
 
     def agents_hidden_in(self, wider: "Skill") -> list[str]:
         """The host prefers a project's agent to a person's own of the same name."""
@@ -61,23 +91,35 @@ class Skill:
         exclusions = self._exclusions(with_exclusions, self._wanted(), earlier)
         return needed(*exclusions, *self.stale_files())
 
-    def plan_removal(self) -> list[Change]:
+    def plan_removal(self, earlier: Sequence[Change] = ()) -> list[Change]:
         """A file that has been edited stays, and stays out of Git."""
         ours = self._ours()
-        gone = [*ours, *(p for p in prompts.files() if not os.path.lexists(f"{self.root}/{p}"))]
-        return needed(*map(self._removal, ours), *self._exclusions(without_exclusions, gone))
+        gone = [
+            *ours,
+            *(p for p in self._bundle.files() if not os.path.lexists(f"{self.root}/{p}")),
+        ]
+        return needed(
+            *map(self._removal, ours), *self._exclusions(without_exclusions, gone, earlier)
+        )
 
     def _wanted(self) -> dict[str, bytes]:
         taken = self.own_files()
-        is_others_skill = SKILL_FILE in taken and not is_sealed(f"{self.root}/{SKILL_FILE}")
+        is_others_skill = self._entry in taken and not is_sealed(f"{self.root}/{self._entry}")
         return {
-            path: _as_installed(path, text)
-            for path, text in prompts.files().items()
-            if path not in taken and not (is_others_skill and path.startswith(SKILL_DIRECTORY))
+            path: self._as_installed(path, text)
+            for path, text in self._bundle.files().items()
+            if path not in taken and not (is_others_skill and path.startswith(self._directory))
         }
 
+    def _as_installed(self, path: str, text: str) -> bytes:
+        name = self._bundle.program
+        program = os.path.join(os.path.dirname(prompts.tools_path()), name)
+        is_entry = path == self._entry or not path.startswith(self._directory)
+        where = _WHERE.format(name, shlex.quote(program)) if is_entry else ""
+        return _sealed(f"{text}{where}\n").encode()
+
     def _candidates(self) -> list[str]:
-        patterns = ("agents/*.md", f"{SKILL_DIRECTORY}/*/*.md", SKILL_FILE)
+        patterns = (*self._bundle.companions, f"{self._directory}/*/*.md", self._entry)
         found = (path for each in patterns for path in sorted(glob(each, root_dir=self.root)))
         return [path for path in found if not self._is_vacated(path)]
 
@@ -118,12 +160,6 @@ def is_sealed(file: str) -> bool:
 def _is_intact(file: str) -> bool:
     text = peek_text(file)
     return not os.path.islink(file) and text == _sealed(_ANY_SEAL.split(text)[0])
-
-
-def _as_installed(path: str, text: str) -> bytes:
-    is_entry = path == SKILL_FILE or not path.startswith(SKILL_DIRECTORY)
-    where = _WHERE.format(shlex.quote(prompts.tools_path())) if is_entry else ""
-    return _sealed(f"{text}{where}\n").encode()
 
 
 def _sealed(text: str) -> str:

@@ -52,7 +52,7 @@ def move_overflow(path: str, limit: int, lock: str) -> str:
         if len(lines) <= limit:
             return old
         moved_to = next(_free_overflow_names(os.path.dirname(os.path.realpath(path))))
-        write_atomically(moved_to, b"".join(lines[limit - 1 :]))
+        write_atomically(moved_to, b"".join(lines[limit - 1 :]), private=True)
         name = os.path.basename(moved_to)
         ending = "\r\n" if lines[0].endswith(b"\r\n") else "\n"
         return b"".join(lines[: limit - 1]) + f"- Continued in [{name}]({name}){ending}".encode()

@@ -9,7 +9,6 @@ from seawall.memory.knowledge.store import OWN, Knowledge
 from seawall.memory.knowledge.words import terms_of
 
 _LONGEST_LESSON = 600
-_MAX_LABELS = 12
 _SHARED_WORDS = 3  # that a lesson and a session's doings must have, for it to count as missed
 _STEM = 5
 _MAX_QUERIES = 60
@@ -31,7 +30,7 @@ def candidates(
     # The newest of the project's own get their turn before those that only share a tool.
     own = knowledge.select(active, "number DESC", 2 * limit)
     yield from own[:2]
-    yield from (hit.entry for hit in labelled(knowledge, sorted(profile)[:_MAX_LABELS]))
+    yield from (hit.entry for hit in labelled(knowledge, sorted(profile)))
     yield from own[2:]
     yield from knowledge.select(
         "status = 'active' AND tags = '' AND tool = ''", "number DESC", limit

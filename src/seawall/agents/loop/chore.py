@@ -12,6 +12,7 @@ from seawall.agents.halting import Halt
 from seawall.agents.loop.briefs import BLOCKED, brief_for
 from seawall.agents.loop.checklist import Checklist, Task
 from seawall.agents.loop.ledger import Ledger, discard, save_ledger
+from seawall.agents.loop.restarting import Restarting
 from seawall.agents.runners.runner import Assignment
 from seawall.agents.supervisor import Failure
 from seawall.api import recovery
@@ -28,6 +29,8 @@ from seawall.waves.site import Site
 _FULL = "context full"
 _GIT_SECONDS = 30
 _LINES_KEPT = 60
+_LONGEST_REPLY = 200_000
+_LONGEST_HANDOVER = 12_000
 
 
 class Loop(Struct, frozen=True, kw_only=True):
@@ -37,6 +40,7 @@ class Loop(Struct, frozen=True, kw_only=True):
     checkout: Repository
     checklist: Checklist
     ledger: Ledger
+    runner: Restarting
     test: str
     model: str
     attempts: int
@@ -102,6 +106,7 @@ class Chore:
     def judge(self, failure: Failure | None, last_words: str) -> Failure | None:
         loop, ledger = self._loop, self._loop.ledger
         loop.take_back_ticks()
+        last_words = redact(loop.runner.last_words, _LONGEST_REPLY)
         if os.path.exists(loop.flag):
             account = f"Its checkpoint:\n{last_words}" if last_words else "It made no checkpoint."
             remedy = f"That took more than {count(loop.restarts, 'restart')}. Split the task."
@@ -109,7 +114,7 @@ class Chore:
         elif failure := failure or _refusal_in(last_words) or self._failure_of_tests():
             self._failures += 1
         if failure:
-            ledger.handover = redact(failure.problem, 8_000)
+            ledger.handover = redact(failure.problem, _LONGEST_HANDOVER)
         else:
             if not loop.checklist.tick(self.task.title):
                 loop.remarks.append(f"{quote(self.task.title)} passed, but has left the checklist.")

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Sequence
 
-from seawall.agents.runners.runner import Assignment, Result, Runner, Watch
+from seawall.agents.runners.runner import Assignment, Ending, Result, Runner, Watch
 
 _GRACE_CALLS = 10  # in which to make its checkpoint
 
@@ -13,6 +13,7 @@ class Restarting:
 
     def __init__(self, runner: Runner, flag: str) -> None:
         self.knows_protocol = runner.knows_protocol
+        self.last_words = ""  # in full, where the supervisor passes on only their start
         self._runner = runner
         self._flag = flag
 
@@ -23,7 +24,9 @@ class Restarting:
         return self._runner.describe(commands)
 
     def run(self, assignment: Assignment, watch: Watch) -> Result:
-        return self._runner.run(assignment, _Impatient(watch, self._flag))
+        result = self._runner.run(assignment, _Impatient(watch, self._flag))
+        self.last_words = result.detail if result.ending is Ending.FINISHED else ""
+        return result
 
 
 class _Impatient:

@@ -89,6 +89,7 @@ def run_loop(site: Site, options: LoopOptions, audience: Audience) -> LoopClosin
             checkout=checkout,
             checklist=checklist,
             ledger=ledger,
+            runner=runner,
             test=test,
             model=options.model,
             attempts=options.attempts,

@@ -14,7 +14,7 @@ from seawall.install.doctor import are_guards_live, diagnose
 from seawall.install.hooks import Hooks, scope_of
 from seawall.install.migration import set_aside
 from seawall.install.polywave import Polywave, find_polywave
-from seawall.install.skill import Skill
+from seawall.install.skill import MEMORY, Skill
 from seawall.install.starter import plan_config, write_config
 from seawall.install.surroundings import Surroundings
 from seawall.waves.analysis.commands import detect_commands
@@ -39,7 +39,7 @@ def init(
     dry_run: bool,
     yes: bool,
 ) -> None:
-    """Install the hook and write a starting config.
+    """Install the hook, /checkpoint and /learn, and write a starting config.
 
     The hook goes into this project's personal settings, which are kept out of Git. A seawall.toml
     that is already there is neither replaced nor trusted.
@@ -48,10 +48,13 @@ def init(
     scope = scope_of(user=user, shared=shared)
     old = find_polywave(here) if migrate else Polywave()
     hooks = Hooks(here, scope)
-    skill = Skill(here, SettingsScope.USER if user else SettingsScope.LOCAL, vacated=old.files)
+    personal = SettingsScope.USER if user else SettingsScope.LOCAL
+    skill = Skill(here, personal, vacated=old.files)
     changes = hooks.plan_install(old.hooks)
     if waves or migrate or skill.is_installed():
         changes += skill.plan_install(changes)
+    for each in (Skill(here, personal, bundle) for bundle in MEMORY):
+        changes += [] if each.would_hide_a_command() else each.plan_install(changes)
     path = here.dirs.user_config if user else config_path(here.project, PROJECT_CONFIG)
     config = _plan_config(
         here, path, preset, detect=not user, ask=not (yes or dry_run), quiet=dry_run

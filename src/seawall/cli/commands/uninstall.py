@@ -7,7 +7,7 @@ from seawall.cli.output import confirm, say, say_diff
 from seawall.hosts.host import SettingsScope
 from seawall.install.hooks import Hooks, scope_of
 from seawall.install.migration import Backup
-from seawall.install.skill import Skill
+from seawall.install.skill import MEMORY, Skill
 from seawall.install.surroundings import Surroundings
 from seawall.runtime.residents import stop_residents
 
@@ -20,7 +20,7 @@ from seawall.runtime.residents import stop_residents
 @dry_run_option
 @yes_option
 def uninstall(user: bool, shared: bool, restore: bool, host: str, dry_run: bool, yes: bool) -> None:
-    """Take the hook, the skill and its agents out again.
+    """Take the hook, the skills and their agents out again.
 
     Settings that have not changed since `init` get their old bytes back. Your config files, the
     journal and any prompt that you have edited stay.
@@ -30,7 +30,9 @@ def uninstall(user: bool, shared: bool, restore: bool, host: str, dry_run: bool,
     backup = Backup(here) if restore else None
     hooks, skill = Hooks(here, scope), Skill(here, SettingsScope.LOCAL if shared else scope)
     changes = [] if shared else skill.plan_removal()
-    what = "the hook and the skill" if changes else "the hook"
+    for bundle in () if shared else MEMORY:
+        changes += Skill(here, scope, bundle).plan_removal(changes)
+    what = "the hook and the skills" if changes else "the hook"
     changes += hooks.plan_removal(changes)
     if dry_run:
         say_diff(line for change in changes for line in change.diff())

@@ -8,6 +8,7 @@ import msgspec
 from msgspec import Struct
 
 from seawall.core.events import Event
+from seawall.hosts.claude.subagents import transcript_of
 
 _FIRST_READ = 2**14
 _FURTHEST = 2**24  # a turn's tool results, images included, lie after its usage
@@ -64,11 +65,8 @@ def context_used(event: Event) -> int | None:
 
 def latest_lines(event: Event) -> Iterator[bytes]:
     """Those of the event's own agent, from the last backwards, as far as a fixed limit."""
-    path = event.transcript_path
-    if event.agent_id:
-        path = f"{path.removesuffix('.jsonl')}/subagents/agent-{event.agent_id}.jsonl"
     try:
-        descriptor = os.open(path, os.O_RDONLY | os.O_NONBLOCK)
+        descriptor = os.open(transcript_of(event, event.agent_id), os.O_RDONLY | os.O_NONBLOCK)
     except (OSError, ValueError):
         return
     try:

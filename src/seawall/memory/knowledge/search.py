@@ -54,7 +54,7 @@ def related(knowledge: Knowledge, found: Sequence[Entry], limit: int = 3) -> lis
 def labelled(knowledge: Knowledge, labels: Sequence[str]) -> list[Hit]:
     """Entries with any of these labels: the more the better, and then the newer."""
     singles = [phrase(label) for label in labels]
-    pairs = [f"({first} AND {second})" for first, second in combinations(singles, 2)]
+    pairs = [f"({first} AND {second})" for first, second in combinations(singles[:_MAX_LINKS], 2)]
     sql = f"SELECT number {_MATCHES} ORDER BY words.rowid DESC LIMIT {_NEIGHBOURHOOD}"
     numbers = {
         number

@@ -20,7 +20,6 @@ from seawall.memory.knowledge.entries import (
     Confidence,
     Entry,
     Status,
-    Visibility,
     checked_label,
     checked_tags,
     checked_text,
