@@ -21,7 +21,6 @@ REGISTRY = "transformer_lens/tools/model_registry/data/supported_models.json"
 
 def adopt(sandbox, example):
     shutil.copy(f"{CHECKOUT}/examples/{example}/seawall.toml", sandbox.project)
-    sandbox.seawall("init", "--yes")
     sandbox.seawall("trust", "--yes")
 
 
@@ -44,6 +43,7 @@ def test_the_advisory_team_in_the_real_client(sandbox):
         tool("Write", file_path=str(sandbox.project / "new.py"), content="import os\n"),
         tool("Bash", command="git stash clear && echo cleared"),
     ]
+    sandbox.seawall("init", "--yes")
     session = run_session(sandbox, turns, prompt="Add new.py", env={"PATH": path})
     assert session.tool_results()[::2] == ["1", "cleared"]
     assert "F401" in session.seen()
@@ -129,6 +129,7 @@ def test_the_whole_review_loop_in_the_real_client(adapter, inbox):
         tool("Bash", command="rm unformatted"),
     ]
     address = {"REVIEW_LOOP_NOTIFY_URL": f"json://127.0.0.1:{inbox.server_port}"}
+    adapter.seawall("init", "--yes")
     session = run_session(adapter, turns, subagents=scripts, env=address)
 
     _, commit, verify, _ = session.tool_results("JOB-programmer")
