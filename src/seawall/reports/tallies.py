@@ -97,17 +97,19 @@ class Tally:
 
     @classmethod
     def of_journal(cls, sizes: dict[str, int], selection: Selection) -> Self:
-        def tally_of(parts: list[Slice]) -> Self:
-            tally = cls(selection)
-            for part in parts:
-                for block in part.blocks():
-                    tally.add(tally._rows_in(block))
-            return tally
-
         whole = cls(selection)
-        for tally in in_processes(tally_of, _batches(slices_of(sizes))):
+        batches = _batches(slices_of(sizes))
+        for tally in in_processes(lambda parts: cls.of_slices(parts, selection), batches):
             whole.absorb(tally)
         return whole
+
+    @classmethod
+    def of_slices(cls, parts: list[Slice], selection: Selection) -> Self:
+        tally = cls(selection)
+        for part in parts:
+            for block in part.blocks():
+                tally.add(tally._rows_in(block))
+        return tally
 
     def add(self, rows: Sequence[_Row | Entry]) -> None:
         since, project = self.selection.since, self.selection.project

@@ -1,0 +1,49 @@
+"""seawall timeline."""
+
+from tests.reports.support import HOSTILE, Past, is_inert, report
+
+
+def outline(items):
+    return [
+        (i.get("tool") or i["event"], i.get("outcome"), *outline(i.get("items", []))) for i in items
+    ]
+
+
+def test_the_journal_alone_nests_subagents(guard, sandbox):
+    inside = {"agent_id": "a1", "agent_type": "Explore"}
+    guard.event("SubagentStart", **inside)
+    guard.bash("git reset --hard", tool_use_id="t1", **inside)
+    guard.bash("make", tool_use_id="t2")
+    guard.event("PostToolUseFailure", tool_name="Bash", tool_use_id="t2", error="Exit code 2")
+    guard.event("SubagentStop", agent_id="the-compactor")
+    guard.bash("ls", session_id="s10")
+    timeline = report(sandbox, "timeline", "s1")
+    assert outline(timeline["items"]) == [("Explore", None, ("Bash", "denied")), ("Bash", "failed")]
+    assert timeline["items"][0]["items"][0]["findings"][0]["rule"] == "destructive-git"
+    assert "could be s1, s10" in sandbox.seawall("timeline", "s", status=1).stderr
+
+
+def test_a_call_is_one_item_whoever_saw_it(guard, sandbox):
+    past = Past(sandbox, "s1").bash("TOKEN=hunter2hunter2 make", tokens=1_000)
+    past.bash(HOSTILE, call_id="t1", tokens=2_000, result="PreToolUse:Bash no", is_error=True)
+    guard.bash(HOSTILE, tool_use_id="t1")
+    timeline = report(sandbox, "timeline")
+    assert [(i["outcome"], i.get("decision")) for i in timeline["items"]] == [
+        ("ok", None),
+        ("denied", "deny"),
+    ]
+    assert [reading["tokens"] for reading in timeline["context"]] == [1_000, 2_000]
+    assert "hunter2" not in str(timeline)
+    for command in ("timeline", "log"):
+        shown = sandbox.seawall(command).stdout
+        assert is_inert(shown)
+        assert "[bold red]markup[/]" in shown
+
+
+def test_without_a_journal_the_transcript_serves(sandbox):
+    assert "No session has run" in sandbox.seawall("timeline", status=1).stderr
+    Past(sandbox).line("user", "a private prompt").bash("ls").raw(b'{"torn')
+    timeline = report(sandbox, "timeline")
+    assert outline(timeline["items"]) == [("UserPromptSubmit", None), ("Bash", "ok")]
+    assert timeline["skipped_lines"] == 1
+    assert "private" not in str(timeline["items"])
