@@ -114,10 +114,10 @@ def test_a_session_by_keyboard_with_its_context_plotted(page, guard, sandbox):
     expect(page.get_by_role("status")).to_have_text("Live")
     for key in ("j", "j", "j", "j", "j", "k", "Enter"):
         page.keyboard.press(key)
-    expect(page.locator("details .subject")).to_be_hidden()
+    expect(page.locator("details:not([open]) .subject")).to_have_text("ls")
     guard.bash("pwd")
     expect(page.locator(".timeline")).to_contain_text("pwd")
-    expect(page.locator("details .subject")).to_be_hidden()
+    expect(page.locator("details:not([open])")).to_have_count(1)
     expect(page.locator("summary")).to_be_focused()
 
 

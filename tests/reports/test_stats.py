@@ -122,13 +122,12 @@ def test_with_no_journal_nothing_is_made(sandbox):
 
 
 def test_silent_rules_are_timed_by_a_sample(guard, sandbox):
-    guard.configure('preset = "none"\n[rules.timeline]\nmode = "observe"\n')
     ids = (f"id{n}" for n in range(100_000))
     sampled = next(each for each in ids if hash(each) % SAMPLE_RATE == 0)
     guard.send(sandbox.call("Bash", command="ls"), event_id=sampled)
     guard.send(sandbox.call("Bash", command="ls"), event_id=next(i for i in ids if hash(i) % 2))
     first, second = sandbox.journal()
-    assert "timeline" in first.get("sample_ms", {}) | first.get("rule_ms", {})
+    assert "destructive-sql" in first.get("sample_ms", {}) | first.get("rule_ms", {})
     assert "sample_ms" not in second
 
 

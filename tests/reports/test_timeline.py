@@ -16,10 +16,13 @@ def test_the_journal_alone_nests_subagents(guard, sandbox):
     guard.bash("make", tool_use_id="t2")
     guard.event("PostToolUseFailure", tool_name="Bash", tool_use_id="t2", error="Exit code 2")
     guard.event("SubagentStop", agent_id="the-compactor")
-    guard.bash("ls", session_id="s10")
+    guard.bash("ls", session_id="s10", **inside)
     timeline = report(sandbox, "timeline", "s1")
     assert outline(timeline["items"]) == [("Explore", None, ("Bash", "denied")), ("Bash", "failed")]
     assert timeline["items"][0]["items"][0]["findings"][0]["rule"] == "destructive-git"
+    assert outline(report(sandbox, "timeline", "s10")["items"]) == [
+        ("Explore", None, ("Bash", None))
+    ]
     assert "could be s1, s10" in sandbox.seawall("timeline", "s", status=1).stderr
 
 

@@ -17,7 +17,6 @@ class Transcript(Struct, frozen=True):
     project_dir: str  # where the session began
     agent: str = ""  # empty for the main one
     agent_type: str = ""
-    description: str = ""
     launch_id: str = ""  # of the tool call that started the agent
 
 

@@ -7,10 +7,11 @@ from functools import partial
 import msgspec
 
 from seawall.core.errors import SeawallError
-from seawall.notifications.outbox import Notice, digest
+from seawall.notifications.outbox import Notice
 from seawall.notifications.targets import Targets, Topic
 from seawall.store.redaction import redact
 from seawall.system import process
+from seawall.system.files import digest
 
 Channel = Callable[[Notice], None]
 

@@ -79,14 +79,15 @@ class WaveNews:
                 self._record(AGENT_COMPLETED, subject, **who)
 
     def _has_completed(self, agent: str, role: str, since: str) -> bool:
-        recent = takewhile(lambda entry: entry.time >= since, self._journal.newest_first())
-        return any(
-            entry.details.get("id") in (agent, "") and entry.details.get("role") == role
-            for entry in recent
-            if entry.event == AGENT_COMPLETED
-            and entry.project == self._project.id
-            and entry.details.get("plan") in (self._which["plan"], "")
-        )
+        for entry in takewhile(lambda each: each.time >= since, self._journal.newest_first()):
+            told = entry.details
+            if entry.event == AGENT_COMPLETED and told.get("role") == role:
+                # A scout's hooks know neither its name nor its plan.
+                plan = told.get("plan")
+                is_ours = plan == self._which["plan"] if plan else entry.project == self._project.id
+                if is_ours and told.get("id") in (agent, ""):
+                    return True
+        return False
 
     def _record(self, event: str, subject: str = "", /, **details: Any) -> None:
         entry = own_entry(

@@ -19,7 +19,7 @@ from seawall.store.journal import timestamp
 from seawall.store.redaction import redact
 from seawall.system import process
 from seawall.system.dirs import Dirs
-from seawall.system.files import name_for, read_bytes, write_atomically
+from seawall.system.files import digest, name_for, read_bytes, write_atomically
 from seawall.system.locks import locked, try_lock
 
 NOTICE_VERSION = 1
@@ -41,12 +41,6 @@ class Notice(Struct):
     reached: list[str] = msgspec.field(default_factory=list)  # a digest of each target
     failure: str = ""
     version: int = NOTICE_VERSION
-
-
-def digest(text: str) -> str:
-    from hashlib import blake2b
-
-    return blake2b(text.encode(errors="replace"), digest_size=12).hexdigest()
 
 
 class Outbox:

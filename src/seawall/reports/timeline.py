@@ -5,10 +5,11 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 
 from msgspec import Struct, field
+from msgspec.json import encode
 
 from seawall.core import events
 from seawall.core.errors import SeawallError
-from seawall.core.text import quote, some_of
+from seawall.core.text import quote, some_of, well_formed
 from seawall.core.tools import Tool
 from seawall.git.project import Project
 from seawall.hosts.host import Env, Host
@@ -76,7 +77,8 @@ class Sessions:
 
     def timeline(self, start_of_id: str, since: str = "") -> Timeline:
         """`since` spares reading the journal's older files."""
-        marked = entries_with(self._journal.sizes(since), [start_of_id])
+        as_written = encode(well_formed(start_of_id))[1:-1].decode()
+        marked = entries_with(self._journal.sizes(since), [as_written])
         entries = [entry for entry in marked if entry.session.startswith(start_of_id)]
         paths = self._transcripts.of_session(start_of_id, self._env)
         agents = [agent for path in paths for agent in self._transcripts.agents(path)]
@@ -129,7 +131,6 @@ class _Weaver:
                 self._calls[step.refused].outcome = "refused"
             if step.event:
                 agent = self._agent(transcript.agent, transcript.agent_type, step.time)
-                agent.subject = agent.subject or redact(transcript.description, _TEXT_LIMIT)
                 self._add_step(step.event, step.time, tokens, agent)
 
     def finish(self, entries: list[Entry]) -> Timeline:
@@ -144,7 +145,7 @@ class _Weaver:
                 Reading(e.time, e.tokens) for e in entries if e.tokens and not e.agent
             ]
         for name, agent in self._agents.items():
-            launch = self._calls.get(self._launches.get(name, ""))
+            launch = self._calls.get(call) if (call := self._launches.get(name)) else None
             if name and (agent.items or agent.tool or agent.findings):  # compacting has a stop too
                 (launch or main).items.append(agent)
         for agent in self._agents.values():

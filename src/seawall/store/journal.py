@@ -4,6 +4,7 @@ import os
 import time
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from functools import lru_cache
 from typing import Any
 
 import msgspec
@@ -17,6 +18,7 @@ SAMPLE_RATE = 32
 AGENT_COMPLETED = "agent_completed"
 
 _SUFFIX = ".jsonl"
+_APPENDING = os.O_RDWR | os.O_APPEND | os.O_CREAT
 _TAIL_BYTES = 2**20
 _MESSAGE_LIMIT = 1_000
 
@@ -55,7 +57,12 @@ class Entry(Struct, kw_only=True, omit_defaults=True):
 
 def timestamp(seconds_ago: float = 0.0) -> str:
     when = max(0.0, time.time() - seconds_ago)
-    return time.strftime("%Y-%m-%dT%H:%M:%S", time.gmtime(when)) + f".{int(when % 1 * 1000):03}Z"
+    return f"{_to_the_second(int(when))}.{int(when % 1 * 1000):03}Z"
+
+
+@lru_cache(maxsize=1)
+def _to_the_second(when: int) -> str:
+    return time.strftime("%Y-%m-%dT%H:%M:%S", time.gmtime(when))
 
 
 def own_entry(event: str, **fields: Any) -> Entry:
@@ -70,13 +77,17 @@ class Journal:
 
     def append(self, entry: Entry, text_limit: int, item_limit: int = MAX_ITEMS) -> None:
         entry.subject = redact(entry.subject, text_limit)
-        entry.details = redact_data(entry.details, text_limit, width=item_limit)
+        if entry.details:
+            entry.details = redact_data(entry.details, text_limit, width=item_limit)
         for verdict in entry.findings:
             verdict.message = redact(verdict.message, _MESSAGE_LIMIT)
         line = msgspec.json.encode(entry) + b"\n"
-        make_private_dir(self._directory)
         path = f"{self._directory}/{entry.time[:10]}{_SUFFIX}"
-        descriptor = os.open(path, os.O_RDWR | os.O_APPEND | os.O_CREAT, 0o600)
+        try:
+            descriptor = os.open(path, _APPENDING, 0o600)
+        except FileNotFoundError:
+            make_private_dir(self._directory)
+            descriptor = os.open(path, _APPENDING, 0o600)
         try:
             size = os.fstat(descriptor).st_size
             is_torn = size > 0 and os.pread(descriptor, 1, size - 1) != b"\n"

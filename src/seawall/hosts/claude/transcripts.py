@@ -85,6 +85,5 @@ def _subagent(path: str, main: Transcript) -> Transcript:
         main.project_dir,
         agent=os.path.basename(stem).removeprefix("agent-"),
         agent_type=text_at(meta, "agentType"),
-        description=text_at(meta, "description"),
         launch_id=text_at(meta, "toolUseId"),
     )

@@ -9,6 +9,7 @@ from urllib.parse import quote, urlencode
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
+from seawall.core.errors import SeawallError
 from seawall.core.text import printable, shorten
 from seawall.reports import wording
 from seawall.reports.dashboard.board import DENIALS_KEPT, Board
@@ -77,7 +78,10 @@ class Pages:
             if name not in self._board.tally.sessions:
                 return None
             stats = session_stats(name, self._board.tally.sessions[name])
-        timeline = self._sessions.timeline(name, since=stats.first)
+        try:
+            timeline = self._sessions.timeline(name, since=stats.first)
+        except SeawallError:  # its part of the journal has been deleted since
+            return None
         hidden = 0 if in_full else max(0, len(timeline.items) - _ROWS_SHOWN)
         plot = context_plot(timeline)
         return self._render(

@@ -18,6 +18,7 @@ from seawall.reports.replay.choosing import policy_without_plugins
 from seawall.reports.replay.trial import Judgement, Trial, effect_of, is_replayable, speaks
 from seawall.reports.tallies import EFFECTS
 from seawall.store.redaction import redact
+from seawall.system.paths import remembering_paths
 
 _EXAMPLES = 5  # of each rule, and of each kind of difference
 _TEXT_LIMIT = 300
@@ -123,6 +124,7 @@ class Replayer:
             sorted(whole.differences.values(), key=lambda each: (-each.events, each.rules)),
         )
 
+    @remembering_paths()
     def _replay(self, transcript: Transcript) -> _Part:
         part, trial = _Part(), Trial(self._here, self._candidate, self._today)
         others = self._sessions - {transcript.session}

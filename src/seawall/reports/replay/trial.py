@@ -1,6 +1,5 @@
 """Two policies judging the same events. A rule that is alike in both is run once."""
 
-from collections.abc import Iterator
 from typing import cast
 
 from msgspec import Struct
@@ -16,10 +15,9 @@ from seawall.core.tools import Tool
 from seawall.git.project import Project, find_project
 from seawall.install.surroundings import Surroundings
 from seawall.reports.replay.past import Memory, PastContext
-from seawall.runtime.settling import settle
 from seawall.store.store import Store
 
-_NO_OBJECTION = Outcome()
+_LET_THROUGH = Outcome()  # what follows in a transcript is what happened without these policies
 
 
 class _Seat(Struct, frozen=True):
@@ -28,6 +26,9 @@ class _Seat(Struct, frozen=True):
     rule: Rule
     candidate: Mode
     today: Mode
+
+
+_Found = list[tuple[_Seat, Finding]]
 
 
 class Judgement(Struct, frozen=True):
@@ -48,6 +49,10 @@ class Trial:
     """For one agent's events, in their order."""
 
     def __init__(self, here: Surroundings, candidate: Policy, today: Policy) -> None:
+        self._here = here
+        self._store = Store(here.dirs)  # never opened: a context has no id, and its own state
+        self._projects: dict[str, Project] = {}
+        self._sittings: dict[tuple[type[Event], Tool], list[_Bench]] = {}
         new, old = _replayed(candidate), _replayed(today)
         is_set_alike = replace(candidate.settings, preset=today.settings.preset) == today.settings
         seats = []
@@ -56,74 +61,27 @@ class Trial:
             mode_today = old.pop(name).mode if is_alike else Mode.OFF
             seats.append(_Seat(cast(Rule, rule.options), rule.mode, mode_today))
         rest = [_Seat(cast(Rule, rule.options), Mode.OFF, rule.mode) for rule in old.values()]
-        self._benches = [_Bench(here, candidate.settings, seats)]
-        self._benches += [_Bench(here, today.settings, rest)] if rest else []
+        self._benches = (_Bench(candidate.settings, {}, seats), _Bench(today.settings, {}, rest))
 
     def judge(self, event: Event, branch: str) -> Judgement | None:
         """None if no rule of either policy has anything to say."""
-        judgement = None
-        for bench in self._benches:
-            if own := bench.judge(event, branch):
-                judgement = judgement or Judgement(own.context, own.candidate, [])
-                judgement.today.extend(own.today)
-        return judgement
-
-
-def _replayed(policy: Policy) -> dict[str, RulePolicy]:
-    return {name: r for name, r in policy.rules.items() if speaks(r) and is_replayable(r)}
-
-
-class _Bench:
-    """Rules that share their state."""
-
-    def __init__(self, here: Surroundings, settings: Settings, seats: list[_Seat]) -> None:
-        self._here = here
-        self._settings = settings
-        self._seats = seats
-        self._store = Store(here.dirs)  # never opened: the context has no id and its own state
-        self._memory: Memory = {}
-        self._projects: dict[str, Project] = {}
-        self._subscribers: dict[tuple[type[Event], Tool], tuple[list[_Seat], list[Rule]]] = {}
-
-    def judge(self, event: Event, branch: str) -> Judgement | None:
         key = (type(event), event.tool.kind if isinstance(event, ToolEvent) else Tool.OTHER)
-        seats, concluders = self._subscribers.get(key) or self._subscribe(key)
-        if not seats:
+        if (benches := self._sittings.get(key)) is None:
+            narrowed = (bench.narrowed(*key) for bench in self._benches)
+            benches = self._sittings[key] = [bench for bench in narrowed if bench.seats]
+        if not benches:
             return None
-        ctx = self._context(event, branch)
-        found: list[tuple[_Seat, Finding]] = []
-        for seat in seats:
-            try:
-                for finding in seat.rule.check(ctx):
-                    found.append((seat, finding))
-            except Exception as error:
-                found.append((seat, _crash(error)))
-        if not (found or concluders):
+        ctx = self._context(event, branch, benches[0].settings)
+        found: _Found = []
+        for bench in benches:
+            found += bench.hear(ctx)
+        if not found:
             return None
-        candidate = (
-            list(_capped((seat.rule, seat.candidate, f) for seat, f in found)) if found else []
-        )
-        outcome = settle(candidate, None, ctx) if candidate and concluders else _NO_OBJECTION
-        for rule in concluders:
-            try:
-                rule.conclude(ctx, outcome)
-            except Exception as error:
-                candidate.append(replace(_crash(error), rule=rule.id))
-        if not (found or candidate):
-            return None
-        return Judgement(ctx, candidate, list(_capped((s.rule, s.today, f) for s, f in found)))
+        candidate = [_capped(f, seat.rule, seat.candidate) for seat, f in found]
+        today = [_capped(f, seat.rule, seat.today) for seat, f in found]
+        return Judgement(ctx, list(filter(None, candidate)), list(filter(None, today)))
 
-    def _subscribe(self, key: tuple[type[Event], Tool]) -> tuple[list[_Seat], list[Rule]]:
-        kind, tool = key
-        seats = [
-            seat
-            for seat in self._seats
-            if issubclass(kind, seat.rule.events) and tool in (seat.rule.tools or (tool,))
-        ]
-        concluders = [s.rule for s in seats if type(s.rule).conclude is not Rule.conclude]
-        return self._subscribers.setdefault(key, (seats, concluders))
-
-    def _context(self, event: Event, branch: str) -> PastContext:
+    def _context(self, event: Event, branch: str, settings: Settings) -> PastContext:
         here = self._here
         event.cwd = event.cwd or here.cwd
         if event.cwd not in self._projects:
@@ -134,19 +92,57 @@ class _Bench:
             env=here.env,
             host=here.host,
             project=self._projects[event.cwd],
-            settings=self._settings,
+            settings=settings,
             dirs=here.dirs,
             store=self._store,
         )
-        ctx.memory, ctx.branch = self._memory, branch
+        ctx.branch = branch
         return ctx
 
 
-def _capped(found: Iterator[tuple[Rule, Mode, Finding]]) -> Iterator[Finding]:
-    for rule, mode, finding in found:
-        if mode is not Mode.OFF:
-            meant = finding.strength
-            yield replace(finding, rule=rule.id, strength=mode.limit(meant), meant=meant)
+def _replayed(policy: Policy) -> dict[str, RulePolicy]:
+    return {name: r for name, r in policy.rules.items() if speaks(r) and is_replayable(r)}
+
+
+class _Bench(Struct, frozen=True):
+    """Rules that share their state."""
+
+    settings: Settings
+    memory: Memory
+    seats: list[_Seat]
+    concluders: tuple[_Seat, ...] = ()
+
+    def narrowed(self, kind: type[Event], tool: Tool) -> "_Bench":
+        seats = [
+            seat
+            for seat in self.seats
+            if issubclass(kind, seat.rule.events) and tool in (seat.rule.tools or (tool,))
+        ]
+        concluders = (seat for seat in seats if type(seat.rule).conclude is not Rule.conclude)
+        return _Bench(self.settings, self.memory, seats, tuple(concluders))
+
+    def hear(self, ctx: PastContext) -> _Found:
+        ctx.settings, ctx.memory = self.settings, self.memory
+        found: _Found = []
+        for seat in self.seats:
+            try:
+                for finding in seat.rule.check(ctx):
+                    found.append((seat, finding))
+            except Exception as error:
+                found.append((seat, _crash(error)))
+        for seat in self.concluders:
+            try:
+                seat.rule.conclude(ctx, _LET_THROUGH)
+            except Exception as error:
+                found.append((seat, _crash(error)))
+        return found
+
+
+def _capped(finding: Finding, rule: Rule, mode: Mode) -> Finding | None:
+    if mode is Mode.OFF:
+        return None
+    meant = finding.strength
+    return replace(finding, rule=rule.id, strength=mode.limit(meant), meant=meant)
 
 
 def _crash(error: Exception) -> Finding:
