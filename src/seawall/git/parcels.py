@@ -77,6 +77,8 @@ class Mailbox:
         files, head = (line.partition(" ")[2] for line in headers.split("\n")[:2])
         return Parcel(parcel, Contents(head, files), letter)
 
-    def empty(self) -> None:
-        """We have no such refs, so pruning removes all of the remote's."""
-        self._git.run(*_PUSH, "--prune", "--", self._remote, f"{self._refs}/*:{self._refs}/*")
+
+def empty_mailboxes(git: GitRunner, remote: str, names: Sequence[str]) -> None:
+    """We have no such refs, so pruning removes all of the remote's."""
+    if refspecs := [f"{PARCELS}/{name}/*:{PARCELS}/{name}/*" for name in names]:
+        git.run(*_PUSH, "--prune", "--", remote, *refspecs)

@@ -2,9 +2,8 @@
 
 import os
 from collections.abc import Sequence
-from contextlib import suppress
 from hashlib import sha256
-from threading import Lock, Semaphore
+from threading import Lock
 
 import msgspec
 from msgspec import Struct
@@ -14,22 +13,20 @@ from seawall.agents.halting import Halt
 from seawall.agents.runners.choice import Choice, local_runner
 from seawall.agents.runners.runner import Assignment, Ending, Result, Watch
 from seawall.agents.temporal.desks import Desk, desk_for
-from seawall.agents.temporal.meeting import Meeting, meeting_for
+from seawall.agents.temporal.line import Line
+from seawall.agents.temporal.meeting import meeting_for
 from seawall.agents.temporal.messages import VERSION, Call, Order, Outcome, Pulse, as_letter
-from seawall.agents.temporal.server import Server, ServerLostError
+from seawall.agents.temporal.server import ServerLostError
 from seawall.core.errors import SeawallError
 from seawall.core.text import quote
 from seawall.git.parcels import Mailbox
 from seawall.git.rescue import keep_commit
-from seawall.git.runner import GitError
 from seawall.store.redaction import redact
 from seawall.store.versions import decode_versioned
 from seawall.system.files import name_for, read_bytes, read_text, write_atomically
 from seawall.waves.site import Site
 
-_FIRST_ROLL_CALL_SECONDS = 15
 _TRANSFER_SECONDS = 3600  # for a worker's fetches and pushes, beside the agent's own time
-_TRANSFERS_AT_ONCE = 4  # a Git host refuses a crowd of connections
 
 
 class _Ticket(Struct, frozen=True):
@@ -48,7 +45,7 @@ class TemporalRunner:
         self._wanted = choice.remote, choice.task_queue
         self._on_worker = local_runner(site, choice)
         self.knows_protocol = self._on_worker.knows_protocol
-        self._lines: dict[str, _Line] = {}
+        self._lines: dict[str, Line] = {}
         self._opening = Lock()
 
     def check(self) -> None:
@@ -76,14 +73,15 @@ class TemporalRunner:
         site.policy = self._site.policy
         line = self._line_for(site)
         try:
-            result = _Attempt(site, line, self._choice, assignment, watch).see_through()
+            with line.in_use():
+                result = _Attempt(site, line, self._choice, assignment, watch).see_through()
         except ServerLostError as error:
             raise Halt(f"{error} Agents may still be at work, and a run reattaches.") from error
         if result.ending is Ending.STOPPED and line.server.is_deserted:
             raise Halt(line.nobody_answers)
         return result
 
-    def _line_for(self, site: Site) -> "_Line":
+    def _line_for(self, site: Site) -> Line:
         """Each repository of a plan has workers of its own."""
         with self._opening:
             if site.root not in self._lines:
@@ -93,31 +91,16 @@ class TemporalRunner:
                         f"{site.root} needs workers of its own, and {meeting.queue} is another "
                         "repository's queue. Leave out --task-queue."
                     )
-                self._lines[site.root] = _Line(site, meeting)
+                self._lines[site.root] = Line(site, meeting)
             line = self._lines[site.root]
         if line.server.is_deserted:
             raise Halt(line.nobody_answers)
         return line
 
 
-class _Line:
-    """An open line to one repository's workers."""
-
-    def __init__(self, site: Site, meeting: Meeting) -> None:
-        patience = site.settings.waves.worker_timeout
-        self.meeting = meeting
-        self.transfers = Semaphore(_TRANSFERS_AT_ONCE)
-        self.server = Server(site.env, meeting.queue, patience)
-        self.nobody_answers = (
-            f"No worker answers on the task queue {meeting.queue}, at {self.server.address}. "
-            f"Start `seawall worker` in a clone of {os.path.basename(site.root)}."
-        )
-        self.server.call_roll(min(patience, _FIRST_ROLL_CALL_SECONDS))
-
-
 class _Attempt:
     def __init__(
-        self, site: Site, line: _Line, choice: Choice, assignment: Assignment, watch: Watch
+        self, site: Site, line: Line, choice: Choice, assignment: Assignment, watch: Watch
     ) -> None:
         self._site = site
         self._line = line
@@ -177,24 +160,20 @@ class _Attempt:
     def _collect(self, ticket: _Ticket, *, is_wanted: bool) -> Result | None:
         relay = _Relay(self._watch, is_wanted=is_wanted)
         outcome = self._line.server.follow(ticket.call, relay)
-        mailbox = self._mailbox(ticket.call.id)
         result = None
-        with self._line.transfers:
-            if outcome:
-                relay.hear(outcome.pulse, is_held=True)
-                result = self._take(ticket, outcome, mailbox, is_wanted=is_wanted)
-            os.unlink(self._ticket_path)
-            with suppress(GitError):  # what stays there is litter, and is never read
-                mailbox.empty()
+        if outcome:
+            relay.hear(outcome.pulse, is_held=True)
+            with self._line.transfers:
+                result = self._take(ticket, outcome, is_wanted=is_wanted)
+        os.unlink(self._ticket_path)
+        self._line.spent_mailboxes.append(ticket.call.id)
         return result
 
-    def _take(
-        self, ticket: _Ticket, outcome: Outcome, mailbox: Mailbox, *, is_wanted: bool
-    ) -> Result:
+    def _take(self, ticket: _Ticket, outcome: Outcome, *, is_wanted: bool) -> Result:
         """Only the parcel that Temporal names. It hears nothing more from a worker that it lost."""
         desk = self._desk
         if outcome.pulse.parcel:
-            parcel = mailbox.fetch(outcome.pulse.parcel)
+            parcel = self._mailbox(ticket.call.id).fetch(outcome.pulse.parcel)
             if desk.look()[1] not in (ticket.mark, desk.mark_of(parcel)):
                 saved = keep_commit(self._site.git, desk.name, parcel.id)
                 place = self._assignment.directory if desk.record else self._assignment.manifest

@@ -26,7 +26,7 @@ from seawall.waves.guards import exclude_our_files, install_guards
 from seawall.waves.recording import refuse_wave_agent
 from seawall.waves.site import Site
 
-_HEARTBEAT = timedelta(seconds=0.5)  # its answer is also how a cancellation arrives
+_HEARTBEAT = timedelta(seconds=1)  # its answer is also how a cancellation arrives
 _CLEARING_DELAY = 2
 _TIME_TO_LEAVE = timedelta(hours=1)
 

@@ -1,0 +1,46 @@
+"""What the attempts of one run share on their way to one repository's workers."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from threading import Lock, Semaphore
+
+from seawall.agents.temporal.meeting import Meeting
+from seawall.agents.temporal.server import Server
+from seawall.git.parcels import empty_mailboxes
+from seawall.git.runner import GitError
+from seawall.waves.site import Site
+
+_FIRST_ROLL_CALL_SECONDS = 15
+_TRANSFERS_AT_ONCE = 4  # a Git host refuses a crowd of connections
+
+
+class Line:
+    def __init__(self, site: Site, meeting: Meeting) -> None:
+        patience = site.settings.waves.worker_timeout
+        self.meeting = meeting
+        self.transfers = Semaphore(_TRANSFERS_AT_ONCE)
+        self.server = Server(site.env, meeting.queue, patience)
+        self.nobody_answers = (
+            f"No worker answers on the task queue {meeting.queue}, at {self.server.address}. "
+            f"Start `seawall worker` in a clone of {os.path.basename(site.root)}."
+        )
+        self.spent_mailboxes: list[str] = []
+        self._git = site.git
+        self._users = 0
+        self._counting = Lock()
+        self.server.call_roll(min(patience, _FIRST_ROLL_CALL_SECONDS))
+
+    @contextmanager
+    def in_use(self) -> Iterator[None]:
+        """The last to leave clears the remote for all, with one push."""
+        with self._counting:
+            self._users += 1
+        try:
+            yield
+        finally:
+            with self._counting, suppress(GitError):  # what stays there is never read
+                self._users -= 1
+                if not self._users:
+                    empty_mailboxes(self._git, self.meeting.remote, self.spent_mailboxes)
+                    self.spent_mailboxes.clear()
