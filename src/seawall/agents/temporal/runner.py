@@ -41,7 +41,7 @@ class _Ticket(Struct, frozen=True):
 class TemporalRunner:
     def __init__(self, site: Site, choice: Choice) -> None:
         self._site = site
-        self._choice = Choice(choice.agent_command, choice.allow_tool, choice.permission_mode)
+        self._choice = Choice(*(getattr(choice, name) for name in Choice.__struct_fields__))
         self._wanted = choice.remote, choice.task_queue
         self._on_worker = local_runner(site, choice)
         self.knows_protocol = self._on_worker.knows_protocol
