@@ -199,6 +199,7 @@ def test_which_commands_take_one(guard):
         assert len(list(refs.glob("*"))) - had == (verdict == "saved"), command
 
 
+@pytest.mark.slow
 def test_none_is_taken_if_nothing_changed_or_in_a_trial(guard):
     sandbox = guard.sandbox
     sandbox.seawall("check", "rm app.py")
@@ -227,6 +228,7 @@ def test_ordinary_pushes_and_clones_carry_none(guard):
     assert sandbox.run("git", "cat-file", "-e", snapshots(sandbox)[0].commit, cwd=remote).returncode
 
 
+@pytest.mark.slow
 def test_the_command_lists_shows_asks_and_can_be_taken_back(guard):
     sandbox = guard.sandbox
     assert "No snapshots yet" in sandbox.seawall("restore").stdout
@@ -265,6 +267,7 @@ def test_mistakes_are_named(guard, asked, error):
         restore(guard.sandbox, *asked.get("paths", ()), name=asked.get("name", ""))
 
 
+@pytest.mark.slow
 def test_files_that_are_left_out_are_named_and_never_overwritten(guard):
     sandbox = guard.sandbox
     limits = '[rules.snapshot]\nmax_file_mb = 0.001\nexclude = ["*.pem"]\n'
@@ -288,6 +291,7 @@ def test_files_that_are_left_out_are_named_and_never_overwritten(guard):
     assert (sandbox.project / "key.pem").exists()
 
 
+@pytest.mark.slow
 def test_secrets_that_git_does_not_ignore_are_pointed_out(guard):
     guard.sandbox.write(".env", "KEY=1")
     prompt(guard)
@@ -349,6 +353,7 @@ def test_changes_that_git_was_told_to_overlook_are_saved(guard, flag):
     assert app.read_text() == "local settings"
 
 
+@pytest.mark.slow
 def test_a_removed_worktrees_work_can_be_had_from_another(guard):
     sandbox = guard.sandbox
     side = worktree(sandbox)

@@ -36,6 +36,7 @@ def refs(repo):
     return repo.git("for-each-ref", "refs/heads")
 
 
+@slow
 def test_branches_land_together_after_a_yes_and_the_users_work_stays(repo):
     branch(repo, "a")
     repo.write((tree := branch(repo, "b")) / "draft", "")
