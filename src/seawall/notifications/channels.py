@@ -11,7 +11,7 @@ from seawall.notifications.outbox import Notice
 from seawall.notifications.targets import Targets, Topic
 from seawall.store.redaction import redact
 from seawall.system import process
-from seawall.system.files import digest
+from seawall.system.files import short_hash
 
 Channel = Callable[[Notice], None]
 
@@ -27,11 +27,11 @@ class DeliveryError(SeawallError):
 def channels_of(targets: Targets, env: Mapping[str, str]) -> dict[str, Channel]:
     """By the digest of each target."""
     channels: dict[str, Channel] = {
-        digest(url): partial(_through_apprise, url, f"Address {position}", env)
+        short_hash(url): partial(_through_apprise, url, f"Address {position}", env)
         for position, url in enumerate(targets.urls, 1)
     }
     if targets.command:
-        channels[digest(targets.command)] = partial(_through_command, targets.command, env)
+        channels[short_hash(targets.command)] = partial(_through_command, targets.command, env)
     return channels
 
 

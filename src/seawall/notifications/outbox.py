@@ -19,7 +19,7 @@ from seawall.store.journal import timestamp
 from seawall.store.redaction import redact
 from seawall.system import process
 from seawall.system.dirs import Dirs
-from seawall.system.files import digest, name_for, read_bytes, write_atomically
+from seawall.system.files import name_for, read_bytes, short_hash, write_atomically
 from seawall.system.locks import locked, try_lock
 
 NOTICE_VERSION = 1
@@ -54,7 +54,7 @@ class Outbox:
         """Have it delivered in the background, unless one with this topic and key was posted."""
         if ROOT_VARIABLE in env:  # a target's command must not set off more notices
             return
-        name = digest(f"{topic} {key}")
+        name = short_hash(f"{topic} {key}")
         project = well_formed(self._project.main_root)
         title = printable(redact(f"{os.path.basename(project)}: {title}", 200))
         body = "\n".join(map(printable, redact(body, _TEXT_LIMIT).splitlines()))
@@ -67,7 +67,7 @@ class Outbox:
     def withdraw(self, topic: Topic, key: str) -> None:
         """What was told no longer holds, so it will be news if it happens again."""
         with suppress(FileNotFoundError):
-            os.unlink(self._path(digest(f"{topic} {key}"), _DONE))
+            os.unlink(self._path(short_hash(f"{topic} {key}"), _DONE))
 
     def call_courier(self, env: Mapping[str, str]) -> None:
         """It counts as a background job, so it outlives its caller and `seawall stop` ends it."""

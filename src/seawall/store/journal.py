@@ -67,7 +67,7 @@ def _to_the_second(when: int) -> str:
 
 def own_entry(event: str, **fields: Any) -> Entry:
     """For something that Seawall did or saw, which is no event of a host."""
-    fixed = {"id": os.urandom(8).hex(), "decision": "pass", "ms": 0.0}
+    fixed: dict[str, Any] = {"id": os.urandom(8).hex(), "decision": "pass", "ms": 0.0}
     return Entry(version=JOURNAL_VERSION, time=timestamp(), event=event, **fixed | fields)
 
 

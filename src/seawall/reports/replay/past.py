@@ -70,7 +70,7 @@ class PastContext(Context[Event]):
         cwd = self.event.cwd
         here = _repository(cwd) or Repository(cwd, "", "")  # it may have been deleted since
         there = here if directory == cwd else _repository(directory)
-        return there and RecordedGit(there, self.branch if there == here else "")
+        return RecordedGit(there, self.branch if there == here else "") if there else None
 
 
 @lru_cache(maxsize=1024)
