@@ -1,5 +1,6 @@
 """A snapshot of 5,000 files against `git status`, and what the rule costs other commands."""
 
+import itertools
 import json
 import os
 import random
@@ -41,8 +42,10 @@ def timed(work):
 def measure(sandbox):
     """Whole events in the engine that the resident runs, under the default preset."""
     engine = Engine(sandbox.dirs)
+    calls = itertools.count()
 
     def event(command):
+        command += f" # {next(calls)}"  # or it would be a loop
         payload = json.dumps(sandbox.call("Bash", command=command)).encode()
         reply = engine.answer(Request(os.urandom(8).hex(), (), sandbox.env, "/", payload)).reply
         assert not reply, reply
