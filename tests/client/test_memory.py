@@ -29,13 +29,13 @@ def bash(command):
     return tool("Bash", command=command)
 
 
-def once_written(sandbox, tokens, turn):
+def once_written(sandbox, tokens, turn, then=0):
     """The client writes its transcript late, and a scripted model is quicker than a real one."""
 
     def wait():
         files = (sandbox.home / ".claude").rglob
-        wait_until(lambda: any(f":{tokens}," in path.read_text() for path in files("*.jsonl")))
-        return costing(turn, input_tokens=tokens)
+        wait_until(lambda: any(b":%d," % tokens in path.read_bytes() for path in files("*.jsonl")))
+        return costing(turn, input_tokens=then or tokens)
 
     return wait
 
@@ -53,8 +53,8 @@ def test_after_a_forced_compaction_the_model_receives_the_snapshot(sandbox):
     sandbox.seawall("init", "--yes")
     sandbox.git("switch", "-qc", "lexer")
     turns = [
-        tool("TaskCreate", subject="Port the lexer", description="All of it"),
-        costing(bash("echo x >tokens.py"), input_tokens=990_000),
+        costing(tool("TaskCreate", subject="Port the lexer", description="All"), input_tokens=4321),
+        once_written(sandbox, 4321, bash("echo x >tokens.py"), then=990_000),
         "A summary.",
     ]
     env = {"CLAUDE_CODE_ENABLE_TODO_TOOLS": "1"}

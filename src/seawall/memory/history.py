@@ -20,10 +20,10 @@ from seawall.memory import notes
 from seawall.memory.places import history_repository, notes_lock
 from seawall.system.dirs import Dirs
 from seawall.system.files import make_private_dir, read_bytes
-from seawall.system.locks import locked
 
 _BRANCH = "refs/heads/memory"
 _SEAL = "Content: "
+_PLAIN = ("--git-dir=.", "-c", "init.defaultRefFormat=files")
 
 
 class Version(Struct, frozen=True):
@@ -45,27 +45,14 @@ class History:
     def save(self, reason: str) -> bool:
         """Whether there was anything new."""
         notes.tidy(self.directory, self._notes_lock)
-        with locked(f"{self._repository}.lock"):
+        with self._git.locked(f"{self._repository}.lock", on_wait=lambda: None):
             files = _files_in(self.directory)
             tip, _, message = self._log("-1", "--format=%H %b").partition(" ")
             content = b"".join(_as_command(name, data) for name, data in files.items())
             seal = _SEAL + blake2b(content, digest_size=12).hexdigest()
             if seal in message or not (files or tip):
                 return False
-            make_private_dir(self._repository)
-            with suppress(FileNotFoundError):  # left by a save that was killed
-                os.unlink(f"{self._repository}/{_BRANCH}.lock")
-            if not tip:
-                self._run("init", "--quiet", "--bare", "--template=")
-            header = f"commit {_BRANCH}\ncommitter Seawall <> {int(time.time())} +0000\n".encode()
-            header += _as_data(f"{reason}\n\n{seal}\n".encode(errors="replace"))
-            header += f"from {tip}\n".encode() * bool(tip)
-            self._run(
-                "fast-import",
-                "--quiet",
-                "--done",
-                stdin=header + b"deleteall\n" + content + b"done\n",
-            )
+            self._commit(tip, f"{reason}\n\n{seal}\n", content)
             return True
 
     def versions(self) -> list[Version]:
@@ -95,6 +82,21 @@ class History:
         self.save(f"Restored {ids[0]}")
         return list(only or names)
 
+    def _commit(self, parent: str, message: str, content: bytes) -> None:
+        """If we are killed, Git goes on to the end, and holds the lock until then."""
+        make_private_dir(self._repository)
+        with suppress(FileNotFoundError):  # left by a Git that was killed too
+            os.unlink(f"{self._repository}/{_BRANCH}.lock")
+        if not parent:
+            self._git.run_to_the_end(*_PLAIN, "init", "--quiet", "--bare", "--template=")
+        commands = (
+            f"commit {_BRANCH}\ncommitter Seawall <> {int(time.time())} +0000\n".encode(),
+            _as_data(message.encode(errors="replace")),
+            f"from {parent}\n".encode() if parent else b"",
+            b"deleteall\n" + content,
+        )
+        self._git.run_to_the_end(*_PLAIN, "fast-import", "--quiet", stdin=b"".join(commands))
+
     def _put(self, name: str, content: bytes) -> None:
         notes.rewrite(f"{self.directory}/{name}", lambda _: content, self._notes_lock)
 
@@ -104,9 +106,8 @@ class History:
             return ""
         return os.fsdecode(self._run("log", "--no-show-signature", *options, _BRANCH))
 
-    def _run(self, *arguments: str, stdin: bytes = b"") -> bytes:
-        plain = ("--git-dir=.", "-c", "init.defaultRefFormat=files")
-        return self._git.read(*plain, *arguments, stdin=stdin)
+    def _run(self, *arguments: str) -> bytes:
+        return self._git.read(*_PLAIN, *arguments)
 
 
 def _files_in(directory: str) -> dict[str, bytes]:

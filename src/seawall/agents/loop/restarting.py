@@ -42,8 +42,8 @@ class _Impatient:
     def should_stop(self) -> bool:
         return self._late_calls > _GRACE_CALLS or self._watch.should_stop()
 
-    def is_queued(self, queued: bool) -> None:
-        self._watch.is_queued(queued)
+    def has_worked(self, seconds: float | None) -> None:
+        self._watch.has_worked(seconds)
 
     def did(self, action: str) -> None:
         self._late_calls += os.path.exists(self._flag)
