@@ -140,7 +140,7 @@ def archive(wanted: tuple[str, ...], as_json: bool) -> None:
 @click.argument("directory", required=False, type=click.Path(file_okay=False))
 @json_option
 def export(directory: str | None, as_json: bool) -> int:
-    """Write this project's lessons as Markdown files, by default in docs/knowledge."""
+    """Write this project's lessons as Markdown files. The default is docs/knowledge."""
     directory = directory or f"{_project().root}/{DEFAULT_DIRECTORY}"
     with _store() as store:
         return _say_exchange(export_entries(store, directory), f"in {directory}", as_json)
@@ -150,7 +150,7 @@ def export(directory: str | None, as_json: bool) -> int:
 @click.argument("path", required=False, type=click.Path())
 @json_option
 def import_(path: str | None, as_json: bool) -> int:
-    """Read lessons from a Markdown file or directory, by default docs/knowledge."""
+    """Read lessons from a Markdown file or directory. The default is docs/knowledge."""
     path = path or f"{_project().root}/{DEFAULT_DIRECTORY}"
     with _store(create=True) as store:
         return _say_exchange(import_entries(store, path), f"from {path}", as_json)
