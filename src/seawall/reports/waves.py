@@ -28,6 +28,7 @@ class Gate(Struct, frozen=True):
 
 class Worker(Struct):
     id: str
+    role: str = ""
     files: list[str] = field(default_factory=list)
     status: str = ""  # empty until it has ended
     spans: list[tuple[float, float]] = field(default_factory=list)  # one for each attempt
@@ -109,7 +110,7 @@ class Plans:
         if entry.event in _STATES:
             _advance(wave, _STATES[entry.event], told)
         elif told.id or entry.event == ATTEMPT_ENDED:
-            worker = wave.workers.setdefault(told.id, Worker(told.id))
+            worker = wave.workers.setdefault(told.id, Worker(told.id, told.role))
             worker.status, worker.ended = told.status or "stopped", now
             if entry.event == ATTEMPT_ENDED:
                 worker.spans.append((now - told.seconds, now))

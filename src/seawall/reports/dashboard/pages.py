@@ -38,7 +38,12 @@ class Pages:
             trim_blocks=True,
             lstrip_blocks=True,
         )
-        self._templates.globals |= {"url": self._url, "names": board.names, "effects": EFFECTS}
+        self._templates.globals |= {
+            "url": self._url,
+            "names": board.names,
+            "effects": EFFECTS,
+            "now": time.time,
+        }
         self._templates.filters |= {
             "ago": _ago,
             "basename": os.path.basename,
