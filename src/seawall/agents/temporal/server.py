@@ -205,8 +205,8 @@ class Server:
 
 
 def _task_timeout(patience: int) -> timedelta:
-    """A worker that hangs with a step of the workflow must leave time for another to take it."""
-    return timedelta(seconds=min(max(patience // 3, 2), 10))
+    """A step that a hung worker or a busy server drops is given out again after this long."""
+    return timedelta(seconds=min(max(patience // 3, 2), 5))
 
 
 def _cut_short(error: WorkflowFailureError, pulse: Pulse, *, was_asked: bool) -> Outcome:
