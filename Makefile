@@ -5,6 +5,7 @@ READY := $(VENV)/ready
 
 # This wheel holds the real Claude Code client. Only the binary is used.
 CLIENT := claude-agent-sdk==0.2.205
+OTHER_CLIENTS := @openai/codex@0.177.3 @google/gemini-cli@0.72.0
 PEER := cc-safety-net@2.4.5
 
 PYTEST := $(BIN)/python -m tools.offline $(BIN)/python -m pytest -q -n auto
@@ -32,7 +33,11 @@ test: $(READY)
 	rm $@/seawall-*.whl
 	touch $@
 
-test-all: $(READY) .cache/wheels
+.cache/clients: Makefile
+	npm install --silent --ignore-scripts --no-package-lock --prefix $@ $(OTHER_CLIENTS)
+	touch $@
+
+test-all: $(READY) .cache/wheels .cache/clients
 	$(PYTEST) -m slow
 
 lint: $(READY)
@@ -51,8 +56,10 @@ generate: $(READY)
 .cache/peer:
 	npm install --silent --ignore-scripts --prefix $@ $(PEER)
 
+# One alone: make bench BENCHMARKS=hook
+BENCHMARKS ?= hook teams snapshot pii memory reports validate waves run scaling
+
 bench: $(READY) .cache/wheels .cache/peer
-	$(BIN)/python -m tools.offline $(BIN)/python -m benchmarks.hook
-	$(BIN)/python -m tools.offline $(BIN)/python -m benchmarks.validate
-	$(BIN)/python -m tools.offline $(BIN)/python -m benchmarks.waves
-	$(BIN)/python -m tools.offline $(BIN)/python -m benchmarks.run
+	@missed=; for name in $(BENCHMARKS); do \
+	    $(BIN)/python -m tools.offline $(BIN)/python -m benchmarks.$$name || missed="$$missed $$name"; \
+	done; [ -z "$$missed" ] || { echo "Missed:$$missed"; exit 1; }
