@@ -16,7 +16,7 @@ import time
 from pathlib import Path
 
 import seawall
-from seawall.reports.parallel import cores
+from seawall.reports.parallel import workers
 from seawall.store.journal import timestamp
 from tools.client import run_session
 from tools.installing import CHECKOUT
@@ -24,7 +24,7 @@ from tools.sandbox import Sandbox
 from tools.scripted_api import tool
 
 EVENTS, DAYS, STATS_SECONDS, STATS_MEGABYTES = 1_000_000, 50, 2.0, 200
-SESSIONS, ROUNDS_EACH, CALLS_A_SECOND = 40, 125, 5_000
+SESSIONS, ROUNDS_EACH, CALLS_A_SECOND = 40, 100, 5_000
 RUNS = 3
 _SOURCE = "".join(f"def part_{number}():\n    return {number}\n\n\n" for number in range(30))
 
@@ -117,7 +117,7 @@ def timed(sandbox, *arguments):
             output.seek(0)
             report = json.load(output)
     peak = int(done.stderr.split()[-1]) / (2**20 if sys.platform == "darwin" else 2**10)
-    return report, statistics.median(times), peak * (1 + min(cores(), 4))
+    return report, statistics.median(times), peak * (1 + workers())
 
 
 def main():
@@ -129,12 +129,14 @@ def main():
         size = sum(map(os.path.getsize, Path(sandbox.dirs.journal).iterdir())) / 2**20
         stats, seconds, megabytes = timed(sandbox, "stats")
         assert (stats["events"], stats["skipped_lines"]) == (events, DAYS)
-        print(f"On {cores()} cores; medians of {RUNS} runs.")
+        print(f"With {workers()} workers; medians of {RUNS} runs.")
         print(f"stats: {events:,} events ({size:.0f} MB) in {seconds:.2f} s and {megabytes:.0f} MB")
         is_missed = seconds > STATS_SECONDS or megabytes > STATS_MEGABYTES
 
         write_transcripts(model, opening, round_, SESSIONS, ROUNDS_EACH)
-        for flags in ((), ("--preset", "strict")):
+        whole = "".join(path.read_text() for path in model.parent.glob("*.jsonl"))
+        sandbox.write("one-session.jsonl", whole)
+        for flags in ((), ("--preset", "strict"), ("one-session.jsonl",)):
             replay, seconds, _ = timed(sandbox, "replay", *flags)
             assert replay["tool_calls"] == 6 * SESSIONS * ROUNDS_EACH
             assert not any(rule["crashed"] for rule in replay["rules"])

@@ -3,6 +3,7 @@
 import json
 import os
 import pty
+import random
 import subprocess
 import sys
 from pathlib import Path
@@ -15,6 +16,7 @@ from msgspec import to_builtins
 from seawall.git.project import find_project
 from seawall.hosts import host_named
 from seawall.install.surroundings import Surroundings
+from seawall.reports.replay import report
 from seawall.reports.replay.choosing import candidate_policy, transcripts_named
 from seawall.reports.replay.report import Replayer
 from seawall.runtime.registry import built_in_specs
@@ -93,6 +95,25 @@ def test_each_policy_has_its_own_options_and_state(sandbox):
         ("pass", "advise", "stuck-loop"): 2,
         ("advise", "deny", "stuck-loop"): 1,
     }
+
+
+def test_dividing_a_transcript_changes_no_count(sandbox, monkeypatch):
+    chooser, past = random.Random(0), Past(sandbox).raw(b"torn\n")
+    for command in chooser.choices(["make", "git commit -m x", "git reset --hard"], k=25):
+        past.bash(*[command] * chooser.randint(1, 6), is_error=command == "make")
+
+    def counts():
+        replay = replayed(past, sandbox, "strict")
+        for each in (*replay["rules"], *replay["differences"]):
+            del each["examples"]
+        return replay
+
+    whole = counts()
+    assert {"stuck-loop", "repeated-failures", "protect-main"} <= by_id(whole["rules"]).keys()
+    monkeypatch.setattr(report, "_WORTH_DIVIDING", 0)
+    monkeypatch.setattr(report, "workers", lambda: 3)
+    monkeypatch.setattr(report, "in_processes", map)
+    assert counts() == whole
 
 
 def test_a_rule_in_toml_can_be_tried_and_a_plugin_is_not_run(sandbox):

@@ -1,5 +1,6 @@
 """Spreading work over the machine's cores."""
 
+import gc
 import os
 import signal
 from collections.abc import Callable, Iterator, Sequence
@@ -14,14 +15,14 @@ _work: list[Callable[[Any], Any]] = []  # in a worker, what it inherited
 
 def in_processes(work: Callable[[T], R], items: Sequence[T]) -> Iterator[R]:
     """The results, in order. It forks, so call it only from a process with a single thread."""
-    workers = min(len(items), cores(), _MAX_WORKERS)
-    if workers < 2:
+    number = min(len(items), workers())
+    if number < 2:
         yield from map(work, items)
         return
     from multiprocessing import get_context
 
     try:
-        pool = get_context("fork").Pool(workers, _inherit, (work,))
+        pool = get_context("fork").Pool(number, _inherit, (work,))
     except (OSError, ImportError):  # some sandboxes have no semaphores
         yield from map(work, items)
         return
@@ -29,13 +30,14 @@ def in_processes(work: Callable[[T], R], items: Sequence[T]) -> Iterator[R]:
         yield from pool.imap(_do, items)
 
 
-def cores() -> int:
+def workers() -> int:
     affinity = getattr(os, "sched_getaffinity", None)
-    return len(affinity(0)) if affinity else os.cpu_count() or 1
+    return min(_MAX_WORKERS, len(affinity(0)) if affinity else os.cpu_count() or 1)
 
 
 def _inherit(work: Callable[[Any], Any]) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent ends us
+    gc.freeze()  # or each collection would go through, and so copy, all that was inherited
     _work.append(work)
 
 

@@ -61,8 +61,10 @@ class PastContext(Context[Event]):
     agent = None  # a wave's records are long gone
     memory: Memory
     branch: str
+    has_used_state = False
 
     def state(self, owner: str, scope: str, agent: str = WHOLE_SESSION) -> State:
+        self.has_used_state = True
         key = (owner, scope, agent)
         return self.memory.get(key) or self.memory.setdefault(key, ScratchState())
 

@@ -1,7 +1,8 @@
 """What a policy would have done in past sessions, and where today's would differ."""
 
 import os
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from math import ceil
 from typing import Self
 
 from msgspec import Struct, field
@@ -13,15 +14,24 @@ from seawall.core.modes import Mode, Strength
 from seawall.core.text import well_formed
 from seawall.hosts.transcripts import Step, Transcript
 from seawall.install.surroundings import Surroundings
-from seawall.reports.parallel import in_processes
+from seawall.reports.parallel import in_processes, workers
 from seawall.reports.replay.choosing import policy_without_plugins
-from seawall.reports.replay.trial import Judgement, Trial, effect_of, is_replayable, speaks
+from seawall.reports.replay.trial import (
+    Judgement,
+    RemembersError,
+    Trial,
+    effect_of,
+    is_replayable,
+    speaks,
+)
 from seawall.reports.tallies import EFFECTS
 from seawall.store.redaction import redact
 from seawall.system.paths import remembering_paths
 
 _EXAMPLES = 5  # of each rule, and of each kind of difference
 _TEXT_LIMIT = 300
+_WORTH_DIVIDING = 2**20  # bytes
+_CALLS_A_TURN = 7
 _EFFECTS = tuple(EFFECTS.values())
 
 
@@ -70,8 +80,16 @@ class Replay(Struct):
     differences: list[Difference]
 
 
+class _Share(Struct, frozen=True):
+    """One of several turns at a transcript's calls."""
+
+    transcript: Transcript
+    turn: int
+    among: int
+
+
 class _Part(Struct):
-    """What one transcript adds."""
+    """What one share adds."""
 
     tool_calls: int = 0
     skipped_lines: int = 0
@@ -110,33 +128,51 @@ class Replayer:
 
     def run(self, advance: Callable[[int], None]) -> Replay:
         """`advance` is told of the bytes that are done."""
-        transcripts = sorted(self._sizes, key=lambda agent: -self._sizes[agent])
+        shares = list(self._shares())
         whole = _Part()
-        for agent, part in zip(transcripts, in_processes(self._replay, transcripts), strict=True):
+        for share, part in zip(shares, in_processes(self._replay, shares), strict=True):
             whole.absorb(part)
-            advance(self._sizes[agent])
+            advance(ceil(self._sizes[share.transcript] / share.among))
         return Replay(
             len(self._sessions),
             whole.tool_calls,
             whole.skipped_lines,
             len(not_replayable(self._here, self._candidate)),
             sorted(whole.rules.values(), key=lambda rule: (-rule.fired, rule.id)),
-            sorted(whole.differences.values(), key=lambda each: (-each.events, each.rules)),
+            sorted(
+                whole.differences.values(), key=lambda d: (-d.events, d.today, d.candidate, d.rules)
+            ),
         )
 
+    def _shares(self) -> Iterator[_Share]:
+        """The largest first. One that would keep a single core busy to the end is divided."""
+        for transcript, size in sorted(self._sizes.items(), key=lambda each: -each[1]):
+            among = ceil(workers() * size / self.total_bytes) if size > _WORTH_DIVIDING else 1
+            yield from (_Share(transcript, turn, among) for turn in range(among))
+
     @remembering_paths()
-    def _replay(self, transcript: Transcript) -> _Part:
-        part, trial = _Part(), Trial(self._here, self._candidate, self._today)
-        others = self._sessions - {transcript.session}
-        for step in self._here.host.transcripts.steps(transcript):
-            if step.event is None:
+    def _replay(self, share: _Share) -> _Part:
+        rememberers: set[str] = set()
+        while True:
+            known = rememberers if share.among > 1 else None
+            try:
+                return self._attempt(share, Trial(self._here, self._candidate, self._today, known))
+            except RemembersError as discovery:
+                rememberers.add(str(discovery))
+
+    def _attempt(self, share: _Share, trial: Trial) -> _Part:
+        part, calls = _Part(), 0
+        others = self._sessions - {share.transcript.session}  # what was copied counts there
+        for step in self._here.host.transcripts.steps(share.transcript):
+            is_call = isinstance(step.event, PreToolUse)
+            calls += is_call
+            is_ours = calls // _CALLS_A_TURN % share.among == share.turn
+            is_ours = is_ours and step.copied_from not in others
+            if step.event and (judgement := trial.judge(step.event, step.branch, is_ours=is_ours)):
+                self._count(judgement, step, part)
+            if is_ours:
+                part.tool_calls += is_call
                 part.skipped_lines += step.is_damaged
-                continue
-            judgement = trial.judge(step.event, step.branch)
-            if step.copied_from not in others:  # or it is counted there
-                part.tool_calls += isinstance(step.event, PreToolUse)
-                if judgement:
-                    self._count(judgement, step, part)
         return part
 
     def _count(self, judgement: Judgement, step: Step, part: _Part) -> None:

@@ -1,5 +1,6 @@
 """Two policies judging the same events. A rule that is alike in both is run once."""
 
+from collections.abc import Set
 from typing import cast
 
 from msgspec import Struct
@@ -8,15 +9,17 @@ from msgspec.structs import replace
 from seawall.api import Rule
 from seawall.config.policy import Policy, RulePolicy
 from seawall.config.settings import Settings
-from seawall.core.events import Event, ToolEvent
+from seawall.core.events import Event, PreToolUse, ToolEvent
 from seawall.core.findings import Fate, Finding, Outcome, note
 from seawall.core.modes import Mode, Strength
 from seawall.core.tools import Tool
 from seawall.git.project import Project, find_project
 from seawall.install.surroundings import Surroundings
 from seawall.reports.replay.past import Memory, PastContext
+from seawall.shell.commands import Reading
 from seawall.store.store import Store
 
+_READINGS_KEPT = 1_000
 _LET_THROUGH = Outcome()  # what follows in a transcript is what happened without these policies
 
 
@@ -45,14 +48,27 @@ def is_replayable(rule: RulePolicy) -> bool:
     return not rule.spec.needs_past_files and rule.spec.pack != "waves"
 
 
-class Trial:
-    """For one agent's events, in their order."""
+class RemembersError(Exception):
+    """This rule turns out to keep state, so it should have been shown every call."""
 
-    def __init__(self, here: Surroundings, candidate: Policy, today: Policy) -> None:
+
+class Trial:
+    """For one agent's events, in their order.
+
+    Several trials can share the calls of one agent. Each must still show all of them to the rules
+    that remember, which `rememberers` names as far as they are known. It is None for a trial that
+    has the calls to itself.
+    """
+
+    def __init__(
+        self, here: Surroundings, candidate: Policy, today: Policy, rememberers: Set[str] | None
+    ) -> None:
+        self._rememberers = rememberers
+        self._readings: dict[tuple[str, str], Reading] = {}  # agents repeat their commands
         self._here = here
         self._store = Store(here.dirs)  # never opened: a context has no id, and its own state
         self._projects: dict[str, Project] = {}
-        self._sittings: dict[tuple[type[Event], Tool], list[_Bench]] = {}
+        self._sittings: dict[tuple[type[Event], Tool, bool], list[_Bench]] = {}
         new, old = _replayed(candidate), _replayed(today)
         is_set_alike = replace(candidate.settings, preset=today.settings.preset) == today.settings
         seats = []
@@ -63,19 +79,26 @@ class Trial:
         rest = [_Seat(cast(Rule, rule.options), Mode.OFF, rule.mode) for rule in old.values()]
         self._benches = (_Bench(candidate.settings, {}, seats), _Bench(today.settings, {}, rest))
 
-    def judge(self, event: Event, branch: str) -> Judgement | None:
-        """None if no rule of either policy has anything to say."""
-        key = (type(event), event.tool.kind if isinstance(event, ToolEvent) else Tool.OTHER)
-        if (benches := self._sittings.get(key)) is None:
-            narrowed = (bench.narrowed(*key) for bench in self._benches)
-            benches = self._sittings[key] = [bench for bench in narrowed if bench.seats]
+    def judge(self, event: Event, branch: str, *, is_ours: bool) -> Judgement | None:
+        """None if no rule has anything to say. A call that is not ours is only remembered."""
+        kind, tool = type(event), event.tool.kind if isinstance(event, ToolEvent) else Tool.OTHER
+        known = self._rememberers if kind is PreToolUse else None
+        if (benches := self._sittings.get((kind, tool, is_ours))) is None:
+            only = None if is_ours else known
+            narrowed = (bench.narrowed(kind, tool, only) for bench in self._benches)
+            benches = self._sittings[kind, tool, is_ours] = [b for b in narrowed if b.seats]
         if not benches:
             return None
         ctx = self._context(event, branch, benches[0].settings)
+        said = (ctx.tool.command, event.cwd)
+        if reading := self._readings.get(said):
+            ctx.shell = reading
         found: _Found = []
         for bench in benches:
-            found += bench.hear(ctx)
-        if not found:
+            found += bench.hear(ctx, known)
+        if "shell" in vars(ctx) and len(self._readings) < _READINGS_KEPT:
+            self._readings[said] = ctx.shell
+        if not (found and is_ours):
             return None
         candidate = [_capped(f, seat.rule, seat.candidate) for seat, f in found]
         today = [_capped(f, seat.rule, seat.today) for seat, f in found]
@@ -112,16 +135,17 @@ class _Bench(Struct, frozen=True):
     seats: list[_Seat]
     concluders: tuple[_Seat, ...] = ()
 
-    def narrowed(self, kind: type[Event], tool: Tool) -> "_Bench":
+    def narrowed(self, kind: type[Event], tool: Tool, only: Set[str] | None) -> "_Bench":
         seats = [
             seat
             for seat in self.seats
             if issubclass(kind, seat.rule.events) and tool in (seat.rule.tools or (tool,))
+            if only is None or seat.rule.id in only
         ]
         concluders = (seat for seat in seats if type(seat.rule).conclude is not Rule.conclude)
         return _Bench(self.settings, self.memory, seats, tuple(concluders))
 
-    def hear(self, ctx: PastContext) -> _Found:
+    def hear(self, ctx: PastContext, rememberers: Set[str] | None) -> _Found:
         ctx.settings, ctx.memory = self.settings, self.memory
         found: _Found = []
         for seat in self.seats:
@@ -130,6 +154,10 @@ class _Bench(Struct, frozen=True):
                     found.append((seat, finding))
             except Exception as error:
                 found.append((seat, _crash(error)))
+            if ctx.has_used_state:
+                ctx.has_used_state = False
+                if rememberers is not None and seat.rule.id not in rememberers:
+                    raise RemembersError(seat.rule.id)
         for seat in self.concluders:
             try:
                 seat.rule.conclude(ctx, _LET_THROUGH)
