@@ -11,6 +11,7 @@ from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 MAIN = "main"
+JSON = "application/json"
 
 
 def tool(name, /, **tool_input):
@@ -74,10 +75,27 @@ class ScriptedApi(ThreadingHTTPServer):
         if not isinstance(sys.exception(), ConnectionError):  # a client may be killed mid-request
             super().handle_error(request, client_address)
 
-    def next_turn(self, request):
-        if not request.get("tools"):  # a title or another call on the side
-            return "ok"
-        opening = json.dumps(next(m for m in request["messages"] if m["role"] == "user"))
+    def answer(self, path, request):
+        """The content type, the text and the status of the response."""
+        if path != "/v1/messages":
+            return JSON, '{"input_tokens": 100}', 200
+        reply = self.next_reply(request)
+        if reply.status != 200:
+            error = {"type": "error", "error": {"type": "api_error", "message": reply.content}}
+            return JSON, json.dumps(error), reply.status
+        message = _message(reply.content, reply.usage, request["model"])
+        return streamed(_events(message)) if request.get("stream") else (JSON, json.dumps(message))
+
+    def opening_of(self, request):
+        """What holds the conversation's prompt; nothing for a title or another call on the side."""
+        return request.get("tools") and next(m for m in request["messages"] if m["role"] == "user")
+
+    def next_reply(self, request):
+        opening = self.opening_of(request)
+        turn = self._next_turn(request, json.dumps(opening)) if opening else "ok"
+        return turn if isinstance(turn, _Reply) else _Reply(turn)
+
+    def _next_turn(self, request, opening):
         who = next((name for name in self._turns if name != MAIN and name in opening), MAIN)
         self.requests[who].append(request)
         turn = next(self._turns[who])
@@ -96,18 +114,7 @@ class _Handler(BaseHTTPRequestHandler):
 
     def do_POST(self):
         request = json.loads(self.rfile.read(int(self.headers.get("Content-Length", 0))) or "{}")
-        if self.path.partition("?")[0] != "/v1/messages":
-            return self._send("application/json", '{"input_tokens": 100}')
-        turn = self.server.next_turn(request)
-        reply = turn if isinstance(turn, _Reply) else _Reply(turn)
-        if reply.status != 200:
-            error = {"type": "error", "error": {"type": "api_error", "message": reply.content}}
-            return self._send("application/json", json.dumps(error), reply.status)
-        message = _message(reply.content, reply.usage, request["model"])
-        if not request.get("stream"):
-            return self._send("application/json", json.dumps(message))
-        events = (f"event: {e['type']}\ndata: {json.dumps(e)}\n\n" for e in _events(message))
-        return self._send("text/event-stream", "".join(events))
+        self._send(*self.server.answer(self.path.partition("?")[0], request))
 
     def do_GET(self):
         self._send("text/plain", "")
@@ -125,6 +132,11 @@ class _Handler(BaseHTTPRequestHandler):
 
     def log_message(self, *_):
         pass
+
+
+def streamed(events):
+    lines = (f"event: {event['type']}\ndata: {json.dumps(event)}\n\n" for event in events)
+    return "text/event-stream", "".join(lines)
 
 
 def _message(turn, usage, model):
