@@ -17,6 +17,7 @@ import time
 from pathlib import Path
 from unittest.mock import patch
 
+from seawall.api.jobs.orders import has_jobs
 from seawall.runtime import wire
 from seawall.runtime.registry import built_in_specs
 from tools.installing import CHECKOUT, build_wheel, install
@@ -40,12 +41,12 @@ OPTIONS = {
 }
 
 
-def every_rule(**options):
+def every_rule(test="npm test", lint="true", options=None):
     tables = (
-        f'[rules.{rule}]\nmode = "enforce"\n{(OPTIONS | options).get(rule, "")}\n'
+        f'[rules.{rule}]\nmode = "enforce"\n{(OPTIONS | (options or {})).get(rule, "")}\n'
         for rule in built_in_specs()
     )
-    return '[commands]\ntest = "npm test"\nlint = "true"\n' + "".join(tables)
+    return f'[commands]\ntest = "{test}"\nlint = "{lint}"\n' + "".join(tables)
 
 
 def set_up(sandbox, config):
@@ -106,16 +107,19 @@ def round_trip(sandbox, payload, env):
 
 
 def inside_resident(sandbox):
-    """Times of the events that run no Git. A stand-in for Git tells which those are."""
-    marker = sandbox.root / "git-ran"
-    stand_in = sandbox.write(sandbox.root / "bin" / "git", f"#!/bin/sh\n: > '{marker}'\nexit 1\n")
-    stand_in.chmod(0o755)
-    env = sandbox.env | {"PATH": str(stand_in.parent)}
+    """Times of the events that wait for neither Git nor gh. Stand-ins tell which those are."""
+    marker, programs = sandbox.root / "ran", sandbox.root / "bin"
+    for name in ("git", "gh"):
+        sandbox.write(programs / name, f"#!/bin/sh\n: > '{marker}'\nexit 1\n").chmod(0o755)
+    (programs / "sh").symlink_to(shutil.which("sh"))
+    env = sandbox.env | {"PATH": str(programs)}
     events = []
     for payload in sample_events(sandbox):
         marker.unlink(missing_ok=True)
         round_trip(sandbox, payload, env)
         events += [] if marker.exists() else [payload]
+        while has_jobs(sandbox.dirs):  # its Git must not be taken for the next event's
+            time.sleep(0.01)
     chosen = random.Random(0).choices(events, k=RESIDENT_EVENTS)
     return len(events), [round_trip(sandbox, payload, env) for payload in chosen]
 
@@ -167,7 +171,7 @@ def main():
                 f"No resident, {case} ({cold_ms:.1f} ms), to bare", cold_ms / bare, "x", at_most=10
             ),
         ]
-    print(f"{len(times):,} events, drawn from the {kinds} that run no Git.")
+    print(f"{len(times):,} events, drawn from the {kinds} that run no Git or gh.")
     results += [
         report("Resident, median", statistics.median(times), " ms", at_most=1),
         report("Resident, p99", statistics.quantiles(times, n=100)[98], " ms", at_most=5),

@@ -1,4 +1,5 @@
 import sqlite3
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from pathlib import Path
 
@@ -57,3 +58,12 @@ def test_a_trial_run_keeps_nothing(tmp_path):
     state.set("key", 1)
     assert state.get("key") is None
     assert [state.is_first("topic"), state.is_first("topic")] == [True, True]
+
+
+def test_a_count_takes_each_event_once_and_loses_none_in_parallel(tmp_path):
+    def count(event):
+        return State(Database(str(tmp_path / "state.db")), "s", "a", "rule", event).count("n")
+
+    assert [count(event) for event in ("a", "b", "a", "b", "", "")] == [1, 2, 2, 2, 3, 3]
+    with ThreadPoolExecutor(4) as pool:
+        assert sorted(pool.map(count, map(str, range(40)))) == list(range(3, 43))

@@ -56,9 +56,9 @@ class Mailbox:
         path = f"{self._directory}/{short_hash(finding.text)}{_WAITING}"
         data = msgspec.json.encode(letter)
         try:
-            write_atomically(path, data, private=True)
+            write_atomically(path, data, private=True, durable=False)
         except FileNotFoundError:  # a reader has just removed the empty directory
-            write_atomically(path, data, private=True)
+            write_atomically(path, data, private=True, durable=False)
 
     def take(self, room: int) -> list[Finding]:
         """The oldest that fit in `room` characters. The same event gets the same ones again."""

@@ -73,8 +73,13 @@ def make_private_dir(path: str) -> None:
             os.mkdir(path, 0o700)
 
 
-def write_atomically(path: str, data: bytes, *, private: bool = False) -> None:
-    """Replace a file in one step, through any link to it, keeping its permissions."""
+def write_atomically(
+    path: str, data: bytes, *, private: bool = False, durable: bool = True
+) -> None:
+    """Replace a file in one step, through any link to it, keeping its permissions.
+
+    Unless `durable` it does not wait for the disk, so a power cut may leave the file empty.
+    """
     path = os.path.realpath(path)
     if private:
         make_private_dir(os.path.dirname(path))
@@ -88,7 +93,8 @@ def write_atomically(path: str, data: bytes, *, private: bool = False) -> None:
                 os.fchmod(descriptor, stat.S_IMODE(os.stat(path).st_mode))
             file.write(data)
             file.flush()
-            os.fsync(descriptor)
+            if durable:
+                os.fsync(descriptor)
         os.replace(draft, path)
     except BaseException:
         with suppress(OSError):

@@ -2,9 +2,10 @@
 
 import os
 import threading
+import time
 from collections import deque
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from subprocess import DEVNULL, PIPE, Popen, TimeoutExpired
+from subprocess import DEVNULL, PIPE, Popen
 from tempfile import TemporaryFile
 from typing import IO, TypeVar
 
@@ -36,13 +37,19 @@ def run_shell(
         ) as child,
     ):
         try:
-            status = child.wait(seconds)
-        except TimeoutExpired:
-            status = None
+            status = _wait(child, seconds)
         finally:
             kill(-child.pid)
         streams = (_ends(file, keep) if keep else _tail(file) for file in (stdout, stderr))
         return Completed(status, *streams)
+
+
+def _wait(child: Popen[bytes], seconds: float) -> int | None:
+    """Popen.wait doubles its pauses, and so could double the time of a quick linter."""
+    began = time.monotonic()
+    while child.poll() is None and (waited := time.monotonic() - began) < seconds:
+        time.sleep(min(0.05, max(0.001, waited / 20)))
+    return child.returncode
 
 
 def run_to_the_end(

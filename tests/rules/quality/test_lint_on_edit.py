@@ -85,3 +85,11 @@ def test_a_linter_is_detected_if_configured_and_installed_and_its_command_works(
     assert "F401" in editor.write("b.py", "import os\n").advice
     sandbox.write("pyproject.toml", "")
     assert detect_linters(root, {"PATH": ""}) == {}
+
+
+def test_init_proposes_the_linter_and_trusts_it(editor, sandbox):
+    sandbox.write("ruff.toml", "lint.select = ['F']\n")
+    sandbox.env["PATH"] += f":{Path(sys.executable).parent}"
+    sandbox.seawall("init", "--yes")
+    editor.sender.configure("rules.lint-on-edit.budget = 60")
+    assert "F401" in editor.write("b.py", "import os\n").advice

@@ -32,7 +32,7 @@ class LintOnEdit(Rule):
     needs_past_files = True
 
     linters: Annotated[dict[str, str], described("The command for each extension.")] = {}
-    budget: Annotated[float, described("Seconds that the hook may wait.", ge=0, le=60)] = 0.07
+    budget: Annotated[float, described("Seconds that the hook may wait.", ge=0, le=60)] = 0.06
     timeout: Annotated[float, described("Seconds in the background.", gt=0, le=3600)] = 60
     lines: Annotated[int, described("Diagnostics shown for one edit.", ge=1)] = 20
 
