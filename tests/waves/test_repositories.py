@@ -177,7 +177,9 @@ def test_polywaves_way_of_one_call_for_each_repository_with_the_plan_in_a_third(
     for root in (api, fleet.web):
         fleet.on_wave("create-worktrees", "--repo-dir", root)
     for agent in "AB":
-        fleet.work(agent, {"x.py": agent})
+        commit = fleet.commit({"x.py": agent}, fleet.worktree(agent))
+        fleet.report(agent, commit, files_created=("x.py",))
+    assert fleet.tool("check-conflicts", PLAN)["conflicts"] == []
     assert fleet.on_wave("verify-commits")["all_valid"]
     assert fleet.on_wave("predict-conflicts")["conflicts"] == []
     for command in ("merge-agents", "cleanup"):
@@ -186,6 +188,8 @@ def test_polywaves_way_of_one_call_for_each_repository_with_the_plan_in_a_third(
     assert [(root / "x.py").read_text() for root in (api, fleet.web)] == ["A", "B"]
     assert fleet.leftovers(api) == fleet.leftovers(fleet.web) == []
     assert fleet.tool("verify-build", PLAN)["test_output"] == "AB"
+    (fleet.web / "x.py").write_text("# TODO: more\n")
+    assert len(fleet.tool("scan-stubs", "--append-impl", PLAN, "--wave", 1)["hits"]) == 1
     assert fleet.tool("close-impl", PLAN)["committed"]
 
 
@@ -194,6 +198,9 @@ def test_a_command_with_no_repository_runs_in_each_that_gains_code_and_has_no_su
     fleet.plan(wave, gates=[gate("npm test", repo="web")], test_command="make test")
     gates = [(each.repo, each.command) for each in gates_of(fleet.manifest, Commands())]
     assert gates == [("web", "npm test"), ("project", "make test"), ("api", "make test")]
+    fleet.tool("finalize-impl", PLAN)
+    tasks = [agent.task for agent in fleet.manifest.wave(1).agents[:2]]
+    assert ["npm test" in task for task in tasks] == [False, True]
 
 
 def test_mismatches_are_named_before_anything_is_made(fleet):

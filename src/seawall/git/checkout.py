@@ -23,9 +23,16 @@ def uncommitted(git: GitRunner, within: Sequence[str] = ()) -> dict[str, str]:
     return {entry[3:]: entry[:2] for entry in git.fields("status", *options, "--", *only)}
 
 
-def submodules_with_own_commits(git: GitRunner) -> list[str]:
-    """Those with a commit that none of their remotes has. It exists only in this checkout."""
+def unseen_by_status(git: GitRunner, wanted: Iterable[str]) -> dict[str, str]:
+    """Work that `uncommitted` misses: submodules' own commits, and `wanted` files if ignored."""
     listing = git.read("ls-files", "-z", "--stage")
+    untracked = [path for path in wanted if b"\t" + os.fsencode(path) + b"\0" not in listing]
+    submodules = dict.fromkeys(_submodules_with_own_commits(git, listing), " M")
+    return submodules | dict.fromkeys(ignored_files(git, untracked), IGNORED)
+
+
+def _submodules_with_own_commits(git: GitRunner, listing: bytes) -> list[str]:
+    """Those with a commit that none of their remotes has. It exists only in this checkout."""
     paths = map(os.fsdecode, re.findall(rb"\x00160000 \w+ \d\t([^\0]+)", b"\0" + listing))
     present = (path for path in paths if os.path.lexists(f"{git.root}/{path}/.git"))
     unpushed = ("rev-list", "-1", "HEAD", "--branches", "--not", "--remotes", "--")

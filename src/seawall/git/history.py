@@ -59,6 +59,13 @@ def branch_tips(git: GitRunner, *patterns: str) -> dict[str, str]:
     return dict(line.split(" ") for line in listing.splitlines())
 
 
+def merged_tips(git: GitRunner, commit: str, branches: Sequence[str]) -> set[str]:
+    """The tips of those of the branches that a commit has in its history."""
+    refs = [HEADS + branch for branch in branches]
+    options = (f"--merged={commit}", "--format=%(objectname)")
+    return set(git.run("for-each-ref", *options, *refs).split()) if refs else set()
+
+
 def is_ancestor(git: GitRunner, commit: str, descendant: str) -> bool:
     return git.lookup("merge-base", "--is-ancestor", commit, descendant) is not None
 

@@ -10,8 +10,8 @@ from typing import Any
 from msgspec import Struct
 
 from seawall.core.errors import SeawallError
-from seawall.git.checkout import IGNORED, ignored_files, submodules_with_own_commits, uncommitted
-from seawall.git.history import HEADS, delete_refs, is_ancestor
+from seawall.git.checkout import uncommitted, unseen_by_status
+from seawall.git.history import HEADS, delete_refs, is_ancestor, merged_tips
 from seawall.git.rescue import keep_commit, keep_uncommitted
 from seawall.git.worktrees import Worktree, forget_worktree, list_worktrees
 from seawall.system.jobs import in_parallel
@@ -60,7 +60,8 @@ def retire(site: Site, branches: Sequence[str], landed: str, policy: Unlanded) -
             if other.branch == branch and other != leftover.worktree:
                 result.kept = f"it is checked out in {other.path}"
         leftovers.append(leftover)
-    in_parallel(lambda leftover: _secure(site, leftover, landed, policy), leftovers)
+    safe = merged_tips(site.git, landed, branches)
+    in_parallel(lambda leftover: _secure(site, leftover, landed, safe, policy), leftovers)
     going = [leftover for leftover in leftovers if not leftover.result.kept]
     _remove_worktrees(site, [leftover.worktree for leftover in going if leftover.worktree])
     delete_refs(site.git, {HEADS + each.result.branch: each.tip for each in going if each.tip})
@@ -141,14 +142,14 @@ def _clean(site: Site, slug: str, branches: Sequence[str], force: bool) -> list[
     return retired
 
 
-def _secure(site: Site, leftover: _Leftover, landed: str, policy: Unlanded) -> None:
-    """Save what would be lost, or say why it must stay."""
+def _secure(site: Site, leftover: _Leftover, landed: str, safe: set[str], policy: Unlanded) -> None:
+    """Save what would be lost, or say why it must stay. `safe` commits are known to have landed."""
     result, worktree = leftover.result, leftover.worktree
     if result.kept:
         return
     try:
         heads = {leftover.tip, worktree.head if worktree else ""} - {""}
-        unlanded = [head for head in heads if not is_ancestor(site.git, head, landed)]
+        unlanded = [head for head in heads - safe if not is_ancestor(site.git, head, landed)]
         status = _uncommitted_work(site, worktree) if worktree else {}
         if policy is not Unlanded.RESCUE_ALL and leftover.tip in unlanded:
             result.kept = "it has commits that have not landed; --force saves and removes them"
@@ -169,8 +170,7 @@ def _uncommitted_work(site: Site, worktree: Worktree) -> dict[str, str]:
     if not os.path.lexists(worktree.path):
         return {}
     git = site.git.at(worktree.path)
-    status = uncommitted(git) | dict.fromkeys(submodules_with_own_commits(git), " M")
-    status |= dict.fromkeys(ignored_files(git, _owned(site, worktree)), IGNORED)
+    status = uncommitted(git) | unseen_by_status(git, _owned(site, worktree))
     return {path: letters for path, letters in status.items() if not is_housekeeping(path)}
 
 

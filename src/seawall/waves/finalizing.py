@@ -8,6 +8,7 @@ from msgspec import Struct
 from seawall.core.errors import SeawallError
 from seawall.core.text import printable, some_of
 from seawall.git.history import changes
+from seawall.system.jobs import in_parallel
 from seawall.waves import preflight
 from seawall.waves.analysis.checklist import populate_checklist
 from seawall.waves.bookkeeping import commit_on_target, save_state, set_state
@@ -146,8 +147,9 @@ class _Finalization:
             own = [work for work in self._works if work.seat in share.seats]
             self._result.verify_commits[key_of(share)] = commit_summary(share, own)
         found = []
-        for work in self._works:
-            for obstacle in obstacles(site, record, work):
+        judged = in_parallel(lambda work: list(obstacles(site, record, work)), self._works)
+        for work, own in zip(self._works, judged, strict=True):
+            for obstacle in own:
                 is_past = work.is_on_target and (self._options.skip_merge or not work.has_branch)
                 if obstacle.kind == "ownership" and is_past:
                     self._warn(obstacle.problem)

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterator
+from fnmatch import fnmatchcase
 
 from seawall.core.text import quote, some_of, well_formed
 from seawall.git.checkout import uncommitted
@@ -11,7 +12,7 @@ from seawall.git.repository import find_repository
 from seawall.git.trees import entry_at
 from seawall.git.worktrees import list_worktrees
 from seawall.system.paths import real
-from seawall.waves.names import command_for, is_housekeeping, post_of
+from seawall.waves.names import command_for, impl_of, is_housekeeping, post_of
 from seawall.waves.plan.amendments import require_open
 from seawall.waves.plan.critic import critic_objection
 from seawall.waves.plan.errors import PlanError
@@ -41,7 +42,9 @@ def orphans(site: Site, plan: Plan, number: int) -> Warnings:
     for worktree in list_worktrees(site.git)[1:]:
         post = post_of(worktree.branch)
         if post and post[:2] != (plan.slug, number):
-            yield f"Another wave has a worktree at {worktree.path}."
+            record = site.records.load(post.slug, post.wave) if post.slug else None
+            if not (record and impl_of(record.target)):  # a tier's waves run side by side
+                yield f"Another wave has a worktree at {worktree.path}."
 
 
 def validity(site: Site, plan: Plan, number: int) -> Warnings:
@@ -162,5 +165,6 @@ def uncommitted_beside(site: Site, manifest: str) -> list[str]:
         for path in uncommitted(site.git)
         if path not in exempt
         and not path.startswith((f"{PLANS}/", f"{PROGRAMS}/", ".claude/"))
+        and not fnmatchcase(path, "PROGRAM*.yaml")
         and not is_housekeeping(path)
     ]

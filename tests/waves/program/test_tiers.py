@@ -143,6 +143,10 @@ def test_waves_find_their_branch_without_any_record(company):
     company.on_tier("prepare-tier")
     shutil.rmtree(company.sandbox.state / "waves")
     assert company.build("store")["target"] == STORE
+    company.sandbox.seawall("undo", "--yes", "--target", STORE)
+    assert "store_a.py" not in company.files(STORE)
+    company.build("store")
+    assert "store_a.py" in company.files(STORE)
 
 
 @slow

@@ -26,7 +26,8 @@ from seawall.waves.errors import WaveError
 from seawall.waves.gates import GateResult
 from seawall.waves.landing.transaction import GatesFailedError
 from seawall.waves.plan.errors import BrokenPlanError, PlanError
-from seawall.waves.plan.locating import archived_path
+from seawall.waves.plan.locating import PROGRAMS, archived_path
+from seawall.waves.plan.repositories import is_checkout
 from seawall.waves.program import preparing
 from seawall.waves.program.finalizing import close_program, finalize_tier
 from seawall.waves.program.model import Stage, Tier
@@ -56,6 +57,8 @@ def run_program(site: Site, path: str, options: Options, audience: Audience) -> 
     program = load_program(path)
     if program.state != Stage.COMPLETE:
         require_valid_program(program, with_plans=False)
+    if not is_checkout(program.root):
+        raise PlanError(f"{path} is in no Git repository.", f"Move it to {site.root}/{PROGRAMS}.")
     lead = Session(site.other(program.root), path, program.slug, options, SharedAudience(audience))
     run = _ProgramRun(lead)
     closing = conduct(lead, lambda _: run.to_the_end(), "program")

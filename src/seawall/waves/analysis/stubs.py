@@ -9,6 +9,7 @@ from seawall.waves.analysis.sources import text_of
 from seawall.waves.plan.editor import editing
 from seawall.waves.plan.model import StubHit, StubReport
 from seawall.waves.plan.reports import reported_files
+from seawall.waves.plan.repositories import roots_elsewhere
 
 # Whole words only, or `mastodon` and `shack` would be stubs. Go's `context.TODO()` is not one.
 _PATTERNS = {
@@ -54,7 +55,11 @@ def scan_files(root: str, files: Iterable[str]) -> StubReport:
 def record_stubs(path: str, wave: int, root: str, files: Sequence[str]) -> StubReport:
     """Scan these files or, if there are none, those that the wave's agents reported."""
     with editing(path) as draft:
+        elsewhere = roots_elsewhere(draft.plan, root)
         reported = reported_files(draft.manifest, wave)
-        report = scan_files(root, files or reported)
+        scans = (
+            [(root, files)] if files else [(elsewhere.get(r, root), f) for r, f in reported.items()]
+        )
+        report = StubReport(tuple(hit for scan in scans for hit in scan_files(*scan).hits))
         draft.set(("stub_reports", f"wave{wave}"), report)
     return report

@@ -3,6 +3,7 @@
 import posixpath
 import re
 import shlex
+from functools import cache
 
 from msgspec import Struct
 
@@ -12,6 +13,7 @@ from seawall.waves.plan.editor import Draft, editing
 from seawall.waves.plan.file_kinds import is_test
 from seawall.waves.plan.model import Manifest
 from seawall.waves.plan.ownership import owned_files
+from seawall.waves.plan.repositories import owning_repos, repos_of_agent, roots_elsewhere
 from seawall.waves.plan.validation import Validation, validate_file
 
 _PURPOSES = ("build", "lint", "test")
@@ -36,27 +38,35 @@ def finalize_plan(path: str, root: str) -> FinalizedPlan:
     if not before.valid:
         return FinalizedPlan(False, before)
     with editing(path) as draft:
-        population = _populate(draft, detect_commands(root, _PURPOSES))
+        population = _populate(draft, root)
     after = validate_file(path, root)
     return FinalizedPlan(after.valid, before, population, after)
 
 
-def _populate(draft: Draft, detected: dict[str, str]) -> Population:
-    manifest = draft.manifest
-    known = detected | _declared(manifest)
-    commands = {purpose: known[purpose] for purpose in _PURPOSES if purpose in known}
-    agents = [a for _, a in manifest.agents() if commands and not _HAS_VERIFICATION.search(a.task)]
-    for agent in agents:
-        files = owned_files(manifest, agent.id)
-        lines = "\n".join(_scoped(command, files) for command in commands.values())
-        task = f"{agent.task.rstrip()}\n\n## Verification Gate\n\n{fenced(lines)}\n"
-        draft.set((*manifest.place_of_agent(agent.id), "task"), task)
-    return Population(len(agents), commands)
+def _populate(draft: Draft, root: str) -> Population:
+    manifest, elsewhere = draft.manifest, roots_elsewhere(draft.plan, root)
+
+    @cache
+    def commands_in(repo: str) -> dict[str, str]:
+        known = detect_commands(elsewhere.get(repo, root), _PURPOSES) | _declared(manifest, repo)
+        return {purpose: known[purpose] for purpose in _PURPOSES if purpose in known}
+
+    updated = 0
+    for _, agent in manifest.agents():
+        commands = commands_in(repos_of_agent(manifest, agent.id)[0])
+        if commands and not _HAS_VERIFICATION.search(agent.task):
+            files = owned_files(manifest, agent.id)
+            lines = "\n".join(_scoped(command, files) for command in commands.values())
+            task = f"{agent.task.rstrip()}\n\n## Verification Gate\n\n{fenced(lines)}\n"
+            draft.set((*manifest.place_of_agent(agent.id), "task"), task)
+            updated += 1
+    return Population(updated, commands_in(next(iter(owning_repos(manifest)), "")))
 
 
-def _declared(manifest: Manifest) -> dict[str, str]:
+def _declared(manifest: Manifest, repo: str) -> dict[str, str]:
+    gates = (gate for gate in manifest.quality_gates.gates if not repo or gate.repo in ("", repo))
     stated = {"lint": manifest.lint_command, "test": manifest.test_command}
-    stated |= {gate.type: gate.command for gate in reversed(manifest.quality_gates.gates)}
+    stated |= {gate.type: gate.command for gate in reversed(list(gates))}
     return {purpose: command.strip() for purpose, command in stated.items() if command.strip()}
 
 

@@ -10,6 +10,7 @@ from seawall.waves.plan.errors import Flaw, PlanError
 from seawall.waves.plan.model import FAILURE_TYPES, STATUSES, Manifest, Report, Wave
 from seawall.waves.plan.ownership import normalise, path_key
 from seawall.waves.plan.reader import Plan
+from seawall.waves.plan.repositories import repos_of_agent
 
 _VERDICT = re.compile(r"\b(PASS|FAIL)")
 
@@ -105,9 +106,14 @@ def overview_of(plan: Plan) -> dict[str, Any]:
     }
 
 
-def reported_files(manifest: Manifest, wave: int) -> list[str]:
-    reports = (manifest.completion_reports.get(a.id, Report()) for a in manifest.wave(wave).agents)
-    return [file for report in reports for file in report.files_changed + report.files_created]
+def reported_files(manifest: Manifest, wave: int) -> dict[str, list[str]]:
+    """By the name of their repository."""
+    files: dict[str, list[str]] = {}
+    for agent in manifest.wave(wave).agents:
+        report = manifest.completion_reports.get(agent.id, Report())
+        own = files.setdefault(repos_of_agent(manifest, agent.id)[0], [])
+        own += report.files_changed + report.files_created
+    return files
 
 
 def reported_overlaps(manifest: Manifest) -> list[dict[str, Any]]:
@@ -116,9 +122,10 @@ def reported_overlaps(manifest: Manifest) -> list[dict[str, Any]]:
     writers: dict[tuple[int, str, str], dict[str, None]] = {}
     for wave, agent in manifest.agents():
         report = manifest.completion_reports.get(agent.id, Report())
+        repo = repos_of_agent(manifest, agent.id)[0] or report.repo
         for file in report.files_changed + report.files_created:
             names.setdefault(path_key(file), normalise(file))
-            writers.setdefault((wave.number, report.repo, path_key(file)), {})[agent.id] = None
+            writers.setdefault((wave.number, repo, path_key(file)), {})[agent.id] = None
     return [
         {"file": names[key], "agents": list(agents), "wave": wave}
         for (wave, _, key), agents in writers.items()
