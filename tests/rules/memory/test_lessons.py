@@ -61,6 +61,7 @@ def test_recall_leaves_out_what_the_host_loads_and_what_is_for_other_projects(gu
     said = start(guard.only("recall", "advise")).advice
     assert ("Past line 200" in said, "In the" in said) == (True, False)
     other = guard.sandbox.write(guard.sandbox.home / "other" / "Dockerfile", "").parent
+    guard.sandbox.git("init", "-q", cwd=other)
     (lesson,) = start(guard, cwd=str(other), session_id="s2").advice.splitlines()[1:]
     assert lesson.startswith("- About docker")
     guard.sandbox.git("worktree", "add", "-q", "../tree")
