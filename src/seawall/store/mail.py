@@ -7,6 +7,7 @@ nothing waits pays one failed system call.
 import os
 import time
 from contextlib import suppress
+from functools import partial
 
 import msgspec
 from msgspec import Struct
@@ -19,6 +20,7 @@ from seawall.system.files import short_hash, write_atomically
 _VERSION = 1
 _KEEP_SECONDS = 24 * 3600
 _MESSAGE_LIMIT = 7_000
+_RETRIES = 20
 _WAITING = ".json"
 
 
@@ -55,10 +57,11 @@ class Mailbox:
         # Named by its content, so an event that is evaluated twice posts it once.
         path = f"{self._directory}/{short_hash(finding.text)}{_WAITING}"
         data = msgspec.json.encode(letter)
-        try:
-            write_atomically(path, data, private=True, durable=False)
-        except FileNotFoundError:  # a reader has just removed the empty directory
-            write_atomically(path, data, private=True, durable=False)
+        write = partial(write_atomically, path, data, private=True, durable=False)
+        for _ in range(_RETRIES):
+            with suppress(FileNotFoundError):  # a reader has just removed the empty directory
+                return write()
+        write()
 
     def take(self, room: int) -> list[Finding]:
         """The oldest that fit in `room` characters. The same event gets the same ones again."""
