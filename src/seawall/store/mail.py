@@ -60,7 +60,8 @@ class Mailbox:
         write = partial(write_atomically, path, data, private=True, durable=False)
         for _ in range(_RETRIES):
             with suppress(FileNotFoundError):  # a reader has just removed the empty directory
-                return write()
+                write()
+                return
         write()
 
     def take(self, room: int) -> list[Finding]:
