@@ -171,8 +171,10 @@ def test_the_schema_accepts_what_init_writes_and_refuses_mistakes(sandbox):
         (sandbox.project / "seawall.toml").read_text().replace("# [", "[").replace("# mode", "mode")
     )
     jsonschema.validate(tomllib.loads(text), schema)
+    jsonschema.validate({"rules": {"from-another-file": {"mode": "off"}}}, schema)
     for mistake in (
         {"preset": "x"},
+        {"rules": {"x": {"mode": "ask", "program": "npm"}}},
         {"rules": {"x": {}}},
         {"rules": {"timeline": {"keep_days": 0}}},
     ):

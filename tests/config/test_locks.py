@@ -23,6 +23,7 @@ COMMIT = "git commit -m x"
 
 
 class Tunable(Rule):
+    __module__ = "seawall.rules.sample.tunable"  # so that it counts as built in
     id = "tunable"
     events = (PreToolUse,)
     mode = Mode.OFF

@@ -65,6 +65,8 @@ class Rule(Struct, kw_only=True):
     """A file in the project from which `read_options` takes options, once it is trusted."""
     needs_past_files: ClassVar[bool] = False
     """Its verdict rests on what files, Git or jobs were like, so a replay leaves it out."""
+    acts: ClassVar[bool] = False
+    """It runs the user's commands or writes in the project, so only a trusted file turns it on."""
     time_limit: ClassVar[float] = 5.0
     """Seconds after which a plugin's rule is ended."""
 
@@ -101,4 +103,5 @@ class Rule(Struct, kw_only=True):
             options_file=cls.options_file,
             read_options=cls.read_options,
             needs_past_files=cls.needs_past_files,
+            acts=cls.acts,
         )

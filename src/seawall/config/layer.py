@@ -1,7 +1,7 @@
 """One config file, read and checked key by key, so that a mistake costs only its own key."""
 
 from collections.abc import Mapping, Sequence
-from functools import cache
+from functools import cache, partial
 from typing import Any, Literal, get_args, get_origin, get_type_hints
 
 import msgspec
@@ -19,6 +19,7 @@ from seawall.core.text import nearest, printable, shorten
 Key = tuple[str, ...]
 
 RULE_KEYS = {"mode": Mode, "locked": bool}
+_MAX_HINTS = 50  # each is a search among names
 _CONDITIONS = {"program", "content", "tool", "event", "instead", "hits"}
 
 # What people write for a mode. By spelling alone, "block" would be taken for "off".
@@ -36,6 +37,7 @@ class Layer(Struct):
     values: dict[Key, Any] = {}
     problems: list[str] = []
     is_readable: bool = True
+    is_trusted: bool = True  # if not, its patterns are not compiled, which has no time limit
     is_outdated: bool = False  # a trusted copy, whose mistakes may have been mended since
     definitions: dict[str, Definition | None] = {}  # None for one with a mistake
     others: dict[str, Any] = {}  # the tables of rules that another layer or a plugin may bring
@@ -53,7 +55,9 @@ class Layer(Struct):
         return tuple(self.values.get(("plugins",), ()))
 
 
-def parse_layer(name: str, path: str, text: str, specs: Mapping[str, RuleSpec]) -> Layer:
+def parse_layer(
+    name: str, path: str, text: str, specs: Mapping[str, RuleSpec], *, is_trusted: bool = True
+) -> Layer:
     import tomllib
 
     try:
@@ -61,7 +65,7 @@ def parse_layer(name: str, path: str, text: str, specs: Mapping[str, RuleSpec]) 
     except (ValueError, RecursionError) as error:
         problem = f"{path} is not valid TOML, so none of it applies: {error}."
         return Layer(name, path, problems=[problem], is_readable=False)
-    return check_layer(name, path, document, specs)
+    return check_layer(name, path, document, specs, is_trusted=is_trusted)
 
 
 def check_layer(
@@ -71,11 +75,12 @@ def check_layer(
     specs: Mapping[str, RuleSpec],
     *,
     strict: bool = True,
+    is_trusted: bool = True,
 ) -> Layer:
     """Unless `strict`, a number or a truth value may be given as text."""
     if not specs:  # the caller wants only the settings
         document.pop("rules", None)
-    layer = Layer(name, path)
+    layer = Layer(name, path, is_trusted=is_trusted)
     _Checker(layer, specs, strict).table((), document)
     return layer
 
@@ -114,6 +119,7 @@ class _Checker:
         self._strict = strict
         self._layer = layer
         self._specs = specs
+        self._as_pattern = partial(as_pattern, compiles=layer.is_trusted)
 
     def table(self, key: Key, table: dict[str, Any], *, is_final: bool = False) -> None:
         members = self._members(key)
@@ -166,7 +172,9 @@ class _Checker:
         return _field_types(table)
 
     def _hint(self, member: Key, value: Any) -> str:
-        key, name = member[:-1], member[-1]
+        key, name = member[:-1], member[-1][:100]
+        if len(self._layer.problems) > _MAX_HINTS:
+            return ""
         if key and name in self._members(()):
             return f"`{name}` belongs at the top of the file, before the first [table]."
         if key == ("rules",) and isinstance(value, dict) and value.keys() & _CONDITIONS:
@@ -177,7 +185,9 @@ class _Checker:
 
     def _value(self, key: Key, value: Any, annotation: Any) -> None:
         try:
-            value = msgspec.convert(value, annotation, strict=self._strict, dec_hook=as_pattern)
+            value = msgspec.convert(
+                value, annotation, strict=self._strict, dec_hook=self._as_pattern
+            )
         except msgspec.ValidationError as error:
             shown = shorten(msgspec.json.encode(value).decode(), 60)
             if choices := _choices(annotation):

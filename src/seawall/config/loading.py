@@ -82,8 +82,8 @@ class _Files:
             if copy is not None:
                 trusted.append(source.parse(path, copy, specs))
                 trusted[-1].is_outdated = text != copy
-            if text and text != copy:
-                untrusted.append(source.parse(path, text, specs))
+            if text and text != copy and source.skim:
+                untrusted.append(source.skim(path, text, specs))
                 if copy is None and untrusted[-1].is_blank:  # as `init` writes it
                     self.pending.pop()
         return trusted, untrusted

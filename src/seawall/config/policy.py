@@ -58,7 +58,7 @@ def resolve(
         rule.is_chosen = rule.spec.is_own or rule.spec.id in named
         if team.values("rules", rule.spec.id).get("locked"):
             _lock(rule, team.rule(rule.spec))
-        for layer in untrusted:
+        for layer in untrusted if _is_open_to_strangers(rule) else ():
             _tighten(rule, layer, trusted, "mode" in everyone.values("rules", rule.spec.id))
 
     problems = [problem for each in layers if not each.is_outdated for problem in each.problems]
@@ -68,7 +68,7 @@ def resolve(
         settings,
         rules,
         list(dict.fromkeys(too_old + problems)),
-        absent=list(_waiting_for_trust(untrusted, specs)),
+        absent=list(_waiting_for_trust(untrusted, rules)),
         refusal=too_old[0] if too_old and is_required else "",
     )
 
@@ -110,6 +110,11 @@ def _lock(rule: RulePolicy, teams: RulePolicy) -> None:
     rule.is_locked = True
 
 
+def _is_open_to_strangers(rule: RulePolicy) -> bool:
+    """Turning a rule on is no tightening if it then runs code, as even `make test` does."""
+    return not (rule.spec.is_own or (rule.spec.acts and rule.mode is Mode.OFF))
+
+
 def _tighten(rule: RulePolicy, layer: Layer, trusted: Sequence[Layer], has_own_mode: bool) -> None:
     spec = rule.spec
     wanted = layer.values.get(("rules", spec.id, "mode"))
@@ -133,8 +138,12 @@ def _unmet_versions(layers: Sequence[Layer]) -> Iterator[str]:
             yield f"{layer.path} requires Seawall {requires}, but this is {__version__}: upgrade."
 
 
-def _waiting_for_trust(untrusted: Sequence[Layer], specs: Mapping[str, RuleSpec]) -> Iterator[str]:
+def _waiting_for_trust(
+    untrusted: Sequence[Layer], rules: Mapping[str, RulePolicy]
+) -> Iterator[str]:
     for layer in untrusted:
-        for rule in sorted(layer.definitions.keys() - specs.keys()):
-            if layer.values.get(("rules", rule, "mode"), Mode.ADVISE).rank >= Mode.ASK.rank:
-                yield f"The rule {rule} waits for trust."
+        for id_ in sorted({*layer.definitions, *rules}):
+            wanted = layer.values.get(("rules", id_, "mode"), Mode.OFF)
+            mode = rules[id_].mode if id_ in rules else Mode.OFF
+            if wanted.rank >= Mode.ASK.rank and wanted.rank > mode.rank:
+                yield f"The rule {id_} waits for trust."

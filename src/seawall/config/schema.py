@@ -7,6 +7,7 @@ import msgspec
 from msgspec import Struct
 
 from seawall.config.definitions import Definition
+from seawall.config.layer import RULE_KEYS
 from seawall.config.settings import Settings
 from seawall.core.modes import Mode
 from seawall.core.spec import RuleSpec
@@ -20,9 +21,13 @@ def config_schema(specs: Mapping[str, RuleSpec]) -> dict[str, Any]:
     table = _table(rules, "Each rule's mode and options.") | {"additionalProperties": True}
     keys = {**keys_of(Settings), "rules": table}
     written = _table(_common_keys(Mode.ADVISE) | keys_of(Definition), "A rule of your own.")
+    needs_message = {  # unless the table only sets the mode of a rule from another file
+        "if": {"propertyNames": {"enum": list(RULE_KEYS)}, "minProperties": 1},
+        "else": {"required": ["message"]},
+    }
     only_written = {
         "properties": dict.fromkeys(specs, True),
-        "additionalProperties": written | {"required": ["message"]},
+        "additionalProperties": written | needs_message,
     }
     return {
         "$schema": "https://json-schema.org/draft/2020-12/schema",

@@ -24,6 +24,8 @@ class Source(Struct, frozen=True):
     parse: Callable[[str, str, Mapping[str, RuleSpec]], Layer] = _parse_nothing
     read: Callable[[str], str | None] = read_text  # the part of it that is policy
     until_trusted: str = "it is not used"
+    skim: Callable[[str, str, Mapping[str, RuleSpec]], Layer] | None = None
+    """Reads what counts of it before it is trusted. Nobody has vouched that `parse` would end."""
 
 
 def config_path(project: Project, name: str) -> str:
@@ -39,7 +41,10 @@ def sources_of(specs: Mapping[str, RuleSpec]) -> Iterator[Source]:
         if spec.options_file:
             yield Source(spec.options_file, partial(_parse_options, spec))
     for name, layer in ((PROJECT_CONFIG, "project"), (LOCAL_CONFIG, "local")):
-        yield Source(name, partial(parse_layer, layer), until_trusted="it can only raise modes")
+        parse = partial(parse_layer, layer)
+        yield Source(
+            name, parse, read_text, "it can only raise modes", partial(parse, is_trusted=False)
+        )
 
 
 def plugin_sources(layers: Iterable[Layer]) -> list[Source]:

@@ -47,11 +47,11 @@ class Pattern(str):
             raise SlowPatternError(problem) from None
 
 
-def as_pattern(wanted: type, value: Any) -> Pattern:
+def as_pattern(wanted: type, value: Any, *, compiles: bool = True) -> Pattern:
     """The `dec_hook` by which msgspec reads one."""
     if wanted is not Pattern or not isinstance(value, str):
         raise TypeError(f"Expected `{wanted.__name__}`, got `{type(value).__name__}`")
-    return Pattern(value).validated()
+    return Pattern(value).validated() if compiles else Pattern(value)
 
 
 @lru_cache(maxsize=1024)

@@ -47,6 +47,9 @@ def _section_of(text: str) -> dict[Any, Any]:
     text = re.sub(r'(?m)^([ -]*regex: *)"(.*)"(?= *(?:#.*)?$)', _as_meant, text)
     text = re.sub(r"(?m)^( *- +)(\*[^\s']*[*./][^\s']*)", r"\1'\2'", text)
     try:
+        # A few lines of them can stand for gigabytes.
+        if any(isinstance(each, yaml.AliasToken) for each in yaml.scan(text)):
+            raise ValueError("aliases (`*name`) are not supported; write the values out")
         document = yaml.safe_load(text)
     except (yaml.YAMLError, RecursionError) as error:
         mark = getattr(error, "problem_mark", None)

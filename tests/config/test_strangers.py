@@ -1,0 +1,41 @@
+"""A repository that nobody has trusted can neither start anything nor stall the hook."""
+
+import pytest
+
+from seawall.api.pii.options import read_sanitize_file
+from seawall.config.layer import parse_layer
+from seawall.core import patterns
+from seawall.runtime.registry import built_in_specs
+from tests.own.support import trust
+
+
+def test_it_cannot_have_prompts_saved(guard, sandbox):
+    sandbox.write("seawall.toml", '[rules.save-prompts]\nmode = "advise"\nlocked = true')
+    guard.event("UserPromptSubmit", prompt="One")
+    assert not list(sandbox.project.rglob("*.txt"))
+    trust(sandbox)
+    guard.event("UserPromptSubmit", prompt="Two")
+    assert len(list(sandbox.project.rglob("*.txt"))) == 1
+
+
+def test_none_of_its_patterns_is_compiled(guard, sandbox, monkeypatch):
+    compiled = []
+    monkeypatch.setattr(patterns, "_compiled", compiled.append)
+    sandbox.write("seawall.toml", '[rules.mine]\nmessage = "No."\ncontent = "a+"')
+    sandbox.write(".claude/sanitize.yaml", "sanitization: {custom_patterns: [{regex: b+}]}")
+    reply = guard.bash("git reset --hard")
+    assert (reply.decision, reply.notice.count("is not trusted"), compiled) == ("deny", 2, [])
+    trust(sandbox)
+    assert {*compiled} == {"a+", "b+"}
+
+
+def test_aliases_in_yaml_are_refused():
+    with pytest.raises(ValueError, match="aliases"):
+        read_sanitize_file("a: &a [x, x]\nb: &b [*a, *a]\nsanitization: {entities: [*b]}", print)
+
+
+def test_only_its_first_mistakes_cost_a_search_for_what_was_meant():
+    text = "".join(f"key{n} = 1\n" for n in range(200))
+    problems = parse_layer("project", "", text, built_in_specs(), is_trusted=False).problems
+    assert len(problems) == 200
+    assert ["Did you mean" in each for each in (problems[0], problems[-1])] == [True, False]
