@@ -214,6 +214,18 @@ def test_any_table_is_either_refused_or_runs(shared_guard, table):
         ('event = "Stop"\ncontent = "maybe"', '"maybe done"', '"done"'),
         ('event = "PostToolUse"\ncontent = "warn"', '"warning"', '"ok"'),
         ('event = "SubagentStart"\nagent = "rev*"', '"reviewer"', '"Explore"'),
+        ('tool = "Bash"\nprogram = "npm"', '"npm i"', '"echo npm"'),
+        ('tool = "Write"\npaths = "db/"', '"db/a.sql"', '"a.sql"'),
+        (
+            'event = "PostToolUseFailure"\nprogram = "pytest"\ncontent = "ImportError"',
+            '{ command = "pytest", content = "E ImportError" }',
+            '{ command = "pytest -k ImportError", content = "E assert 0" }',
+        ),
+        (
+            'event = "PostToolUse"\npaths = "*.py"\ncontent = "GENERATED"',
+            '{ tool = "read", path = "a.py", content = "# GENERATED" }',
+            '{ tool = "read", path = "a.py", content = "x = 1" }',
+        ),
     ],
 )
 def test_examples_of_each_kind_can_hold_and_can_fail(shared_guard, keys, hit, miss):
@@ -245,3 +257,26 @@ def test_the_commands_that_show_a_rule(sandbox):
     assert 'program = "touch"' in sandbox.seawall("rules", "mine").stdout
     assert json.loads(sandbox.seawall("rules", "--json").stdout)[-1]["pack"] == "own"
     assert json.loads(sandbox.seawall("check", "touch a", "--json").stdout)["decision"] == "deny"
+
+
+@pytest.mark.parametrize(
+    "keys",
+    [
+        'tool = "Edit|Write"',
+        'program = "npm,yarn"',
+        'event = "SubagentStart"\nagent = "a|b"',
+        'program = "npm"\nsubcommand = "install|i"',
+        'program = "git"\nsubcommand = "push --force"',
+    ],
+)
+def test_a_condition_that_could_never_hold_is_a_mistake(keys):
+    (problem,) = parse_layer("user", "", mine(keys), SPECS).problems
+    assert "The rule is left out" in problem
+
+
+def test_an_untrusted_file_cannot_turn_on_a_rule_of_the_users_own(guard):
+    guard.configure(mine('program = "ls"', mode="off"))
+    guard.sandbox.write("seawall.toml", '[rules.mine]\nmode = "enforce"')
+    assert guard.verdict("ls") == "pass"
+    trust(guard.sandbox)
+    assert guard.verdict("ls") == "deny"

@@ -62,6 +62,9 @@ class Definition(Struct, frozen=True, omit_defaults=True):
 
     def contradiction(self) -> str:
         """Why the rule would never speak, or would at every call."""
+        for name in (*listed(self.tool), *listed(self.program), *listed(self.agent)):
+            if not name.strip() or "|" in name or "," in name:
+                return f'`{name}` is not one name or glob; write several as ["a", "b"]'
         concerns_calls = self.concerns_commands or self.tool or self.paths
         if self.event not in TOOL_EVENTS:
             return f"{self.event} has no tool, command or path to match" if concerns_calls else ""
@@ -77,6 +80,9 @@ class Definition(Struct, frozen=True, omit_defaults=True):
         for flag in (*listed(self.flags), *listed(self.unless_flags)):
             if not flag.startswith("-"):
                 return f"the flag `{flag}` does not start with a dash"
+        for subcommand in listed(self.subcommand):
+            if "|" in subcommand or " -" in f" {subcommand}":
+                return f"`{subcommand}` is not operands alone; use a list for several, and `flags`"
         for program in listed(self.program):
             if len(program.split()) != 1 or "/" in program:
                 return f"`{program}` is not a program's name; further words go in `subcommand`"

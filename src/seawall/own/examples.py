@@ -80,25 +80,27 @@ def _try_rule(rule: str, definition: Definition, root: str, host: Host) -> Itera
     for expected, examples in (("hit", definition.hits), ("pass", definition.passes)):
         for example in examples:
             try:
-                event = _event_for(_in_full(example, definition), definition, root, host)
+                event = _event_for(_in_full(example, definition, host), definition, root, host)
                 got = "hit" if trial.event(event).findings else "pass"
             except SeawallError as error:
                 got = str(error)
             yield Tried(rule, example, expected, got)
 
 
-def _in_full(example: str | Example, definition: Definition) -> Example:
+def _in_full(example: str | Example, definition: Definition, host: Host) -> Example:
     """A bare string stands for what the rule is chiefly about."""
     if isinstance(example, Example):
         return example
     kinds = listed(definition.tool)
-    if definition.program or (definition.event == "PreToolUse" and kinds == (Tool.SHELL,)):
-        return Example(command=example)
+    tool = next(iter(kinds), "")
+    kind = _kind_of(tool, host)
+    if definition.program or (definition.event == "PreToolUse" and kind is Tool.SHELL):
+        return Example(command=example, tool=tool)
     if definition.paths:
-        is_read = definition.access == "read" or kinds == (Tool.READ,)
-        return Example(path=example, content=None if is_read else "")
+        is_read = definition.access == "read" or kind is Tool.READ
+        return Example(path=example, content=None if is_read else "", tool=tool)
     if definition.content:
-        return Example(content=example, tool=next(iter(kinds), ""))
+        return Example(content=example, tool=tool)
     return Example(tool=example) if kinds else Example(agent=example)
 
 
@@ -118,14 +120,17 @@ def _event_for(example: Example, definition: Definition, root: str, host: Host) 
     return event
 
 
+def _kind_of(tool: str, host: Host) -> Tool:
+    return Tool(tool) if tool in set(Tool) else host.kind_of(tool)
+
+
 def _call_for(example: Example, root: str, host: Host) -> ToolCall:
     path = os.path.join(root, example.path or "example")
+    kind = _kind_of(example.tool, host)
     if example.command:
         kind = Tool.SHELL
     elif example.path:
-        kind = Tool.READ if example.content is None else Tool.EDIT
-    else:
-        kind = Tool(example.tool) if example.tool in set(Tool) else host.kind_of(example.tool)
+        kind = Tool.READ if example.content is None or kind is Tool.READ else Tool.EDIT
     return ToolCall(
         name=example.tool or kind,
         kind=kind,

@@ -55,7 +55,6 @@ def _manual(definition: Definition, path: str) -> str:
 
 
 def _matches(wanted: Definition, ctx: Ctx) -> bool:
-    """`content` is sought in the narrowest thing that the rule names."""
     event, tool = ctx.event, ctx.tool
     if wanted.agent and not _any_glob(listed(wanted.agent), _agent_of(event)):
         return False
@@ -66,11 +65,14 @@ def _matches(wanted: Definition, ctx: Ctx) -> bool:
     if wanted.program:
         if not (commands := [each for each in ctx.commands if _is_meant(wanted, each)]):
             return False
-        texts = (" ".join((*each.words, each.stdin or "")) for each in commands)
+        if not isinstance(event, events.ResultEvent):
+            texts = (" ".join((*each.words, each.stdin or "")) for each in commands)
     if wanted.paths:
         if not (touched := list(_touched(wanted, commands, ctx))):
             return False
-        texts = texts if commands else _written(touched, ctx)
+        is_only_read = all(each.use is Use.READ for each in touched)
+        if not (commands or (is_only_read and isinstance(event, events.ResultEvent))):
+            texts = _written(touched, ctx)
     return not wanted.content or any(map(wanted.content.search, texts))
 
 
