@@ -14,7 +14,7 @@ from seawall.system.dirs import Dirs
 from seawall.system.files import name_for, peek_text, write_atomically
 
 _VERSION = 1
-_MAX_PROMPT = 20_000
+MAX_PROMPT = 20_000
 _KEEP_SECONDS = 30 * 24 * 3600
 
 
@@ -51,8 +51,8 @@ def keep(dirs: Dirs, owner: str, launch_id: str, remains: Remains, limit: int) -
                 os.unlink(path)
     redacted = msgspec.structs.replace(
         remains,
-        description=redact(remains.description, _MAX_PROMPT),
-        prompt=redact(remains.prompt, _MAX_PROMPT),
+        description=redact(remains.description, MAX_PROMPT),
+        prompt=redact(remains.prompt, MAX_PROMPT),
         partial=redact(remains.partial, limit),
     )
     path = f"{_directory(dirs)}/{name_for(owner)}.{name_for(launch_id)}.json"

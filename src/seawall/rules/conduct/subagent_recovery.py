@@ -4,7 +4,8 @@ from typing import Annotated
 
 from seawall.api import Context, Finding, Mode, Rule, Tool, advice, described
 from seawall.api.conduct import loop_of, subagent_report
-from seawall.api.recovery import Remains, cutoff_told_in, keep
+from seawall.api.pii.masking import masked
+from seawall.api.recovery import MAX_PROMPT, Remains, cutoff_told_in, keep
 from seawall.core.events import Event, PostToolUse, ResultEvent, TaskNotification
 from seawall.core.text import printable, quote
 
@@ -38,7 +39,7 @@ class SubagentRecovery(Rule):
         event, launch = ctx.event, ctx.tool.launch
         if event.agent_id or (isinstance(event, ResultEvent) and ctx.tool.kind is not Tool.AGENT):
             return
-        task = [launch.agent_type, launch.description, launch.prompt]
+        task = masked(ctx, [launch.agent_type, launch.description, launch.prompt], MAX_PROMPT)
         if isinstance(event, PostToolUse) and event.in_background:  # its report will not name it
             ctx.session_state(self.id).set(ctx.tool.id, task)
         report = ctx.once(subagent_report)
@@ -48,7 +49,8 @@ class SubagentRecovery(Rule):
         message = f"A subagent was cut short ({cutoff})."
         message += f" Its task: {quote(prompt, 200)}." if prompt else ""
         if ctx.event_id:
-            remains = Remains(cutoff, agent_type, description, prompt, report.text)
+            partial = masked(ctx, report.text, self.max_characters)
+            remains = Remains(cutoff, agent_type, description, prompt, partial)
             owner = loop_of(ctx.env) or event.session_id
             with suppress(OSError):  # the advice matters more
                 path = keep(ctx.dirs, owner, report.launch_id, remains, self.max_characters)

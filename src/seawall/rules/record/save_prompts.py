@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import Annotated
 
 from seawall.api import Audience, Context, Finding, Mode, Rule, advice, described
+from seawall.api.pii.masking import masked
 from seawall.api.waves.signs import file_name
 from seawall.core.events import UserPromptSubmit
 from seawall.core.text import printable
@@ -28,6 +29,7 @@ class SavePrompts(Rule):
     id = "save-prompts"
     events = (UserPromptSubmit,)
     mode = Mode.OFF
+    acts = True
 
     directory: Annotated[str, described("From the main checkout.")] = ".claude/state/prompts"
     max_characters: Annotated[int, described("Length at which one is cut.", ge=20)] = 100_000
@@ -54,7 +56,7 @@ class SavePrompts(Rule):
         seconds = ctx.session_state(self.id).update("time", lambda _: time.time())
         when = time.strftime("%Y%m%dT%H%M%SZ", time.gmtime(seconds))
         session = file_name(ctx.event.session_id)
-        prompt = redact(ctx.event.prompt, self.max_characters)
+        prompt = redact(masked(ctx, ctx.event.prompt, self.max_characters), self.max_characters)
         text = f"session: {session}\ntimestamp: {when}\n---\n{prompt}\n"
         name = f"{when}_{session[:8]}_{int(seconds % 1 * 1e6):06}.txt"
         write_atomically(f"{directory}/{name}", text.encode(), private=True)

@@ -1,6 +1,7 @@
 import os
+import re
 from collections.abc import Callable, Iterator, Mapping
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import TYPE_CHECKING, Annotated, Any
 
 from seawall.api import (
@@ -15,8 +16,9 @@ from seawall.api import (
     objection,
     rewrite,
 )
+from seawall.api.pii.masking import maskers
 from seawall.api.pii.options import CustomPattern, Entity, read_sanitize_file
-from seawall.core.events import PostToolUse, PostToolUseFailure, PreToolUse
+from seawall.core.events import Event, PostToolUse, PreToolUse, ResultEvent
 from seawall.core.text import printable, shorten, some_of
 from seawall.core.tools import FileEdit
 from seawall.shell.access import PRINTERS, Use
@@ -27,7 +29,9 @@ from seawall.system.paths import is_within, real
 if TYPE_CHECKING:
     from seawall.api.pii.scanning import Scanner
 
-Ctx = Context[PreToolUse | PostToolUse | PostToolUseFailure]
+Ctx = Context[Event]
+
+_IN_EVERY_ENTITY = r"@|%40|\d[\dA-Fa-f./-]{3}"  # most commands have none, and need no scan
 
 
 class Pii(Rule):
@@ -37,7 +41,7 @@ class Pii(Rule):
     output each value is replaced by a placeholder, such as `[EMAIL]`, before the model sees it.
     A write that adds one is refused, with a redacted version to use, and so is one that would put
     placeholders over the values that they stand for. The host cannot replace the output of a
-    command that fails; then the user is told.
+    command that fails; then the user is told. The journal and saved prompts get placeholders too.
 
     Why: what the model reads goes to its provider and into the transcript, and what it writes
     gets committed.
@@ -48,7 +52,7 @@ class Pii(Rule):
     """
 
     id = "pii"
-    events = (PreToolUse, PostToolUse, PostToolUseFailure)
+    events = (Event,)
     mode = Mode.ENFORCE
     order = 5
     options_file = ".claude/sanitize.yaml"
@@ -74,21 +78,32 @@ class Pii(Rule):
     def check(self, ctx: Ctx) -> Iterator[Finding]:
         if not (self.entities or self.custom_patterns):
             return
-        is_before = isinstance(ctx.event, PreToolUse)
-        edits = [*ctx.tool.edits, *_shell_writes(ctx)] if is_before else []
-        if is_before and not edits:
+        maskers(ctx).append(partial(self._masked, ctx))
+        is_after = isinstance(ctx.event, ResultEvent)
+        edits = [*ctx.tool.edits, *_shell_writes(ctx)] if isinstance(ctx.event, PreToolUse) else []
+        if not (edits or is_after):
             return
-        from seawall.api.pii.scanning import Scanner
-
-        scanner = Scanner(self.entities, self.custom_patterns)
+        scanner = self._scanner(ctx)
         for edit in edits:
             if edit.new and not self._excludes(edit.path, ctx):
                 yield from self._judge_write(edit, edit.new, scanner)
-        if not (is_before or self._shows_only_excluded(ctx)):
+        if is_after and not self._shows_only_excluded(ctx):
             yield from _judge_output(ctx, scanner)
         if scanner.slow:
             message = f"The pattern {some_of(scanner.slow)} ran out of time, so it hid nothing."
             yield advice(message, "Simplify it.", Audience.USER)
+
+    def _scanner(self, ctx: Ctx) -> "Scanner":
+        from seawall.api.pii.scanning import Scanner
+
+        made = ctx.once(_scanners)
+        if not made:
+            made.append(Scanner(self.entities, self.custom_patterns))
+        return made[0]
+
+    def _masked(self, ctx: Ctx, text: str) -> str:
+        may_have_some = self.custom_patterns or re.search(_IN_EVERY_ENTITY, text)
+        return self._scanner(ctx).redacted(text) if may_have_some else text
 
     def _judge_write(self, edit: FileEdit, new: str, scanner: "Scanner") -> Iterator[Finding]:
         from seawall.api.pii.scanning import replaced, tally
@@ -113,6 +128,11 @@ class Pii(Rule):
         if not self.exclude_paths or not is_within(path := real(path), ctx.project.root):
             return False
         return _matcher(self.exclude_paths)(os.path.relpath(path, ctx.project.root))
+
+
+def _scanners(_ctx: Ctx) -> "list[Scanner]":
+    """One serves the whole event, so a slow pattern costs its time once."""
+    return []
 
 
 def _shell_writes(ctx: Ctx) -> Iterator[FileEdit]:
