@@ -15,12 +15,15 @@ _RETRIED = (
     *_CHECKERS.split(),
     *(f"{program} test" for program in _WITH_TEST_VERB.split()),
     *(f"{runner} {script}" for runner in _SCRIPT_RUNNERS for script in ("test", "lint")),
-    *("cargo clippy", "cargo check", "go vet", "node --test", "make check", "sleep"),
+    *("cargo clippy", "cargo check", "go vet", "node --test", "make check"),
+    *("sleep", "wait", "gh pr checks", "gh run view", "gh run watch", "gh run list"),
+    # Each of these takes one more step.
+    *("git bisect", "git rebase --continue", "git cherry-pick --continue", "git stash pop"),
 )
 
 
 def is_meant_to_be_repeated(ctx: Context[Any], more: tuple[str, ...]) -> bool:
-    """Whether the call runs tests or a linter or waits. `more` are tools and commands' openings."""
+    """Whether the call checks, waits or steps on. `more` are tools and commands' openings."""
     own = (ctx.settings.commands.test, ctx.settings.commands.lint)
     if ctx.tool.name in more or any(command and command in ctx.tool.command for command in own):
         return True

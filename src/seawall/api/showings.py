@@ -25,7 +25,7 @@ BINARY = _endings(
     "mp4 mov avi mkv webm wmv flv m4v mpg mpeg mp3 wav flac aac ogg m4a wma opus "
     "zip tar gz tgz bz2 xz zst 7z rar jar war whl apk deb rpm dmg iso db sqlite sqlite3 mdb "
     "exe dll so dylib o a class pyc wasm bin ttf otf woff woff2 doc docx xls xlsx ppt pptx psd "
-    "parquet pkl npy npz h5 pt onnx safetensors gguf"
+    "parquet pkl npy npz h5 onnx safetensors gguf"
 )
 
 _WHOLE = set_of("cat less more bat nl tac")

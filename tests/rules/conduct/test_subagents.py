@@ -17,6 +17,7 @@ TEST = '[commands]\ntest = "make check"'
     ("prompt", "model"),
     [
         ("Search for all API endpoints", "haiku"),
+        ("Read the spec before writing the parser", "sonnet"),
         ("Write unit tests for auth", "sonnet"),
         ("Debug the race condition", "opus"),
         ("Find the root cause of the leak", "opus"),

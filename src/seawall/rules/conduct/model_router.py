@@ -10,7 +10,6 @@ from seawall.core.events import PreToolUse
 _LIGHT = ("search", "find", "read", "list", "grep", "explore")
 _STANDARD = ("implement", "write", "create", "build", "refactor", "fix")
 _HEAVY = ("architect", "architecture", "design", "debug", "plan", "cross-file", "root cause")
-_ENDING = r"(?:e?s|\w?ing)?\b"  # "fixes" and "debugging", but not "fixture"
 
 
 class ModelRouter(Rule):
@@ -53,9 +52,15 @@ class ModelRouter(Rule):
 
     def _tier(self, prompt: str) -> Tier:
         light, standard, heavy = (
-            sum(bool(re.search(rf"\b{re.escape(word.lower())}{_ENDING}", prompt)) for word in words)
+            sum(_has_word(prompt, word.lower()) for word in words)
             for words in (self.light, self.standard, self.heavy)
         )
         if heavy > standard:
             return Tier.HEAVY
         return Tier.LIGHT if light and not standard else Tier.STANDARD
+
+
+def _has_word(text: str, word: str) -> bool:
+    """Also as in "fixes", "writing" and "debugging", but not "fixture"."""
+    forms = rf"{re.escape(word)}(?:e?s)?|{re.escape(word.removesuffix('e'))}\w?ing"
+    return bool(re.search(rf"\b(?:{forms})\b", text))

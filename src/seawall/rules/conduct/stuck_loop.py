@@ -15,7 +15,8 @@ class StuckLoop(Rule):
     """Notices an agent that makes the same call again and again, with nothing in between.
 
     Each agent is counted apart, and a prompt from the user starts the count afresh. Test and lint
-    commands, the project's own among them, may be repeated, and so may a command that waits.
+    commands, the project's own among them, may be repeated, and so may one that waits or takes a
+    further step, such as `gh pr checks` and `git bisect good`.
 
     Why: an agent in a loop spends money and context until somebody looks.
 
