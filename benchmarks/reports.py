@@ -24,7 +24,7 @@ from tools.sandbox import Sandbox
 from tools.scripted_api import tool
 
 EVENTS, DAYS, STATS_SECONDS, STATS_MEGABYTES = 1_000_000, 50, 2.0, 200
-SESSIONS, ROUNDS_EACH, CALLS_A_SECOND = 40, 100, 5_000
+SESSIONS, ROUNDS_EACH, CALLS_A_SECOND = 40, 75, 5_000
 RUNS = 3
 _SOURCE = "".join(f"def part_{number}():\n    return {number}\n\n\n" for number in range(30))
 

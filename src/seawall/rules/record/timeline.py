@@ -2,6 +2,7 @@ import time
 from typing import Annotated, Any
 
 from seawall.api import Context, Finding, Mode, Outcome, Rule, Tool, described
+from seawall.api.pii.masking import masked
 from seawall.api.usage import context_usage
 from seawall.core.events import Event, ResultEvent, SessionStart, StopEvent
 from seawall.core.modes import Strength
@@ -52,13 +53,15 @@ class Timeline(Rule):
             cwd=well_formed(event.cwd),
             tool=tool.name,
             tool_use_id=tool.id,
-            subject=tool.subject,
-            details=details,
+            subject=masked(ctx, tool.subject, self.max_characters),
+            details=masked(ctx, details, self.max_characters),
             decision=outcome.decision,
             code=outcome.code,
             findings=list(map(_verdict, outcome.findings)),
             ms=round((time.perf_counter() - ctx.started) * 1000, 2),
         )
+        for verdict in entry.findings:
+            verdict.message = masked(ctx, verdict.message, self.max_characters)
         if isinstance(event, ResultEvent | StopEvent) and (usage := ctx.once(context_usage)):
             entry.tokens, entry.window = usage.tokens, usage.window
         _add_timings(entry, ctx.timings)

@@ -113,12 +113,11 @@ def _judge_command(command: Command, ctx: Ctx) -> Iterator[Finding]:
 
 
 def _hits(path: str, access: Access, file: str) -> bool:
+    if (search := access.search) is None:
+        return (access.recursive or path.count("/") == file.count("/")) and covers(path, file)
     directory, name = os.path.split(path)
     if not is_within(file, directory) and not covers(path, file):
         return False
-    search = access.search
-    if search is None:
-        return covers(path, file) and (access.recursive or path.count("/") == file.count("/"))
     below = file[len(directory) :].lstrip("/")
     if search.passes_over(os.path.dirname(access.name), below) or not os.path.exists(file):
         return False
