@@ -30,6 +30,7 @@ class LintOnEdit(Rule):
     tools = (Tool.EDIT,)
     mode = Mode.ADVISE
     needs_past_files = True
+    acts = True
 
     linters: Annotated[dict[str, str], described("The command for each extension.")] = {}
     budget: Annotated[float, described("Seconds that the hook may wait.", ge=0, le=60)] = 0.06

@@ -42,6 +42,7 @@ class StopGate(Rule):
     mode = Mode.OFF
     presets = {Preset.REVIEW: {"mode": Mode.ENFORCE, "progress_file": ".adapter-progress.json"}}
     needs_past_files = True
+    acts = True
 
     commands: Annotated[tuple[str, ...], described("If empty, `[commands] lint`.")] = ()
     progress_file: Annotated[str, described("A JSON file. If empty, every stop is gated.")] = ""

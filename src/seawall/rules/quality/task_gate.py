@@ -24,6 +24,7 @@ class TaskGate(Rule):
     mode = Mode.OFF
     presets = {Preset.STRICT: {"mode": Mode.ENFORCE}}
     needs_past_files = True
+    acts = True
 
     timeout: Annotated[float, described("Seconds that the tests may take.", gt=0, le=280)] = 30
     lines: Annotated[int, described("Lines shown from the start of the output.", ge=1)] = 20

@@ -27,6 +27,7 @@ class TestOnEdit(Rule):
     mode = Mode.OFF
     presets = {Preset.STRICT: {"mode": Mode.ADVISE}}
     needs_past_files = True
+    acts = True
 
     debounce: Annotated[float, described("Seconds between two runs' starts.", ge=0, le=3600)] = 10
     timeout: Annotated[float, described("Seconds that a run may take.", gt=0, le=3600)] = 30
