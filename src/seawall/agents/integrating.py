@@ -1,6 +1,6 @@
 """What a wave leaves unconnected goes to an integration agent, or else to the person."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
 from seawall.agents.review import keep_to_approval
 from seawall.agents.seats import ErrandJob, listing
@@ -23,7 +23,7 @@ def integrate(session: Session, number: int) -> None:
     landing = History(session.site, manifest).landing(number)
     if landing is None or landing.id in session.ledger.integrated:
         return
-    ends = list(_loose_ends(manifest, number))
+    ends = list(_loose_ends(manifest, number, session.promised))
     is_planned = any(w.type == "integration" for w in manifest.waves if w.number > number)
     if not ends or is_planned:
         return
@@ -40,13 +40,14 @@ def integrate(session: Session, number: int) -> None:
     session.remember()
 
 
-def inherited_ends(manifest: Manifest, number: int) -> str:
+def inherited_ends(manifest: Manifest, number: int, promised: Collection[str]) -> str:
     """For the brief of an integration wave: what the waves since the last such have left."""
     if manifest.wave(number).type != "integration":
         return ""
     ends: list[str] = []
     for wave in manifest.waves[: number - 1]:
-        ends = [] if wave.type == "integration" else [*ends, *_loose_ends(manifest, wave.number)]
+        left = _loose_ends(manifest, wave.number, promised)
+        ends = [] if wave.type == "integration" else [*ends, *left]
     return _integration_part(manifest, ends)
 
 
@@ -74,12 +75,12 @@ def _connect(
     errand.close()
 
 
-def _loose_ends(manifest: Manifest, number: int) -> Iterator[str]:
+def _loose_ends(manifest: Manifest, number: int, promised: Collection[str]) -> Iterator[str]:
     key = f"wave{number}"
     yield from (g.reason for g in manifest.wiring_validation_reports.get(key, WiringReport()).gaps)
     exports = manifest.integration_reports.get(key, IntegrationReport())
     for gap in () if exports.valid else exports.gaps:
-        if gap.severity != "info":
+        if gap.severity != "info" and gap.export_name not in promised:
             yield f"{gap.file_path}: {gap.reason} {gap.suggested_fix}"
     for agent in manifest.wave(number).agents:
         needs = manifest.completion_reports.get(agent.id, Report()).out_of_scope_deps

@@ -64,6 +64,7 @@ class Session:
         self.commands: tuple[str, ...] = ()  # as approved, whatever the manifest says by now
         self.landed: list[int] = []
         self.remarks: list[str] = []  # for the closing report
+        self.promised: set[str] = set()  # names that later plans of its program will use
         self.pull_request = ""
         self._models = agent_models(site.root)
 

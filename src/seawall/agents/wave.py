@@ -142,7 +142,7 @@ def _run_agents(session: Session, record: WaveRecord) -> dict[str, Failure]:
     manifest = session.plan.manifest
     order = manifest.wave(record.wave).agent_launch_order
     seats = sorted(record.seats, key=lambda seat: (*order, seat.agent).index(seat.agent))
-    extra = inherited_ends(manifest, record.wave)
+    extra = inherited_ends(manifest, record.wave, session.promised)
     jobs = [WaveJob(session, record, seat, extra) for seat in seats]
     if not (due := [job for job in jobs if not job.is_finished()]):
         return {}

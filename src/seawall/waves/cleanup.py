@@ -192,7 +192,7 @@ def _remove_worktrees(site: Site, worktrees: Sequence[Worktree]) -> None:
         forget_worktree(site.git, worktree.path)
     if os.path.isdir(trash):
         in_parallel(remove_tree, [entry.path for entry in os.scandir(trash)])
-    for directory in {os.path.dirname(worktree.path) for worktree in worktrees} - {home}:
+    for directory in glob(f"{escape(home)}/polywave/*"):
         if not glob(f"{escape(directory)}/{WORKTREE_PATTERN}"):
             unlink_neighbours(directory)
     for pattern in ("polywave/program/*", "polywave/*", "polywave", "saw/*", "saw", ".removed", ""):

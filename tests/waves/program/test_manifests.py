@@ -15,12 +15,9 @@ MAIL = "  title: Build the mail\n"
 
 
 @pytest.fixture
-def project(tmp_path):
-    (tmp_path / "docs/IMPL").mkdir(parents=True)
-    (tmp_path / "docs/PROGRAM").mkdir()
-    for slug in ("store", "mail", "api"):
-        (tmp_path / plan_path(slug)).write_text(plan_text(slug))
-    return tmp_path
+def project(sandbox):
+    write_program(sandbox)
+    return sandbox.project
 
 
 def errors_in(project, text=TEXT):

@@ -21,6 +21,7 @@ from seawall.agents.wave import require_clean_start
 from seawall.core.errors import SeawallError
 from seawall.core.text import some_of
 from seawall.git.checkout import uncommitted
+from seawall.waves.analysis.languages import words_in
 from seawall.waves.errands import output_of_failures
 from seawall.waves.errors import WaveError
 from seawall.waves.gates import GateResult
@@ -174,7 +175,10 @@ class _ProgramRun:
         slug = member.feature.slug
         audience = SharedAudience(self._lead.audience, f"{slug}: ")
         site = Site(member.site.repository, member.site.root, self._site.env, audience.tell)
-        return Session(site, member.path, slug, self._lead.options, audience, self._lead)
+        session = Session(site, member.path, slug, self._lead.options, audience, self._lead)
+        for contract in self._program.manifest.program_contracts:
+            session.promised |= words_in(f"{contract.name} {contract.definition}")
+        return session
 
     def _build(self, tier: Tier, sessions: Sequence[Session]) -> None:
         lead = self._lead
