@@ -103,6 +103,16 @@ def test_a_link_is_no_way_round_a_path(guard):
     assert guard.tool("Write", file_path="alias/a", content="").verdict == "deny"
 
 
+def test_nor_is_a_wildcard_or_the_directory_above(guard):
+    guard.configure(mine('paths = "vendor/lib/*.c"\naccess = "write"'))
+    guard.sandbox.write("vendor/lib/a.c", "")
+    guard.sandbox.write("vendor/bin/a.c", "")
+    for command in ("sed -i s/a/b/ vendor/*/a.*", "rm -rf vendor", "mv vendor old", "rm -r *"):
+        assert guard.verdict(command) == "deny", command
+    for command in ("rm -r vendor/bin", "rm vendor/lib/*.o", "cp -r a vendor", "ls -R vendor"):
+        assert guard.verdict(command) == "pass", command
+
+
 def test_other_events(guard):
     guard.configure(mine('event = "UserPromptSubmit"\ncontent = "deploy"', "advise"))
     assert not guard.event("UserPromptSubmit", prompt="hello").advice

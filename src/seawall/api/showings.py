@@ -48,7 +48,8 @@ def showings(ctx: Context[Any]) -> Iterator[Showing]:
         bounds = _bounds(command) if command.program in _ENDS else (False, None)
         for access in accesses_of(command):
             if access.use is Use.READ and UNKNOWN not in access.path:
-                yield from (Showing(path, *bounds) for path in _named_by(normalised(access.path)))
+                paths = files_named_by(normalised(access.path))
+                yield from (Showing(path, *bounds) for path in paths)
 
 
 def _unfiltered(last: tuple[Command, ...]) -> Iterator[Command]:
@@ -78,8 +79,9 @@ def _bounds(command: Command) -> tuple[bool, int | None]:
     return False, int(found[1]) * 1024 ** " KMG".index(found[2] or " ") if found else 0
 
 
-def _named_by(path: str) -> list[str]:
-    if not is_pattern(path):
+def files_named_by(path: str) -> list[str]:
+    """What the shell would expand it to, up to a limit."""
+    if UNKNOWN in path or not is_pattern(path):
         return [path]
     from glob import iglob
 

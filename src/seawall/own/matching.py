@@ -5,12 +5,13 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from fnmatch import fnmatchcase
 from functools import lru_cache
-from itertools import pairwise
+from itertools import pairwise, takewhile
 from typing import Any, ClassVar
 
 import msgspec
 
 from seawall.api import Context, Finding, Mode, Rule, Tool, objection
+from seawall.api.showings import files_named_by
 from seawall.config.definitions import Definition, listed
 from seawall.core import events
 from seawall.core.errors import SeawallError
@@ -18,7 +19,7 @@ from seawall.shell.access import Access, Use
 from seawall.shell.commands import UNKNOWN, Command, Place
 from seawall.shell.git import read_git
 from seawall.shell.options import parse_arguments
-from seawall.system.paths import is_within, real
+from seawall.system.paths import is_pattern, is_within, real, segments
 
 Ctx = Context[events.Event]
 
@@ -138,17 +139,30 @@ def _touched(wanted: Definition, commands: list[Command] | None, ctx: Ctx) -> It
 
 
 def _is_among(globs: tuple[str, ...], access: Access, ctx: Ctx) -> bool:
-    """By its name, or by where a link leads."""
+    """By its name, by what the shell expands that to, or by where a link leads."""
     if access.path.startswith(UNKNOWN):
         return False
-    ending = "/" if access.recursive else ""
-    for path in {os.path.normpath(access.path), real(access.path)}:
+    named = {access.path, *(files_named_by(access.path) if access.command else ())}
+    for path in {*map(os.path.normpath, named), *map(real, named)}:
         roots = (
             root for root in (ctx.project.root, ctx.project.main_root) if is_within(path, root)
         )
-        if (root := next(roots, "")) and _globs(globs).match_file(path[len(root) + 1 :] + ending):
+        if not (root := next(roots, "")):
+            continue
+        if _globs(globs).match_file(path[len(root) + 1 :] + ("/" if access.recursive else "")):
             return True
+        if access.use is Use.MOVE or (access.use is Use.REMOVE and access.recursive):
+            places = (f"{root}/{head}" for head in map(_fixed_head, globs) if head)
+            if any(is_within(place, path) and os.path.lexists(place) for place in places):
+                return True
     return False
+
+
+def _fixed_head(glob: str) -> str:
+    """The path up to the first wildcard. Empty for a glob that may match at any depth."""
+    if glob.startswith("!") or "/" not in glob.rstrip("/"):
+        return ""
+    return "/".join(takewhile(lambda part: not is_pattern(part), segments(glob)))
 
 
 @lru_cache(maxsize=256)
