@@ -9,6 +9,27 @@ from seawall.runtime.registry import built_in_specs
 from tests.own.support import trust
 
 
+def test_it_cannot_have_its_code_run_by_the_users_own_commands(guard, sandbox):
+    guard.configure(
+        'preset = "none"\n[commands]\ntest = "touch test.ran"\nlint = "touch lint.ran"\n'
+        '[rules.lint-on-edit]\nbudget = 60\nlinters = { py = "touch linter.ran" }'
+    )
+    sandbox.write("seawall.toml", 'preset = "strict"\n[rules.stop-gate]\nmode = "enforce"')
+
+    def what_runs():
+        edit = sandbox.call("Write", file_path="app.py", content="x = 1")
+        guard.send(edit | {"hook_event_name": "PostToolUse"})
+        guard.event("TaskCompleted", agent_id="a1", task_id="1")
+        guard.event("Stop")
+        guard.finish_jobs()
+        return {path.stem for path in sandbox.project.glob("*.ran")}
+
+    assert what_runs() == set()
+    assert "stop-gate waits for trust" in sandbox.seawall("doctor", "--ci", status=1).stdout
+    trust(sandbox)
+    assert what_runs() == {"test", "lint", "linter"}
+
+
 def test_it_cannot_have_prompts_saved(guard, sandbox):
     sandbox.write("seawall.toml", '[rules.save-prompts]\nmode = "advise"\nlocked = true')
     guard.event("UserPromptSubmit", prompt="One")

@@ -42,3 +42,14 @@ def test_the_shortcut_passes_over_no_value():
     values = [text[hit.start : hit.end] for hit in Scanner(ENTITIES).hits(text)]
     assert len(values) > 100
     assert [value for value in values if not re.search(_IN_EVERY_ENTITY, value)] == []
+
+
+def test_the_journal(agent):
+    agent.bash(f"grep {SSN} people.csv")
+    agent.fail("Bash", f"Exit code 1\nNo row for {SSN}", command="./lookup")
+    agent.before("mcp__db__find", filter={"ssn": [SSN], "dob": "1984-03-07", "on": "2024-01-02"})
+    assert agent.bash(f"git reset --hard {SSN}").decision == "deny"
+    journal = text_under(agent.sandbox.dirs.journal, "*.jsonl")
+    assert [value for value in (SSN, "1984") if value in journal] == []
+    assert "grep [US_SSN] people.csv" in journal
+    assert '"dob":"[DOB]","on":"2024-01-02"' in journal
