@@ -97,6 +97,7 @@ def main():
             page = browser.new_page(viewport={"width": 1280, "height": 800}, color_scheme="dark")
             page.goto(address)
             page.wait_for_selector("#connection.live")
+            page.wait_for_selector(".wave.landed")
             assert str(sandbox.root) not in page.inner_text("body")
             page.screenshot(path=PICTURE, full_page=True)
     print(f"Wrote {PICTURE}")

@@ -61,6 +61,7 @@ def targets_of(dirs: Dirs, project: Project) -> Targets:
         options_file="",
         read_options=lambda text, report: {},
         needs_past_files=True,
+        acts=True,
     )
     rule = load_policy(dirs, project, {RULE_ID: spec}).rules[RULE_ID]
     return Targets() if rule.mode is Mode.OFF else cast(Targets, rule.options)

@@ -36,6 +36,7 @@ class Notify(Targets, Rule):
     events = (PreToolUse, SessionStart, SessionEnd)
     mode = DEFAULT_MODE
     needs_past_files = True
+    acts = True
 
     progress_file: Annotated[str, described("A JSON file that says when work is verified.")] = (
         ".adapter-progress.json"
