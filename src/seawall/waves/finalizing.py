@@ -148,8 +148,8 @@ class _Finalization:
             self._result.verify_commits[key_of(share)] = commit_summary(share, own)
         found = []
         judged = in_parallel(lambda work: list(obstacles(site, record, work)), self._works)
-        for work, own in zip(self._works, judged, strict=True):
-            for obstacle in own:
+        for work, in_its_way in zip(self._works, judged, strict=True):
+            for obstacle in in_its_way:
                 is_past = work.is_on_target and (self._options.skip_merge or not work.has_branch)
                 if obstacle.kind == "ownership" and is_past:
                     self._warn(obstacle.problem)
