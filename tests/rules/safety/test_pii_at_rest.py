@@ -37,6 +37,11 @@ def test_the_remains_of_a_subagent(agent):
     assert text_under(f"{agent.sandbox.dirs.state}/recovery", "*.json").count("[US_SSN]") == 2
 
 
+def test_what_is_said_of_a_stuck_agent(agent):
+    replies = [agent.bash(f"./lookup {SSN}") for _ in range(3)]
+    assert "`./lookup [US_SSN]`" in replies[-1].advice
+
+
 def test_the_shortcut_passes_over_no_value():
     text = "".join(path.read_text() for path in SETS)
     values = [text[hit.start : hit.end] for hit in Scanner(ENTITIES).hits(text)]

@@ -3,6 +3,7 @@ from typing import Annotated, Any
 
 from seawall.api import Context, Finding, Mode, Preset, Rule, advice, described, objection
 from seawall.api.conduct import Sign, Signal, checksum, counters, loop_of, signals
+from seawall.api.pii.masking import masked
 from seawall.api.retries import is_meant_to_be_repeated
 from seawall.core.events import PreToolUse, UserPromptSubmit
 from seawall.core.text import quote
@@ -66,4 +67,6 @@ class StuckLoop(Rule):
 
 
 def _named(ctx: Context[Any]) -> str:
-    return redact(ctx.tool.command or f"{ctx.tool.name} {ctx.tool.subject}".strip(), 500)
+    """Fit to be kept as a lesson, or sent in a notification."""
+    name = ctx.tool.command or f"{ctx.tool.name} {ctx.tool.subject}".strip()
+    return redact(masked(ctx, name, 500), 500)
