@@ -5,6 +5,7 @@ import pytest
 from seawall.git.advance import Advance, BranchMovedError, advance
 from seawall.git.checkout import commit_only
 from seawall.git.history import added_lines, changes, make_commit, resolve, tree_of
+from seawall.git.repository import find_repository
 from seawall.git.runner import GitError, GitRunner
 from seawall.git.trees import Conflict, Entry, union
 
@@ -91,3 +92,9 @@ def test_a_branch_that_was_rewound_is_not_carried_forward_again(sandbox, git):
     with pytest.raises(BranchMovedError):
         advance(git, move, str(sandbox.root / "intent"))
     assert not (sandbox.project / "regretted.py").exists()
+
+
+def test_an_empty_dot_git_is_no_repository(sandbox):
+    inner = sandbox.project / "inner"
+    (inner / ".git").mkdir(parents=True)
+    assert find_repository(str(inner)).root == str(sandbox.project)

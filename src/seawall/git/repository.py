@@ -33,7 +33,7 @@ class Repository(Struct, frozen=True):
 def find_repository(directory: str) -> Repository | None:
     for root in ancestry(directory):
         git_dir = os.path.join(root, ".git")
-        if os.path.isdir(git_dir):
+        if os.path.lexists(f"{git_dir}/HEAD"):  # Git, too, passes over an empty `.git`
             return Repository(root, git_dir, git_dir)
         if os.path.isfile(git_dir) and (link := peek_text(git_dir)).startswith("gitdir:"):
             git_dir = real(os.path.join(root, link.removeprefix("gitdir:").strip()))
