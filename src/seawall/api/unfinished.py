@@ -17,7 +17,7 @@ _FAILING = (
     r"^[^\"'`#]{0,200}?(?:\b(?:unimplemented|todo)!\(|(?<!\.)\bTODO\(\)|\bnew NotImplemented\w+\("
     r"|(?:\bthrow new Error|\bpanic!?)\(.(?i:(?:\w+ )?(?:not (?:yet )?|un)implemented))"
 )
-_RAISE = r"^[^\"'#]{0,200}?\braise NotImplementedError\b"
+_RAISE = r"^[^\"'#]{0,200}?\braise NotImplementedError\b(?!.*(?:# pragma|(?i:subclass|overrid)))"
 _PASS = r"(?:^|:)\s*pass\s*$"  # with a comment, it is explained
 _MAY_BE_EMPTY = r"abstract|overload|override|group|callback|fixture|hookspec|Protocol|ABC"
 _MAX_LINE = 1_000  # a longer one is generated
@@ -31,13 +31,18 @@ def stubs_in(change: Change, path: str, cues: tuple[str, ...]) -> dict[int, str]
     if extension(path) == "py":
         raises = {n for n, line in lines.items() if re.search(_RAISE, line)}
         passes = {n for n, line in lines.items() if re.search(_PASS, line)}
+        above = ["", "", *change.after.split("\n")] if passes else []
+        passes = {n for n in passes if not above[n].lstrip().startswith("#")}
         if raises or passes:
             found |= _python_stubs(change.after, raises, set() if is_test(path) else passes)
     return {number: lines[number].strip() for number in sorted(found)}
 
 
 def _python_stubs(source: str, raises: set[int], passes: set[int]) -> set[int]:
-    """A `pass` is a stub if it is all that a function does. Abstract functions have no stubs."""
+    """A `pass` is a stub if it is all that a function does. Abstract functions have no stubs.
+
+    A `raise` in a branch refuses a case that is not supported, which is finished work.
+    """
     import ast
     import textwrap
 
@@ -45,7 +50,10 @@ def _python_stubs(source: str, raises: set[int], passes: set[int]) -> set[int]:
         module = ast.parse(textwrap.dedent(source))
     except (SyntaxError, ValueError, RecursionError, MemoryError):
         return raises
-    stubs = set(raises)
+    branches = (node for node in ast.walk(module) if isinstance(node, ast.If | ast.match_case))
+    stubs = raises - {
+        each.lineno for node in branches for each in (*node.body, *getattr(node, "orelse", ()))
+    }
     for function, may_be_empty in _functions(module, is_abstract=False):
         body = function.body[ast.get_docstring(function) is not None :]
         if may_be_empty:

@@ -26,7 +26,7 @@ class RuleSpec(Struct, frozen=True, kw_only=True):
     options_file: str
     read_options: Callable[[str, Callable[[str], None]], Mapping[str, Any]]
     needs_past_files: bool
-    acts: bool  # it runs the user's commands, or writes in the project
+    acts: bool = False  # it runs the user's commands, or writes in the project
 
     @property
     def summary(self) -> str:

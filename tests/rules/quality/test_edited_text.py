@@ -45,6 +45,11 @@ STUBS = cases(
         a.py def on_idle():⏎    pass  # subclasses may listen
         tests/test_a.py class Fake:⏎    def close(self):⏎        pass
         a.py try:⏎    f()⏎except NotImplementedError:⏎    password = ""
+        a.py def on_idle():⏎    # Subclasses may listen.⏎    pass
+        a.py def f(x):⏎    if x.ndim > 2:⏎        raise NotImplementedError("2-D only")⏎    g(x)
+        a.py def f(x):⏎    if x:⏎        g()⏎    else:⏎        raise NotImplementedError(x)
+        a.py class A:⏎    def f(self):⏎        raise NotImplementedError("Subclasses give this")
+        a.py class A:⏎    def f(self):⏎        raise NotImplementedError  # pragma: no cover
         a.py hint = "raise NotImplementedError here"
     """,
 )
@@ -60,6 +65,7 @@ SKIPS = cases(
         a_test.py def test_a():⏎    pytest.skip()
         tests/a.py @unittest.skip⏎def test_a(): ...
         a_test.go func TestA(t *testing.T) { t.Skip() }
+        tests/a.py raise unittest.SkipTest
         a_test.go t.SkipNow()
         src/lib.rs #[test]⏎#[ignore]⏎fn a() {}
     """,
@@ -75,6 +81,8 @@ SKIPS = cases(
         test_a.py @pytest.mark.skip(⏎    reason="needs a GPU"⏎)⏎def test_a(): ...
         test_a.py @pytest.mark.skipif(WINDOWS, reason="no fork")⏎def test_a(): ...
         test_a.py # Needs a GPU.⏎@unittest.skip⏎def test_a(): ...
+        test_a.py from unittest import SkipTest
+        test_a.py with pytest.raises(pytest.skip.Exception):⏎    f()
         a_test.go t.Skip("needs a database")
         src/lib.rs #[ignore = "slow"]⏎fn a() {}
     """,

@@ -14,8 +14,8 @@ _SCRIPT = (
 # A skip that takes a reason and is given one is not matched.
 _SKIPS = {
     **dict.fromkeys(("js", "jsx", "mjs", "cjs", "ts", "tsx", "mts", "cts"), _SCRIPT),
-    "py": r"(?:@(?:\w+\.)*skip|\bpytest\.skip|\bmark\.skip|\.skipTest|\bSkipTest)\b"
-    r"(?:\(\s*(?:(?:reason=)?(?:''|\"\"))?\s*\)|(?!\s*\())",
+    "py": r"(?:@(?:\w+\.)*skip|\bpytest\.skip|\bmark\.skip|\.skipTest|raise [\w.]*SkipTest)\b"
+    r"(?:\(\s*(?:(?:reason=)?(?:''|\"\"))?\s*\)|(?!\s*[(.]))",
     "go": r"\b\w+\.Skip(?:Now)?\((?:\"\")?\)",
     "rs": r"#\[ignore\]",
 }

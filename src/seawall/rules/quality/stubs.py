@@ -15,8 +15,8 @@ class Stubs(Rule):
 
     These are `TODO` and `FIXME` in a comment, `raise NotImplementedError`, `unimplemented!()`,
     `todo!()`, a throw or panic that says "not implemented", and a `pass` that is all a function
-    does. Abstract methods, protocols, special methods, test doubles and a `pass` with a comment
-    are left alone, as is a wave's scaffold agent.
+    does. Abstract methods, protocols, special methods, test doubles, a `pass` with a comment and a
+    `raise` for an unsupported case are left alone, as is a wave's scaffold agent.
 
     Why: a stub compiles, so nothing else says that the work is unfinished.
 
