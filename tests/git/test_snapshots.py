@@ -22,6 +22,7 @@ from tools.client import run_session
 from tools.scripted_api import tool
 
 ODD_NAME = "c" if sys.platform == "darwin" else "c\udcff"  # macOS takes only UTF-8
+MODES = [0o644, 0o644, 0o755, 0o600, 0o664, 0o750]
 NAMES = ["a b.txt", 'quo"te\\', "new\nline", "-rf", "é.py", "*", ":(top)x"]
 
 
@@ -49,6 +50,8 @@ def make_work(sandbox, root, *, commit=True):
         sandbox.git("add", "src", ".gitattributes", cwd=root)
         sandbox.git("commit", "-qm", "Sources", cwd=root)
     (src / "deleted.py").unlink()
+    (src / "clean.py").chmod(0o600)  # which Git does not see
+    (src / "uploads/new").mkdir(0o700, parents=True)
     sandbox.write(src / "edited.py", b"mixed\r\nendings\n").chmod(0o755)
     sandbox.write(src / "private/key", bytes(range(256))).chmod(0o600)
     (src / "private").chmod(0o700)
@@ -144,6 +147,45 @@ def test_in_the_real_client(sandbox, situation, harm):
     sandbox.seawall("restore", "--last", "--yes", cwd=root)
     assert "src/late.py" in before
     assert files_in(root) == before
+
+
+@pytest.mark.parametrize("harm", [lambda m: m | 0o066, lambda m: m & ~0o222, lambda m: m & 0o700])
+def test_permissions_come_back_though_git_sees_no_change(guard, harm):
+    sandbox = guard.sandbox
+    before = files_in(plain(sandbox))
+    prompt(guard)
+    for name, (mode, _) in before.items():
+        if not stat.S_ISLNK(mode):
+            (sandbox.project / name).chmod(harm(mode))
+    harmed = files_in(sandbox.project)
+    prompt(guard, "What have you done?")
+    saved = restore(sandbox).present.id
+    assert files_in(sandbox.project) == before
+    restore(sandbox, name=saved, exact=True)
+    assert files_in(sandbox.project) == harmed
+
+
+def test_an_empty_directory_comes_back_by_name_and_replaces_no_file(guard):
+    sandbox = guard.sandbox
+    for name in ("logs", "spool"):
+        (sandbox.project / name).mkdir()
+    prompt(guard)
+    for name in ("logs", "spool"):
+        (sandbox.project / name).rmdir()
+    spool = sandbox.write("spool", "a file now")
+    assert restore(sandbox, "logs", "spool").paths == ["logs/"]
+    assert ((sandbox.project / "logs").is_dir(), spool.read_text()) == (True, "a file now")
+
+
+def test_the_loss_of_a_file_that_was_left_out_does_not_send_last_further_back(guard):
+    sandbox = guard.sandbox
+    guard.configure("[rules.snapshot]\nmax_file_mb = 0.001")
+    prompt(guard)
+    work, big = sandbox.write("app.py", "good work"), sandbox.write("big.bin", b"x" * 2000)
+    prompt(guard)
+    assert restore(sandbox, name=snapshots(sandbox)[0].id).unheld == ["big.bin"]
+    big.unlink()
+    assert (list(restore(sandbox).skipped), work.read_text()) == (["big.bin"], "good work")
 
 
 COMMANDS = cases(
@@ -419,8 +461,10 @@ def shuffle(sandbox, chance):
                 step.unlink()
         shutil.rmtree(path, ignore_errors=True)
         path.parent.mkdir(parents=True, exist_ok=True)
-        if (kind := chance.choice(["file", "file", "link", "nothing"])) == "file":
-            sandbox.write(path, chance.choice(["1", "2"])).chmod(chance.choice([0o644, 0o755]))
+        if (kind := chance.choice(["file", "file", "link", "directory", "nothing"])) == "file":
+            sandbox.write(path, chance.choice(["1", "2"])).chmod(chance.choice(MODES))
+        elif kind == "directory":
+            path.mkdir(chance.choice([0o755, 0o700]))
         elif kind == "link":
             path.symlink_to(chance.choice(["a", "..", "x"]))
 
@@ -432,9 +476,6 @@ def test_any_state_comes_back_from_any_other(guard, seed):
     sandbox, chance = guard.sandbox, random.Random(seed)
     states = []
 
-    def files():
-        return {p: f for p, f in files_in(sandbox.project).items() if not stat.S_ISDIR(f[0])}
-
     for _ in range(4):
         shuffle(sandbox, chance)
         if chance.random() < 0.6:
@@ -442,7 +483,10 @@ def test_any_state_comes_back_from_any_other(guard, seed):
         if chance.random() < 0.6:
             sandbox.git("commit", "-q", "--allow-empty", "-m", "Step")
         prompt(guard)
-        states.append((snapshots(sandbox)[0].id, files()))
+        states.append((snapshots(sandbox)[0].id, files_in(sandbox.project)))
     for name, expected in chance.sample(states, len(states)):
         restore(sandbox, name=name, exact=True)
-        assert files() == expected
+        found = files_in(sandbox.project)  # a newer directory that is empty stays
+        assert {
+            p: f for p, f in found.items() if p in expected or not stat.S_ISDIR(f[0])
+        } == expected

@@ -94,6 +94,8 @@ def describe_plan(plan: Restoration) -> Iterator[str]:
     for verb, paths in steps.items():
         yield from (f"  {verb:10}  {path}" for path in paths)
     yield from (f"  {'skip':10}  {path} ({why})" for path, why in plan.skipped.items())
+    if unheld := plan.unheld:
+        yield f"The snapshot leaves out {some_of(unheld, 20)}. Harm done there is not undone."
     if plan.kept:
         newer = count(len(plan.kept), "newer file")
         yield f"{newer} will stay ({some_of(plan.kept)}). With --exact, such files are removed."

@@ -30,8 +30,15 @@ class Facts(Struct, frozen=True, kw_only=True):
     before: str = ""  # "prompt", "command" or "restore"
     text: str = ""  # the prompt or the command
     modes: dict[str, int] = {}  # the files kept byte for byte; the others are as in HEAD
-    directories: dict[str, int] = {}  # the modes of those above them
+    umask: int = 0o022  # gives the permissions of those others, and of directories
+    permissions: dict[str, int] = {}  # where it does not
+    empty: list[str] = []  # directories
     left_out: dict[str, str] = {}  # path, and why
+
+    def mode_of(self, path: str, *, is_executable: bool) -> int:
+        """The permissions of a file or directory, given what a tree says of it."""
+        usual = (0o777 if is_executable else 0o666) & ~self.umask
+        return self.modes.get(path, self.permissions.get(path, usual))
 
     def as_message(self) -> bytes:
         subject = printable(shorten(f"Snapshot before {self.before}: {self.text}", 72))

@@ -14,23 +14,25 @@ from seawall.core.text import quote, some_of
 from seawall.git.checkout import ignored_among
 from seawall.git.history import changes, tracked_files
 from seawall.git.runner import GitRunner, join_fields
-from seawall.git.snapshots.catalogue import Snapshot, list_snapshots
+from seawall.git.snapshots.catalogue import Facts, Snapshot, list_snapshots
 from seawall.git.snapshots.saving import Photographer
 from seawall.git.trees import Entry, with_entries
 from seawall.system.paths import ancestry, real_entry
 
-_SUBMODULE, _LINK = "160000", "120000"
+_SUBMODULE, _LINK, _PLAIN, _DIRECTORY = "160000", "120000", "100644", "040000"
 
 
 class Restoration(Struct):
     snapshot: Snapshot
     present: Snapshot
-    missing: list[str] = []  # in the snapshot, and gone since
+    missing: list[str] = []  # in the snapshot, and gone since; a directory ends in a slash
     changed: list[str] = []
     removed: list[str] = []  # made since, and to go
     kept: list[str] = []  # made since, and to stay
     skipped: dict[str, str] = {}  # path, and why it cannot come back
-    entries: dict[str, Entry] = {}  # of the missing and the changed
+    unheld: list[str] = []  # not in the snapshot, but still there
+    entries: dict[str, Entry] = {}  # the files among the missing and the changed
+    directories: list[str] = []  # the others
 
     @property
     def paths(self) -> list[str]:
@@ -64,13 +66,14 @@ class Restorer:
         present = self._photographer.glance()
         for snapshot in own:
             plan = self._compare(snapshot, present)
-            if plan.paths or plan.kept:
+            if plan.paths or plan.kept or plan.skipped:
                 return snapshot
         return own[0]
 
     def plan(self, snapshot: Snapshot) -> Restoration:
         """What restoring would do. Nothing changes."""
-        held = {*tracked_files(self._git, snapshot.commit), *snapshot.facts.left_out}
+        facts = snapshot.facts
+        held = {*tracked_files(self._git, snapshot.commit), *facts.left_out, *facts.empty}
         held |= {above for path in held for above in ancestry(path)} | {""}
         if unknown := sorted(self._wanted - held):
             raise SeawallError(f"Snapshot {snapshot.id} does not hold {some_of(unknown)}.")
@@ -109,11 +112,11 @@ class Restorer:
     def _compare(self, snapshot: Snapshot, present: Snapshot) -> Restoration:
         plan = Restoration(snapshot, present)
         then, now = snapshot.facts, present.facts
-        plan.skipped = {
-            path: f"not in the snapshot: {why}"
-            for path, why in then.left_out.items()
-            if self._is_wanted(path) and not os.path.lexists(f"{self._git.root}/{path}")
-        }
+        for path in filter(self._is_wanted, then.left_out):
+            if os.path.lexists(f"{self._git.root}/{path}"):
+                plan.unheld.append(path)
+            else:
+                plan.skipped[path] = f"not in the snapshot: {then.left_out[path]}"
         newer, due = [], {}
         for change in changes(self._git, present.commit, snapshot.commit):
             if _SUBMODULE in (change.old_mode, change.new_mode):
@@ -122,7 +125,8 @@ class Restorer:
                 newer.append(change.path)
             else:
                 due[change.path] = Entry(change.new_mode, change.new_blob)
-        due |= self._with_other_permissions(snapshot, present)
+        other = self._with_other_permissions(snapshot, present)
+        due |= {path: entry for path, entry in other.items() if entry.mode != _DIRECTORY}
         for path in sorted(filter(self._is_wanted, due)):
             obstacles = list(self._in_the_way(path))
             unsaved = [each for each in obstacles if each in now.left_out]
@@ -138,26 +142,53 @@ class Restorer:
         going = set(newer) - self._ignored_then(snapshot, newer) if self._exact else set()
         plan.removed = sorted(going.union(plan.removed))
         plan.kept = sorted(set(newer).difference(plan.removed))
+        self._add_directories(plan, other.keys() - due.keys())
         return plan
 
+    def _add_directories(self, plan: Restoration, changed: Collection[str]) -> None:
+        """Those with other permissions, and the empty ones that have gone and have room."""
+        for path in sorted(filter(self._is_wanted, {*changed, *plan.snapshot.facts.empty})):
+            obstacle = self._first_non_directory(path)
+            if obstacle and obstacle not in plan.removed:
+                continue
+            is_missing = obstacle or not os.path.isdir(f"{self._git.root}/{path}")
+            if is_missing or path in changed:
+                (plan.missing if is_missing else plan.changed).append(f"{path}/")
+                plan.directories.append(path)
+
     def _with_other_permissions(self, snapshot: Snapshot, present: Snapshot) -> dict[str, Entry]:
-        """A tree has only the executable bit."""
-        now = present.facts.modes
-        paths = {path for path, mode in snapshot.facts.modes.items() if now.get(path, mode) != mode}
-        listing = self._git.fields("ls-tree", "-r", "-z", snapshot.commit) if paths else []
-        lines = (line.partition("\t") for line in listing)
-        return {path: Entry(*facts.split(" ")[::2]) for facts, _, path in lines if path in paths}
+        """Files and directories that are still there. A tree has only the executable bit."""
+        then, now = snapshot.facts, present.facts
+        if (then.umask, then.modes, then.permissions) == (now.umask, now.modes, now.permissions):
+            return {}
+        entries = dict.fromkeys(then.empty, Entry(_DIRECTORY, ""))
+        for line in self._git.fields("ls-tree", "-r", "-t", "-z", snapshot.commit):
+            facts, _, path = line.partition("\t")
+            entries[path] = Entry(*facts.split(" ")[::2])
+        return {
+            path: entry
+            for path, entry in entries.items()
+            if entry.mode not in (_LINK, _SUBMODULE)
+            and _mode_of(then, path, entry) != _mode_of(now, path, entry)
+            and _mode_at(f"{self._git.root}/{path}") not in (None, _mode_of(then, path, entry))
+        }
+
+    def _first_non_directory(self, path: str) -> str:
+        """On the way down to the path, itself included."""
+        for step in reversed(list(ancestry(path))[:-1]):
+            try:
+                if not stat.S_ISDIR(os.lstat(f"{self._git.root}/{step}").st_mode):
+                    return step
+            except OSError:
+                break
+        return ""
 
     def _in_the_way(self, path: str) -> Iterator[str]:
         """What writing the file would replace: itself, a file above it, or those below it."""
         root = self._git.root
-        for step in reversed(list(ancestry(path))[:-1]):
-            try:
-                if not stat.S_ISDIR(os.lstat(f"{root}/{step}").st_mode):
-                    yield step
-                    return
-            except OSError:
-                return
+        if obstacle := self._first_non_directory(path):
+            yield obstacle
+            return
         for directory, below, files in os.walk(f"{root}/{path}"):
             links = (name for name in below if os.path.islink(f"{directory}/{name}"))
             yield from (os.path.relpath(f"{directory}/{name}", root) for name in (*files, *links))
@@ -175,18 +206,29 @@ class Restorer:
 
     def _apply(self, plan: Restoration) -> None:
         root, facts = self._git.root, plan.snapshot.facts
+        for directory in plan.directories:  # it may have been made read-only
+            if f"{directory}/" in plan.changed:
+                _set_mode(
+                    f"{root}/{directory}", facts.mode_of(directory, is_executable=True) | 0o700
+                )
+        stood = {d for d in facts.empty if os.path.isdir(f"{root}/{d}")} if plan.removed else set()
         for path in plan.removed:
             os.unlink(f"{root}/{path}")
             with suppress(OSError):
                 os.removedirs(os.path.dirname(f"{root}/{path}"))
-        above = {directory for path in plan.entries for directory in ancestry(path)}
-        made = [d for d in facts.directories if d in above and not os.path.isdir(f"{root}/{d}")]
-        _check_out(self._git, plan.snapshot, [p for p in plan.entries if p not in facts.modes])
+        below = [*map(posixpath.dirname, plan.entries), *plan.directories, *stood]
+        needed = {directory for path in below for directory in ancestry(path)}
+        made = {d for d in needed if not os.path.isdir(f"{root}/{d}")}
+        unchanged = [path for path in plan.entries if path not in facts.modes]
+        _check_out(self._git, plan.snapshot, unchanged)
+        for path in unchanged:
+            _set_mode(f"{root}/{path}", _mode_of(facts, path, plan.entries[path]))
         exact = {path: entry for path, entry in plan.entries.items() if path in facts.modes}
         for (path, entry), content in zip(exact.items(), self._read(exact.values()), strict=True):
             _write(f"{root}/{path}", content, None if entry.mode == _LINK else facts.modes[path])
-        for directory in sorted(made, reverse=True):
-            os.chmod(f"{root}/{directory}", facts.directories[directory])
+        for directory in sorted(made.union(plan.directories), reverse=True):
+            os.makedirs(f"{root}/{directory}", exist_ok=True)
+            _set_mode(f"{root}/{directory}", facts.mode_of(directory, is_executable=True))
 
     def _read(self, entries: Collection[Entry]) -> Iterator[bytes]:
         ids = "".join(f"{entry.blob}\n" for entry in entries).encode()
@@ -203,6 +245,24 @@ def _footprint(plan: Restoration) -> list[str]:
     """Paths to save as they are on disk, even if Git ignores them or thinks them unchanged."""
     paths = {*plan.entries, *plan.skipped, *plan.snapshot.facts.modes}
     return sorted(paths | set(plan.removed))
+
+
+def _mode_of(facts: Facts, path: str, entry: Entry) -> int:
+    return facts.mode_of(path, is_executable=entry.mode != _PLAIN)
+
+
+def _mode_at(path: str) -> int | None:
+    """Nothing for a link, or if nothing is there."""
+    try:
+        mode = os.lstat(path).st_mode
+    except OSError:
+        return None
+    return None if stat.S_ISLNK(mode) else stat.S_IMODE(mode)
+
+
+def _set_mode(path: str, mode: int) -> None:
+    if _mode_at(path) not in (None, mode):
+        os.chmod(path, mode)
 
 
 def _check_out(git: GitRunner, snapshot: Snapshot, paths: Sequence[str], *options: str) -> None:

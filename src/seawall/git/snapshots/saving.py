@@ -28,7 +28,7 @@ from seawall.git.snapshots.catalogue import (
     ref_of,
     series_of,
 )
-from seawall.git.snapshots.survey import Limits, Survey, survey, unwatched_files
+from seawall.git.snapshots.survey import Limits, Survey, list_index, survey
 from seawall.system.files import Stamp, peek_text, stamp
 from seawall.system.locks import locked
 
@@ -47,7 +47,7 @@ class _Memo(Struct):
     digest: str = ""  # of all that the snapshot holds
     blobs: dict[str, tuple[Stamp, str]] = {}
     index: Stamp = None
-    unwatched: list[str] = []
+    listing: str = ""  # of that index
     swept: int = 0
     since_sweep: int = 0
 
@@ -91,8 +91,8 @@ class Photographer:
 
     def _look(self, memo: _Memo, also: Collection[str]) -> "_Present":
         if (index := stamp(f"{self.repository.git_dir}/index")) != memo.index:
-            memo.index, memo.unwatched = index, unwatched_files(self.git)
-        found = survey(self.git, self._limits, [*also, *memo.unwatched])
+            memo.index, memo.listing = index, list_index(self.git)
+        found = survey(self.git, self._limits, memo.listing, also)
         return _Present(self.repository, found, memo.blobs)
 
     def _import(self, orders: Iterable[bytes]) -> str:
@@ -154,14 +154,17 @@ class _Present:
             before=before,
             text=text,
             modes={path: stat.S_IMODE(status.st_mode) for path, status in found.files.items()},
-            directories=found.directories,
+            umask=found.umask,
+            permissions=found.permissions,
+            empty=found.empty,
             left_out=found.left_out,
         )
 
     def digest(self) -> str:
         found = self._found
         files = sorted((p, s.st_mode, self.blobs[p][1]) for p, s in found.files.items())
-        state = (found.head, files, sorted(found.absent), sorted(found.left_out))
+        layout = (found.umask, sorted(found.permissions.items()), found.empty)
+        state = (found.head, files, sorted(found.absent), sorted(found.left_out), layout)
         return hashlib.blake2b(repr(state).encode(), digest_size=16).hexdigest()
 
     def orders(self, ref: str, facts: Facts) -> Iterator[bytes]:

@@ -1,13 +1,15 @@
-"""How a checkout's files differ from HEAD. It costs one `git status`, and writes nothing."""
+"""How a checkout's files differ from HEAD. It takes one `git status`, and writes nothing."""
 
 import os
 import re
 import stat
 from collections.abc import Callable, Collection, Iterable
+from concurrent.futures import ThreadPoolExecutor
 
 from msgspec import Struct
 
 from seawall.git.runner import GitError, GitRunner
+from seawall.git.snapshots import layout
 
 _STATUS = ("--porcelain=v2", "-z", "--branch", "--no-ahead-behind", "--no-renames")
 _FIELDS_BEFORE_PATH = {"1": 8, "u": 10, "?": 1}
@@ -28,19 +30,53 @@ class Survey(Struct):
     branch: str
     files: dict[str, os.stat_result] = {}  # and links
     absent: list[str] = []
-    directories: dict[str, int] = {}
     left_out: dict[str, str] = {}
+    umask: int = 0o022
+    permissions: dict[str, int] = {}  # of unchanged files and directories, if not by the umask
+    empty: list[str] = []
 
 
-def unwatched_files(git: GitRunner) -> list[str]:
-    """Those whose changes `git status` has been told not to show, less a sparse checkout's gaps."""
-    marked = re.findall(rb"\0([a-zS]) ([^\0]+)", b"\0" + git.read("ls-files", "-v", "-z"))
-    paths = ((tag, os.fsdecode(path)) for tag, path in marked)
-    return [path for tag, path in paths if tag == b"h" or os.path.lexists(f"{git.root}/{path}")]
+def list_index(git: GitRunner) -> str:
+    """For `survey`. It holds for as long as the index stays the same."""
+    return os.fsdecode(git.read("ls-files", "-v", "-z"))
 
 
-def survey(git: GitRunner, limits: Limits, also: Collection[str] = ()) -> Survey:
+def survey(git: GitRunner, limits: Limits, index: str, also: Collection[str] = ()) -> Survey:
     """`also` names paths to look at whatever Git says of them."""
+    tracked = (entry[2:] for entry in index.split("\0")[:-1])
+    with ThreadPoolExecutor(1) as pool:  # each of the two takes about as long as the other
+        changes = pool.submit(_changes, git, limits, [*also, *_unwatched(git.root, index)])
+        modes = layout.modes_of(git.root, tracked)
+    found = changes.result()
+    _add_layout(git.root, found, modes, with_empty=limits.untracked)
+    return found
+
+
+def _unwatched(root: str, index: str) -> list[str]:
+    """Those whose changes `git status` has been told not to show, less a sparse checkout's gaps."""
+    marked = re.findall(r"\0([a-zS]) ([^\0]+)", f"\0{index}")
+    return [path for tag, path in marked if tag == "h" or os.path.lexists(f"{root}/{path}")]
+
+
+def _add_layout(root: str, found: Survey, modes: dict[str, int], *, with_empty: bool) -> None:
+    for path in found.absent:
+        modes.pop(path, None)
+    directories: dict[str, int] = {}
+    for above in {path.rpartition("/")[0] for path in (*modes, *found.files, *found.left_out)}:
+        _is_directory(root, above, directories)
+    found.empty = layout.empty_directories(root, directories) if with_empty else []
+    for directory in found.empty:
+        _is_directory(root, directory, directories)
+    for path in (*found.files, *found.left_out):
+        modes.pop(path, None)
+    files = {path: stat.S_IMODE(mode) for path, mode in modes.items() if stat.S_ISREG(mode)}
+    found.umask = layout.likely_umask(files.values() or directories.values())
+    plain, executable = 0o666 & ~found.umask, 0o777 & ~found.umask
+    found.permissions = {p: mode for p, mode in files.items() if mode not in (plain, executable)}
+    found.permissions |= {p: mode for p, mode in directories.items() if mode != executable}
+
+
+def _changes(git: GitRunner, limits: Limits, also: Collection[str]) -> Survey:
     untracked = f"--untracked-files={'all' if limits.untracked else 'no'}"
     headers: dict[str, str] = {}
     # Taking a directory for an absent file would drop the unchanged files in it.
@@ -64,8 +100,9 @@ def survey(git: GitRunner, limits: Limits, also: Collection[str] = ()) -> Survey
 
 def _examine(root: str, paths: Iterable[str], limits: Limits, found: Survey) -> None:
     room = limits.total_megabytes * 2**20
+    directories: dict[str, int] = {}
     for path in paths:
-        is_reachable = _is_directory(root, path.rpartition("/")[0], found.directories)
+        is_reachable = _is_directory(root, path.rpartition("/")[0], directories)
         status = _lstat(f"{root}/{path}") if is_reachable else None
         if status and stat.S_ISDIR(status.st_mode) and os.path.lexists(f"{root}/{path}/.git"):
             found.left_out[path] = "a repository of its own"
