@@ -207,6 +207,10 @@ COMMANDS = cases(
         npx jscodeshift -t x.js src
         npx prettier -w .
         ruff check --fix
+        npx react-codemod rename src
+        go run ./tools/tidy
+        source tidy.sh
+        gh pr checkout 3 --force
         make clean
         npm run lint:fix
         npm run redo
@@ -225,6 +229,8 @@ COMMANDS = cases(
         mkdir -p src && touch app.py
         rm -rf /tmp/elsewhere
         ruff format --check
+        source .venv/bin/activate
+        cargo build
         ssh host rm -rf app.py
     """,
 )

@@ -18,9 +18,12 @@ _GIT = set_of(
     "read-tree rebase reset restore revert sparse-checkout stash submodule switch worktree"
 )
 _GIT_LOOKS = set_of("list show status")
-_INTERPRETERS = set_of("python pypy node nodejs deno bun tsx ts-node ruby perl php lua rscript")
+_INTERPRETERS = set_of(
+    "python pypy node nodejs deno bun tsx ts-node ruby perl php lua rscript java julia elixir pwsh"
+)
+_COMPILERS = set_of("go cargo dotnet swift dart")  # whose `run` is a script like any other
 _REWRITERS = set_of(
-    "patch unzip gunzip gzip bzip xz tar z rename prename sd fastmod codemod jscodeshift comby "
+    "patch unzip gunzip gzip bzip xz tar z rename prename sd fastmod jscodeshift comby "
     "ast-grep sg black isort autoflake autopep yapf pyupgrade rustfmt pre-commit cookiecutter "
     "copier dos2unix unix2dos scp eval"
 )
@@ -90,6 +93,12 @@ def _may_rewrite(command: Command) -> bool:
         tasks = [word.lower() for word in args if not word.startswith("-")][:2]
         if any(part in task for task in tasks for part in _TASKS):
             return True
+    if "codemod" in program or (program in _COMPILERS and args[:1] == ("run",)):
+        return True
+    if program in ("source", "."):  # an environment is not a script
+        return any(word.endswith(".sh") for word in args[:1])
+    if program == "gh":
+        return args[:2] in (("pr", "checkout"), ("repo", "sync"))
     family = program.strip("0123456789.")
     if family in _INTERPRETERS:
         return not (args[:1] == ("test",) or (args[:1] == ("-m",) and _TEST_RUNNERS & {*args[1:2]}))
