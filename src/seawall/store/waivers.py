@@ -2,7 +2,7 @@
 
 import os
 import time
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 from msgspec import Struct
 
@@ -61,19 +61,24 @@ class Waivers:
         if not self._database.change("DELETE FROM allowances WHERE code = ?", code.strip().lower()):
             raise SeawallError(f"No exception has the code {code}. `seawall allow` lists them.")
 
-    def redeem(self, call: str, event_id: str) -> tuple[str, ...]:
-        """The rules waived for a call. A single use goes to the event; a trial run has no id."""
+    def redeem(self, call: str, event_id: str, locked: Collection[str] = ()) -> tuple[str, ...]:
+        """The rules waived for a call. A single use goes to the event; a trial run has no id.
+
+        An exception from one of the `locked` rules is used up, even if it was meant to last.
+        """
         usable = "code = ? AND fingerprint = ? AND coalesce(expires >= ?, 1)"
         usable += " AND coalesce(used_by = ?, 1)"
         match = (call[:_CODE_LENGTH], call, time.time(), event_id)
         rows = self._database.query(f"SELECT rules, expires FROM allowances WHERE {usable}", *match)
         if not rows:
             return ()
-        rules, expires = rows[0]
-        claim = f"UPDATE allowances SET used_by = ? WHERE {usable}"
-        if expires and event_id and not self._database.change(claim, event_id, *match):
+        rules, expires = tuple(rows[0][0].split()), rows[0][1]
+        if not expires and any(rule in locked for rule in rules):
+            expires = time.time() + ONCE_SECONDS
+        claim = f"UPDATE allowances SET used_by = ?, expires = ? WHERE {usable}"
+        if expires and event_id and not self._database.change(claim, event_id, expires, *match):
             return ()
-        return tuple(rules.split())
+        return rules
 
     def pause(self, project: str, seconds: float) -> None:
         self._database.change("REPLACE INTO pauses VALUES (?, ?)", project, time.time() + seconds)

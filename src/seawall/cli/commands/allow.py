@@ -16,7 +16,7 @@ def allow(code: str | None, remove: str | None, as_json: bool) -> None:
     """Let a refused call through from now on, or list such exceptions.
 
     CODE is shown with the refusal. The exception holds for that very call, in that directory,
-    and for the rules that refused it.
+    and for the rules that refused it. If the team has locked one of them, it holds only once.
     """
     waivers = Store(Dirs(dict(os.environ)), strict=True).waivers
     if remove:
