@@ -38,6 +38,7 @@ def workers() -> int:
 def _inherit(work: Callable[[Any], Any]) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent ends us
     gc.freeze()  # or each collection would go through, and so copy, all that was inherited
+    gc.set_threshold(50_000)  # the work makes much garbage, and few cycles
     _work.append(work)
 
 
