@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 
 from seawall.git.project import find_project
-from seawall.hosts import DEFAULT_HOST, HOSTS
+from seawall.hosts import DEFAULT_HOST, host_named
 from seawall.memory.knowledge.entries import Entry
 from seawall.memory.knowledge.store import opened
 
@@ -22,7 +22,7 @@ def teach(sandbox, text, **fields):
 
 def notes_of(sandbox):
     project = find_project(str(sandbox.project))
-    return Path(HOSTS[DEFAULT_HOST].memory.directory(project, sandbox.env))
+    return Path(host_named(DEFAULT_HOST).memory.directory(project, sandbox.env))
 
 
 def numbered(count, start=1):

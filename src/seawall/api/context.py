@@ -110,7 +110,7 @@ class Context(Generic[E]):
         """The files that the call reads or changes, by a file tool or from the shell."""
         return [
             *(Access(Use.READ, path) for path in self.tool.reads),
-            *(Access(Use.WRITE, edit.path) for edit in self.tool.edits),
+            *(Access(Use.REMOVE if e.removes else Use.WRITE, e.path) for e in self.tool.edits),
             *(access for command in self.commands for access in accesses_of(command)),
         ]
 

@@ -58,11 +58,11 @@ def change_made(edit: FileEdit, event: PostToolUse) -> Change:
 
 
 def edits_in_worktree(ctx: Context[Any]) -> Iterator[tuple[str, FileEdit]]:
-    """The call's edits to this worktree's files, each with its path from the root."""
+    """The call's edits to this worktree's files, but for removals, by path from the root."""
     root = ctx.project.root
     for edit in ctx.tool.edits:
         path = os.path.normpath(edit.path)
-        if is_within(path, root) or is_within(path := real(path), root):
+        if not edit.removes and (is_within(path, root) or is_within(path := real(path), root)):
             yield path[len(root) :].lstrip("/"), edit
 
 

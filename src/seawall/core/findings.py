@@ -115,3 +115,4 @@ class Abilities(Struct, frozen=True, kw_only=True):
     ask: bool = False
     rewrite: bool = False
     advice_limit: int = 0  # characters that reach the model
+    advice_waits: bool = False  # the model can be given it once the call has run

@@ -27,11 +27,16 @@ class FileEdit(Struct, frozen=True):
     new: str | None = None  # None where the call does not say what it writes
     old: str | None = None
     everywhere: bool = False
+    is_loose: bool = False  # the host settles for a near match, and without `old` it appends
+    removes: bool = False  # the file, and `new` is empty
 
     def apply(self, content: str) -> str | None:
-        """What a file with this content would hold afterwards."""
+        """What a file with this content would hold afterwards, if that can be told."""
         if self.new is None or not self.old:
-            return self.new
+            return content + self.new if self.is_loose and self.new else self.new
+        matches = content.count(self.old) if self.is_loose else 1
+        if matches == 0 or (matches > 1 and not self.everywhere):
+            return None
         return content.replace(self.old, self.new, -1 if self.everywhere else 1)
 
 

@@ -1,14 +1,28 @@
 """The coding agents that call Seawall. Only this package knows their JSON."""
 
+from functools import cache
+from importlib import import_module
+
 from seawall.core.errors import SeawallError
-from seawall.hosts.claude.host import ClaudeCode
 from seawall.hosts.host import Host
+from seawall.hosts.payload import decode_object
 
-HOSTS: dict[str, Host] = {host.name: host for host in (ClaudeCode(),)}
-DEFAULT_HOST = ClaudeCode.name
+DEFAULT_HOST = "claude"
+INSTALLABLE_HOSTS = (DEFAULT_HOST, "codex", "gemini")
+HOST_NAMES = (*INSTALLABLE_HOSTS, "cursor")  # which runs Claude Code's entries
 
 
+@cache
 def host_named(name: str) -> Host:
-    if name not in HOSTS:
-        raise SeawallError(f"There is no host named {name}. The hosts are: {', '.join(HOSTS)}.")
-    return HOSTS[name]
+    """Imported only now, so that an event pays for no host but its own."""
+    if name not in HOST_NAMES:
+        known = ", ".join(HOST_NAMES)
+        raise SeawallError(f"There is no host named {name}. The hosts are: {known}.")
+    host: Host = import_module(f"{__name__}.{name}.host").HOST
+    return host
+
+
+def sender_of(payload: bytes, named: str) -> Host:
+    """The host that an event is from, given the one that the hook's entry names."""
+    is_cursor = b'"cursor_version"' in payload and "cursor_version" in decode_object(payload)
+    return host_named("cursor" if is_cursor else named)

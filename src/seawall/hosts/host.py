@@ -1,32 +1,35 @@
-"""What the rest of Seawall needs from a host."""
+"""What the rest of Seawall needs from a host.
 
-from collections.abc import Collection, Sequence
-from enum import StrEnum
-from typing import Any, Protocol
+A host gives its events, tools and settings. For all else, the answer here is that it has none.
+"""
 
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING, Any
+
+import msgspec
 from msgspec import Struct
 
 from seawall.core.events import Event
 from seawall.core.findings import Abilities, Outcome
 from seawall.core.tools import Launch, Tool
 from seawall.git.project import Project
+from seawall.hosts import locations, replies
 from seawall.hosts.equipment import Equipment
+from seawall.hosts.features import Feature
+from seawall.hosts.locations import SettingsScope as SettingsScope
 from seawall.hosts.memory import Memory
 from seawall.hosts.transcripts import Transcripts
+from seawall.system.dirs import LOCATING_VARIABLES
+
+if TYPE_CHECKING:
+    from seawall.hosts.entries import Entries
 
 Env = dict[str, str]
 
-HOOK_MARK = "seawall.runtime.launcher"
-"""Stands in the arguments of every hook entry that Seawall has ever written."""
+HOOK_MARK = locations.HOOK_MARK
 SHARED_FLAG = "--shared"
 """Tells the hook that an entry which a team has committed started it."""
-
-
-class SettingsScope(StrEnum):
-    USER = "user"
-    PROJECT = "project"
-    LOCAL = "local"
-    MANAGED = "managed"
 
 
 class HookCommand(Struct, frozen=True):
@@ -58,84 +61,125 @@ class Definition(Struct, frozen=True):
     is_isolated: bool
 
 
-class Host(Protocol):
+class Host(ABC):
     name: str
     title: str
-    equipment: Equipment
-    memory: Memory
-    transcripts: Transcripts
+    events: Mapping[type[Event], Abilities]
+    """Those that it sends to our entries, and what a hook can do at each."""
+    tools: Mapping[str, Tool]
+    """By name, apart from those of MCP servers. The first runs commands."""
+    entries: "Entries"
+    features: frozenset[Feature] = frozenset()
+    equipment = Equipment()
+    memory = Memory()
+    transcripts = Transcripts()
 
+    # Events and replies
+
+    @abstractmethod
     def read_event(self, payload: bytes, env: Env, cwd: str) -> Event:
         """Raises SeawallError if the payload is no event at all."""
 
-    def abilities(self, event: Event) -> Abilities: ...
+    def abilities(self, event: Event) -> Abilities:
+        return self.events.get(type(event), replies.POWERLESS)
 
-    def write_reply(self, event: Event, outcome: Outcome) -> bytes: ...
-
-    def shell_payload(self, command: str, cwd: str, session_id: str) -> bytes:
-        """What the host would send before it ran a command."""
-
-    def kind_of(self, tool: str) -> Tool:
-        """What the tool of this name does, as far as the name tells."""
+    def write_reply(self, event: Event, outcome: Outcome) -> bytes:
+        return replies.write_reply(event, outcome)
 
     def is_denial(self, reply: bytes) -> bool:
         """Whether the host would refuse a tool call on this reply."""
+        return replies.says(reply, "hookSpecificOutput", "permissionDecision") == "deny"
+
+    def shell_payload(self, command: str, cwd: str, session_id: str) -> bytes:
+        """What the host would send before it ran a command."""
+        event = {"hook_event_name": self.entries.before_tools, "session_id": session_id, "cwd": cwd}
+        call = {"tool_name": next(iter(self.tools)), "tool_input": {"command": command}}
+        return msgspec.json.encode(event | call)
+
+    def kind_of(self, tool: str) -> Tool:
+        """What the tool of this name does, as far as the name tells."""
+        return self.tools.get(tool, Tool.MCP if tool.startswith("mcp_") else Tool.OTHER)
+
+    # Settings
 
     def settings_files(self, project: Project, env: Env) -> dict[SettingsScope, str]:
-        """In rising order of precedence."""
+        """Those that can hold hooks, in rising order of precedence. Two scopes may share one."""
+        return locations.hook_files(self.entries.host, project, env)
 
     def settings_paths(self, project: Project, env: Env) -> set[str]:
-        """Every file whose settings could reach a session in this project."""
+        """Every file that could turn our hooks off in this project, for any host that has them."""
+        return locations.guarded_files(self.entries.host, project, env)
 
-    def with_hooks(self, text: str, hook: HookCommand) -> str:
-        """A settings file with our entries. Raises SeawallError if it cannot be parsed."""
+    def weakening(self, before: str, after: str) -> str:
+        """How a change to one of those files would weaken our hooks, if it would."""
+        from seawall.hosts import INSTALLABLE_HOSTS, host_named
 
-    def without_hooks(self, text: str) -> str: ...
-
-    def without_scripts(self, text: str, scripts: Collection[str]) -> str:
-        """A settings file without the entries that run a script of one of these names."""
-
-    def with_scripts(self, text: str, scripts: Collection[str], source: str) -> str:
-        """The same file with those entries as another has them."""
-
-    def with_worktree_hook(self, text: str, argv: Sequence[str]) -> str:
-        """A settings file in which this command makes the host's worktrees; for none, the host."""
+        names = dict.fromkeys((self.entries.host, *INSTALLABLE_HOSTS))
+        harms = (host_named(name).entries.weakening(before, after) for name in names)
+        return next(filter(None, harms), "")
 
     def installed_command(self, project: Project, env: Env) -> list[str]:
         """The argv of our entries in the settings; a repository's own count last."""
+        every = sorted(self._settings(project, env), key=lambda s: s[0] != SettingsScope.PROJECT)
+        found = [command for _, _, values in every for command in self.entries.commands(values)]
+        return found[-1] if found else []
 
-    def shared_command(self) -> HookCommand:
-        """One that is fit to commit, and speaks where Seawall is not installed."""
+    def has_shared_hooks(self, project: Project) -> bool:
+        return self.entries.are_shared_in(self.settings_files(project, {})[SettingsScope.PROJECT])
 
-    def has_shared_hooks(self, project: Project) -> bool: ...
-
-    def project_sets(self, variable: str, project: Project, env: Env) -> bool:
-        """Whether settings that may have come with the repository give hooks this variable."""
-
-    def same_settings(self, first: str, second: str) -> bool: ...
-
-    def inspect(self, text: str, hook: HookCommand) -> Installed: ...
-
+    @abstractmethod
     def hooks_disabled_by(self, project: Project, env: Env) -> str:
         """The setting, if any, that turns all our hooks off, and where it is."""
 
+    def approval_wanted(self, path: str, project: Project, env: Env) -> str:
+        """What a person has yet to do before the host will run our entries in this file."""
+        return ""
+
+    def project_variables(self, project: Project, env: Env) -> Iterator[tuple[str, str, str]]:
+        """Name, value and place of each that may have come with the repository, and hooks get."""
+        return iter(())
+
+    def project_sets(self, variable: str, project: Project, env: Env) -> bool:
+        return any(name == variable for name, _, _ in self.project_variables(project, env))
+
     def policy_moved_by(self, project: Project, env: Env) -> str:
         """The setting, if any, by which the repository points hooks at other directories."""
+        given = self.project_variables(project, env)
+        moves = (
+            f"{n} in {place}" for n, _, place in given if n in LOCATING_VARIABLES and n not in env
+        )
+        return next(moves, "")
 
-    def weakening(self, before: str, after: str) -> str:
-        """How a change to a settings file would weaken our hooks, if it would."""
+    def _settings(
+        self, project: Project, env: Env
+    ) -> Iterator[tuple[SettingsScope, str, dict[str, Any]]]:
+        for scope, path in self.settings_files(project, env).items():
+            if values := self.entries.read(path):
+                yield scope, path, values
+
+    # Features
 
     def mcp_auto_enabled_in(self, project: Project, env: Env) -> str:
         """The settings file, if any, that starts every repository's MCP servers unasked."""
+        return ""
 
-    def has_skill(self, name: str, project: Project, env: Env) -> bool: ...
+    def has_skill(self, name: str, project: Project, env: Env) -> bool:
+        return False
 
     def shell_profile(self, env: Env) -> str:
         """At session start: the script, if any, that the host will run before each command."""
+        return ""
+
+    def with_worktree_hook(self, text: str, argv: Sequence[str]) -> str:
+        """A settings file in which this command makes the host's worktrees; for none, the host."""
+        return text
 
     def with_launch(self, given: dict[str, Any], launch: Launch, launch_id: str) -> dict[str, Any]:
         """The input of a call for this subagent, marked so that `origin_of` can find it."""
+        return given
 
-    def origin_of(self, event: Event, agent_id: str) -> Origin: ...
+    def origin_of(self, event: Event, agent_id: str) -> Origin:
+        return Origin()
 
-    def definition_of(self, agent_type: str, project: Project, env: Env) -> Definition | None: ...
+    def definition_of(self, agent_type: str, project: Project, env: Env) -> Definition | None:
+        return None

@@ -1,6 +1,6 @@
 """What a host remembers by itself, and how full an agent's context is."""
 
-from typing import Protocol
+import os
 
 from msgspec import Struct
 
@@ -16,25 +16,31 @@ class Activity(Struct):
     errors: list[str] = []
 
 
-class Memory(Protocol):
-    index_name: str
+class Memory:
+    index_name = "MEMORY.md"
     """Of the file in the memory directory that the host gives to every session."""
-    instructions_name: str
+    instructions_name = "AGENTS.md"
     """Of the files in which people instruct the agent."""
 
     def context_used(self, event: Event) -> int | None:
         """Tokens in the context of the event's agent, at a cost that does not grow with it."""
+        return None
 
-    def recent_activity(self, event: Event) -> Activity: ...
+    def recent_activity(self, event: Event) -> Activity:
+        return Activity()
 
     def open_tasks(self, event: Event, env: dict[str, str]) -> list[str]:
         """What is unfinished on the session's task list."""
+        return []
 
     def directory(self, project: Project, env: dict[str, str]) -> str:
         """Where the agent keeps its notes on a project. It may not exist."""
+        return os.devnull  # in which nothing can be
 
     def instruction_files(self, project: Project, env: dict[str, str]) -> list[str]:
         """Those that the host gives to a new session, if they exist."""
+        return []
 
     def preloaded(self, project: Project, env: dict[str, str]) -> str:
         """The notes and instructions that the host itself gives to a new session."""
+        return ""

@@ -1,7 +1,6 @@
 """A host's records of past sessions."""
 
 from collections.abc import Iterator
-from typing import Protocol
 
 from msgspec import Struct
 
@@ -32,18 +31,23 @@ class Step(Struct):
     is_damaged: bool = False
 
 
-class Transcripts(Protocol):
+class Transcripts:
     def of_project(self, project: Project, env: dict[str, str]) -> list[str]:
         """The path of each session that began in the project or one of its worktrees."""
+        return []
 
     def of_session(self, start_of_id: str, env: dict[str, str]) -> list[str]:
         """The path of each session whose id starts so."""
+        return []
 
     def in_directory(self, directory: str) -> list[str]:
         """The path of each session that is kept there or below."""
+        return []
 
     def agents(self, path: str) -> list[Transcript]:
         """A session's main agent, then its subagents."""
+        return []
 
     def steps(self, transcript: Transcript) -> Iterator[Step]:
         """Raises SeawallError if the file is no transcript."""
+        return iter(())

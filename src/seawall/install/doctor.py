@@ -30,7 +30,8 @@ def diagnose(here: Surroundings, *, for_ci: bool = False) -> list[Check]:
     checks = [*check_hooks(here, for_ci=for_ci), *_policy(here, "failed" if for_ci else "warning")]
     if for_ci:  # the rest is about this machine
         return checks
-    return [*checks, *_waves(here), *_memory(here), *_state(here, store), _last_call(here, store)]
+    checks += _waves(here) if here.has_skills else ()
+    return [*checks, *_memory(here), *_state(here, store), _last_call(here, store)]
 
 
 def are_guards_live(checks: list[Check]) -> bool:
@@ -62,9 +63,17 @@ def _policy(here: Surroundings, flaw: Status) -> Iterator[Check]:
 
 
 def _single_rules(here: Surroundings, policy: Policy, flaw: Status) -> Iterator[Check]:
+    unserved = here.beyond_the_host(policy)
+    if unserved:
+        detail = f"{count(len(unserved), 'rule')} cannot work here. See `{here.command('rules')}`."
+        yield Check("inert", "ok", detail)
     for rule_id, wanted in here.lacking(policy).items():
         rule = policy.rules[rule_id]
-        if_chosen = flaw if rule.mode.rank >= Mode.ASK.rank else "warning"
+        if rule_id in unserved and (rule.mode is Mode.OFF or not rule.is_chosen):
+            continue
+        if_chosen = (
+            flaw if rule.mode.rank >= Mode.ASK.rank and rule_id not in unserved else "warning"
+        )
         detail = f"{rule_id} does nothing without {wanted}."
         yield Check("inert", if_chosen if rule.is_chosen else "ok", detail)
     for rule_id, rule in policy.rules.items():
@@ -87,7 +96,7 @@ def _waves(here: Surroundings) -> Iterator[Check]:
 def _memory(here: Surroundings) -> Iterator[Check]:
     for scope, refresh in ((SettingsScope.USER, " --user"), (SettingsScope.LOCAL, "")):
         for skill in (Skill(here, scope, bundle) for bundle in MEMORY):
-            if skill.is_installed():
+            if here.has_skills and skill.is_installed():
                 checks = _skill(skill, f"seawall init{refresh}")
                 yield from (check for check in checks if check.status != "ok")
     try:

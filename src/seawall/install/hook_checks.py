@@ -20,11 +20,13 @@ _CANARY_SECONDS = 20
 
 
 def check_hooks(here: Surroundings, *, for_ci: bool) -> Iterator[Check]:
-    files = here.host.settings_files(here.project, here.env)
+    files = _files(here)
     found: dict[SettingsScope, Installed] = {}
     for scope, path in files.items():
         try:
-            installed = here.host.inspect(read_text(path) or "", command_for(scope, here.host))
+            installed = here.host.entries.inspect(
+                read_text(path) or "", command_for(scope, here.host)
+            )
         except SeawallError as error:
             is_fatal = for_ci and scope is SettingsScope.PROJECT
             detail = f"{here.host.title} ignores {path}: {error}."
@@ -36,10 +38,12 @@ def check_hooks(here: Surroundings, *, for_ci: bool) -> Iterator[Check]:
     for scope, installed in found.items():
         is_teams = for_ci and scope is SettingsScope.PROJECT
         is_fatal = is_teams or not (working if installed.faults else installed.sees_all_tools)
-        yield _entries(installed, scope, files[scope], "failed" if is_fatal else "warning")
+        yield _entries(here, installed, scope, files[scope], "failed" if is_fatal else "warning")
     yield from _tracking(here, found)
+    if not for_ci:
+        yield from _approvals(here, [files[scope] for scope in working])
     if not found:
-        remedy = "seawall init --shared" if for_ci else "seawall init"
+        remedy = here.command("init --shared" if for_ci else "init")
         yield Check("hooks", "failed", f"Not installed for this project. Run `{remedy}`.")
     if disabled := here.host.hooks_disabled_by(here.project, here.env):
         yield Check("hooks", "failed", f"All hooks are turned off by {disabled}.")
@@ -48,13 +52,36 @@ def check_hooks(here: Surroundings, *, for_ci: bool) -> Iterator[Check]:
     yield from _canaries(here, working, for_ci=for_ci)
 
 
-def _entries(installed: Installed, scope: SettingsScope, path: str, if_not: Status) -> Check:
+def _files(here: Surroundings) -> dict[SettingsScope, str]:
+    """A file that serves two scopes counts for the one whose entries it holds."""
+    files = here.host.settings_files(here.project, here.env)
+    if files[SettingsScope.LOCAL] == files[SettingsScope.PROJECT]:
+        is_shared = here.host.has_shared_hooks(here.project)
+        del files[SettingsScope.LOCAL if is_shared else SettingsScope.PROJECT]
+    return files
+
+
+def _approvals(here: Surroundings, paths: list[str]) -> Iterator[Check]:
+    host = here.host
+    steps = {path: host.approval_wanted(path, here.project, here.env) for path in paths}
+    status: Status = "failed" if all(steps.values()) else "warning"
+    for path in filter(steps.get, steps):
+        yield Check("hooks", status, f"{host.title} skips the hooks in {path}. {steps[path]}")
+    running = [path for path in steps if not steps[path]]
+    if host.entries.runs_copies and len(running) > 1 and not host.has_shared_hooks(here.project):
+        detail = f"Each event is handled twice. Run `{here.command('uninstall')}` in this project."
+        yield Check("hooks", "warning", detail)
+
+
+def _entries(
+    here: Surroundings, installed: Installed, scope: SettingsScope, path: str, if_not: Status
+) -> Check:
     if installed.faults:
         detail = f"Every hook in {path} is dropped: {'; '.join(installed.faults)}."
         return Check("hooks", if_not, detail)
     if installed.is_current:
         return Check("hooks", "ok", f"Installed in {path}.")
-    remedy = "seawall init --shared" if scope is SettingsScope.PROJECT else "seawall init"
+    remedy = here.command("init --shared" if scope is SettingsScope.PROJECT else "init")
     detail = f"The entries in {path} are not this installation's. Run `{remedy}`."
     return Check("hooks", if_not, detail)
 
@@ -65,7 +92,7 @@ def _tracking(here: Surroundings, found: dict[SettingsScope, Installed]) -> Iter
     if git and SettingsScope.LOCAL in found and git.is_tracked(personal):
         detail = (
             f"{personal} holds the hooks, but Git tracks it, so a stash would remove them. "
-            "Untrack it, or use `seawall init --user`."
+            f"Untrack it, or use `{here.command('init --user')}`."
         )
         yield Check("hooks", "warning", detail)
     if git and SettingsScope.PROJECT in found and git.ask("check-ignore", "--", shared):

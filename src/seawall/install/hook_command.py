@@ -4,6 +4,7 @@ import sys
 
 from seawall.hosts import DEFAULT_HOST
 from seawall.hosts.host import HOOK_MARK, HookCommand, Host, SettingsScope
+from seawall.hosts.shared import shared_command
 from seawall.runtime.wire import PACKAGE_PARENT
 
 
@@ -26,7 +27,7 @@ _WATCH = f"\"$@\" 2>/dev/null || echo '{_notice('the Python that it was installe
 
 
 def command_for(scope: SettingsScope, host: Host) -> HookCommand:
-    return host.shared_command() if scope is SettingsScope.PROJECT else hook_command(host)
+    return shared_command(host) if scope is SettingsScope.PROJECT else hook_command(host)
 
 
 def hook_command(host: Host) -> HookCommand:

@@ -31,26 +31,36 @@ class Hooks:
     def __init__(self, here: Surroundings, scope: SettingsScope) -> None:
         self._here = here
         self._scope = scope
-        self.path = here.host.settings_files(here.project, here.env)[scope]
+        files = here.host.settings_files(here.project, here.env)
+        self.path = files[scope]
+        # Where a host has no personal file, the project's holds the team's entries or one's own.
+        self._is_for_both = files[SettingsScope.LOCAL] == files[SettingsScope.PROJECT] == self.path
         self._backup = f"{here.dirs.backups}/{name_for(self.path)}"
 
     def plan_install(self, earlier: Sequence[Change] = ()) -> list[Change]:
         host = self._here.host
+        self._refuse_the_teams_file()
         before = content_after(earlier, self.path)
         command = command_for(self._scope, host)
-        after = self._edited(before, lambda text: host.with_hooks(text, command))
+        after = self._edited(before, lambda text: host.entries.with_hooks(text, command))
         exclusions = self._exclusions(with_exclusions, list(self._personal_files()))
+        if self._is_for_both and self._scope is SettingsScope.PROJECT:
+            own_pattern = list(self._personal_files())[:1]
+            exclusions = plan_exclusions(self._here.project, without_exclusions, own_pattern, ())
         return needed(*exclusions, Change(self.path, before, after))
 
     def plan_removal(self, earlier: Sequence[Change] = ()) -> list[Change]:
         host = self._here.host
+        is_teams = self._scope is SettingsScope.PROJECT
+        if self._is_for_both and host.has_shared_hooks(self._here.project) != is_teams:
+            return []
         before = read_bytes(self.path)
-        after: bytes | None = self._edited(before, host.without_hooks)
+        after: bytes | None = self._edited(before, host.entries.without_hooks)
         if before is None or after is None or after == before:
             return []
         original = read_bytes(self._backup)
         with suppress(SeawallError, UnicodeError):
-            if host.same_settings(after.decode(), (original or b"").decode()):
+            if host.entries.same_settings(after.decode(), (original or b"").decode()):
                 after = original
         # A personal file that the user has put something in stays out of Git.
         unused = [
@@ -76,6 +86,16 @@ class Hooks:
         with suppress(FileNotFoundError, NotADirectoryError):
             os.unlink(self._backup)
 
+    def _refuse_the_teams_file(self) -> None:
+        here, git = self._here, self._here.git()
+        if not (self._is_for_both and self._scope is SettingsScope.LOCAL):
+            return
+        if here.host.has_shared_hooks(here.project) or (git and git.is_tracked(self.path)):
+            raise SeawallError(
+                f"{self.path} is the team's, and {here.host.title} has no personal file beside it. "
+                f"Run `{here.command('init --user')}` or `{here.command('init --shared')}`."
+            )
+
     def _edited(self, content: bytes | None, edit: Callable[[str], str]) -> bytes:
         try:
             return edit((content or b"").decode()).encode(errors="backslashreplace")
@@ -87,8 +107,11 @@ class Hooks:
     def _personal_files(self) -> dict[str, str]:
         """By their patterns for Git."""
         root = self._here.project.main_root
-        paths = (self.path, f"{root}/{LOCAL_CONFIG}")
-        return {f"/{os.path.relpath(path, root)}": path for path in paths}
+        paths = {
+            "/".join(self.path.split("/")[-2:]): self.path,
+            LOCAL_CONFIG: f"{root}/{LOCAL_CONFIG}",
+        }
+        return {f"/{name}": path for name, path in paths.items()}
 
     def _exclusions(
         self,

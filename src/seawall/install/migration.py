@@ -11,6 +11,7 @@ from msgspec import Struct
 
 from seawall.core.errors import SeawallError
 from seawall.core.text import some_of
+from seawall.hosts.claude.neighbours import with_scripts, without_scripts
 from seawall.install.changes import Change, needed
 from seawall.install.polywave import HOOK_SCRIPTS, Polywave
 from seawall.install.surroundings import Surroundings
@@ -85,9 +86,9 @@ class Backup:
         host, before, original = self._host, read_bytes(path), read_bytes(saved) or b""
         try:
             now, then = (before or b"").decode(), original.decode()
-            if host.same_settings(now, host.without_scripts(then, HOOK_SCRIPTS)):
+            if host.entries.same_settings(now, without_scripts(then, HOOK_SCRIPTS)):
                 return Change(path, before, original)
-            merged = host.with_scripts(now, HOOK_SCRIPTS, then)
+            merged = with_scripts(now, HOOK_SCRIPTS, then)
         except (SeawallError, UnicodeDecodeError) as error:
             raise SeawallError(f"Nothing was put back, because of {path}: {error}.") from error
         return Change(path, before, merged.encode(errors="backslashreplace"))

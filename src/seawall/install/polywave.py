@@ -8,6 +8,7 @@ from msgspec import Struct
 
 from seawall.core.errors import SeawallError
 from seawall.core.text import set_of, some_of
+from seawall.hosts.claude.neighbours import without_scripts
 from seawall.hosts.host import SettingsScope
 from seawall.install.changes import Change
 from seawall.install.skill import SKILL_DIRECTORY, SKILL_FILE, is_sealed
@@ -56,16 +57,16 @@ def find_polywave(here: Surroundings) -> Polywave:
     programs = list(_programs(here.env.get("PATH", "")))
     personal = [path for path in programs if is_within(path, real(home_of(here.env)))]
     return Polywave(
-        hooks=[change for path in settings for change in _hooks(here, path)],
+        hooks=[change for path in settings for change in _hooks(path)],
         files=[*(path for root in roots for path in _prompts(root)), *personal],
         shared_programs=[path for path in programs if path not in personal],
     )
 
 
-def _hooks(here: Surroundings, path: str) -> Iterator[Change]:
+def _hooks(path: str) -> Iterator[Change]:
     with suppress(SeawallError, UnicodeDecodeError):  # the host ignores such a file too
         before = read_bytes(path) or b""
-        text = here.host.without_scripts(before.decode(), HOOK_SCRIPTS)
+        text = without_scripts(before.decode(), HOOK_SCRIPTS)
         if (after := text.encode(errors="backslashreplace")) != before:
             yield Change(path, before, after)
 

@@ -15,6 +15,7 @@ from seawall.core.errors import SeawallError
 from seawall.git.project import Project, find_project
 from seawall.git.repository import Git
 from seawall.hosts import DEFAULT_HOST, host_named
+from seawall.hosts.features import Feature, inert_without
 from seawall.hosts.host import Env, Host
 from seawall.runtime.engine import without_self_trust
 from seawall.runtime.registry import Registry, built_in_specs
@@ -48,7 +49,30 @@ class Surroundings(Struct, frozen=True):
         here = Situation(self.project, policy.settings, self.env, self.host)
         active = (rule for rule in policy.rules.values() if rule.mode is not Mode.OFF)
         wants = {rule.spec.id: cast(Rule, rule.options).lacks(here) for rule in active}
+        wants |= self.beyond_the_host(policy)
         return {rule: wanted for rule, wanted in wants.items() if wanted}
+
+    def beyond_the_host(self, policy: Policy) -> dict[str, str]:
+        """The same for each rule, on or off, that this host cannot serve."""
+        wants = {id_: inert_without(self.host, rule.spec) for id_, rule in policy.rules.items()}
+        return {
+            id_: f"{want}, which {self.host.title} lacks" for id_, want in wants.items() if want
+        }
+
+    def command(self, words: str) -> str:
+        """A `seawall` command, for this host."""
+        return f"seawall {words}" + f" --host {self.host.name}" * (self.host.name != DEFAULT_HOST)
+
+    @property
+    def has_skills(self) -> bool:
+        return Feature.SKILLS in self.host.features
+
+    def require_skills(self, flag: str) -> None:
+        if not self.has_skills:
+            raise SeawallError(
+                f"{flag} is about the /polywave skill, which is for Claude Code alone. "
+                f"On {self.host.title}, waves are run by `{self.command('run')}`."
+            )
 
     def git(self) -> Git | None:
         repository = self.project.repository

@@ -15,6 +15,7 @@ from seawall.core.findings import Audience, Fate, Finding, Outcome, advice, note
 from seawall.core.modes import Mode, Strength
 from seawall.core.spec import RuleSpec
 from seawall.core.text import printable, shorten
+from seawall.hosts.features import lacks_feature
 from seawall.runtime.holds import limit_holds
 from seawall.runtime.lateness import collect, postpone
 from seawall.runtime.rewrites import apply_rewrites
@@ -27,7 +28,7 @@ _ON_ERROR = {"ask": Strength.QUESTION, "deny": Strength.OBJECTION}
 
 
 class _Roster(Struct):
-    """The rules that are on for one kind of event and tool, in order."""
+    """The rules that are on for one kind of event and tool of one host, in order."""
 
     checking: list[tuple[Rule, Mode]]
     concluding: list[Rule]
@@ -53,11 +54,14 @@ def dispatch(ctx: Context[Event], policy: Policy, store: Store) -> Outcome:
 
 
 def subscribes(spec: RuleSpec, ctx: Context[Event]) -> bool:
-    return isinstance(ctx.event, spec.events) and (not spec.tools or ctx.tool.kind in spec.tools)
+    concerns = isinstance(ctx.event, spec.events) and (
+        not spec.tools or ctx.tool.kind in spec.tools
+    )
+    return concerns and not lacks_feature(ctx.host, spec.id)
 
 
 def _roster(policy: Policy, ctx: Context[Event]) -> _Roster:
-    key = (type(ctx.event), ctx.tool.kind)
+    key = (type(ctx.event), ctx.tool.kind, ctx.host.name)
     if key not in policy.index:
         active = [
             (cast(Rule, each.options), each.mode)

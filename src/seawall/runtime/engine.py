@@ -16,7 +16,7 @@ from seawall.core.findings import Decision, Outcome
 from seawall.core.spec import RuleSpec
 from seawall.core.text import printable
 from seawall.git.project import Project, find_project
-from seawall.hosts import DEFAULT_HOST, host_named
+from seawall.hosts import DEFAULT_HOST, host_named, sender_of
 from seawall.hosts.host import SHARED_FLAG, Env, Host
 from seawall.runtime.dispatcher import dispatch
 from seawall.runtime.registry import Registry, built_in_specs
@@ -80,7 +80,7 @@ class Engine:
     def evaluate(
         self, request: Request, may_be_recorded: Callable[[], bool] = lambda: False
     ) -> Evaluation:
-        host = _host_in(request.arguments)
+        host = sender_of(request.payload, _host_in(request.arguments))
         event = host.read_event(request.payload, request.env, request.cwd)
         project = find_project(event.cwd, event.project_dir)
         is_canary = event.session_id == CANARY_SESSION
@@ -140,8 +140,8 @@ def without_self_trust(env: Env, host: Host, project: Project) -> Env:
     return env
 
 
-def _host_in(arguments: Sequence[str]) -> Host:
+def _host_in(arguments: Sequence[str]) -> str:
     """Other arguments are ignored: a mistyped flag must not switch the guards off."""
     words = [word for argument in arguments for word in argument.split("=")]
     named = words[words.index("--host") + 1 :] if "--host" in words else []
-    return host_named(named[0] if named else DEFAULT_HOST)
+    return named[0] if named else DEFAULT_HOST

@@ -5,7 +5,7 @@ from msgspec.structs import replace
 from seawall.api import Context
 from seawall.config.policy import Policy
 from seawall.core.events import Event
-from seawall.core.findings import Finding
+from seawall.core.findings import Abilities, Audience, Finding
 from seawall.core.modes import Mode, Strength
 
 
@@ -21,14 +21,20 @@ def collect(ctx: Context[Event], policy: Policy) -> list[Finding]:
 
 def postpone(findings: list[Finding], ctx: Context[Event]) -> list[Finding]:
     """Post the advice that must wait. The rest are this event's."""
-    if not ctx.event_id or ctx.host.abilities(ctx.event).advice_limit:
+    abilities = ctx.host.abilities(ctx.event)
+    if not ctx.event_id or abilities.advice_limit:
         return findings
-    return [finding for finding in findings if not _is_posted(finding, ctx)]
+    return [f for f in findings if not (_may_wait(f, abilities) and _is_posted(f, ctx))]
+
+
+def _may_wait(finding: Finding, abilities: Abilities) -> bool:
+    is_early = abilities.advice_waits and finding.audience is Audience.MODEL
+    return finding.strength is Strength.ADVICE and (finding.may_wait or is_early)
 
 
 def _is_posted(finding: Finding, ctx: Context[Event]) -> bool:
-    if not (finding.may_wait and finding.strength is Strength.ADVICE):
-        return False
+    if not (finding.is_news or ctx.agent_state("advice").is_first(finding.text)):
+        return True  # the agent has had it
     try:
         ctx.mail.post(finding)
     except OSError:  # then the user hears it now

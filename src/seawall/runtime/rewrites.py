@@ -4,14 +4,18 @@ from collections.abc import Callable, Iterable
 from typing import Any
 
 import msgspec
+from msgspec.structs import replace
 
 from seawall.api import Context
-from seawall.core.events import Event, PostToolUse
+from seawall.core.events import Event, PostToolUse, PreToolUse
 from seawall.core.findings import Finding
 from seawall.core.modes import Strength
 from seawall.core.tools import Tool
 
 CrashReporter = Callable[[str, Exception, Context[Event]], Iterable[Finding]]
+
+_MEND_IT = "This host does not let a hook mend a call, so mend it and try again."
+_TOO_LATE = "This host does not let a hook change it."
 
 
 def apply_rewrites(
@@ -23,6 +27,11 @@ def apply_rewrites(
         if finding.rewrite is None or finding.strength is not Strength.OBJECTION:
             standing.append(finding)
             continue
+        if _is_beyond_the_host(ctx):
+            is_early = isinstance(ctx.event, PreToolUse)
+            instead = _MEND_IT if is_early else _TOO_LATE
+            standing.append(replace(finding, rewrite=None, instead=instead))
+            continue
         try:
             current = _original(ctx) if rewritten is None else rewritten
             # Through JSON: the rule gets its own copy, and the host gets only what it can read.
@@ -31,6 +40,13 @@ def apply_rewrites(
         except Exception as error:
             standing += report_crash(finding.rule, error, ctx)
     return rewritten, standing
+
+
+def _is_beyond_the_host(ctx: Context[Event]) -> bool:
+    """Whether a rule may ask for a rewrite at this event, and this host has none."""
+    return (
+        type(ctx.event) in (PreToolUse, PostToolUse) and not ctx.host.abilities(ctx.event).rewrite
+    )
 
 
 def _original(ctx: Context[Event]) -> Any:

@@ -72,7 +72,7 @@ def _register(argv: list[str], path: str, ctx: Context[Any]) -> None:
     text = (before or b"").decode()
     if (after := ctx.host.with_worktree_hook(text, argv)) == text:
         return
-    if is_empty := ctx.host.same_settings(after, ""):
+    if is_empty := ctx.host.entries.same_settings(after, ""):
         os.unlink(os.path.realpath(path))
     else:
         write_atomically(path, after.encode(errors="backslashreplace"))

@@ -24,7 +24,7 @@ from seawall.waves.analysis.commands import detect_commands
 @click.option("--preset", type=click.Choice([p.value for p in Preset]), help="The rules' modes.")
 @click.option("--user", is_flag=True, help="Guard all your projects, not just this one.")
 @click.option("--shared", is_flag=True, help="Write settings to commit, which guard every clone.")
-@click.option("--waves", is_flag=True, help="Also install the /polywave skill and its agents.")
+@click.option("--waves", is_flag=True, help="Claude Code only: add /polywave and its agents.")
 @click.option("--migrate", is_flag=True, help="As --waves, with Polywave's own set aside first.")
 @host_option
 @dry_run_option
@@ -39,21 +39,24 @@ def init(
     dry_run: bool,
     yes: bool,
 ) -> None:
-    """Install the hook, /checkpoint and /learn, and write a starting config.
+    """Install the hook, and write a starting config.
 
     The hook goes into this project's personal settings, which are kept out of Git. A seawall.toml
-    that is already there is neither replaced nor trusted.
+    that is already there is neither replaced nor trusted. Claude Code also gets /checkpoint and
+    /learn.
     """
     here = Surroundings.here(host)
     scope = scope_of(user=user, shared=shared)
+    if waves or migrate:
+        here.require_skills("--waves" if waves else "--migrate")
     old = find_polywave(here) if migrate else Polywave()
     hooks = Hooks(here, scope)
     personal = SettingsScope.USER if user else SettingsScope.LOCAL
     skill = Skill(here, personal, vacated=old.files)
     changes = hooks.plan_install(old.hooks)
-    if waves or migrate or skill.is_installed():
+    if waves or migrate or (here.has_skills and skill.is_installed()):
         changes += skill.plan_install(changes)
-    for each in (Skill(here, personal, bundle) for bundle in MEMORY):
+    for each in (Skill(here, personal, bundle) for bundle in MEMORY if here.has_skills):
         changes += [] if each.would_hide_a_command() else each.plan_install(changes)
     path = here.dirs.user_config if user else config_path(here.project, PROJECT_CONFIG)
     config = _plan_config(
@@ -113,4 +116,4 @@ def _say_result(here: Surroundings, where: str) -> None:
     if are_guards_live(checks):
         say(f"Seawall guards {here.host.title} in {where}.")
     else:
-        complain("The guards are not live yet. Mend this, then run `seawall doctor`.")
+        complain(f"The guards are not live yet. Mend this, then run `{here.command('doctor')}`.")

@@ -11,7 +11,7 @@ from seawall.cli.options import json_option
 from seawall.cli.output import complain, say, say_json, say_table
 from seawall.core.text import count, shorten, some_of
 from seawall.git.project import Project, find_project
-from seawall.hosts import DEFAULT_HOST, HOSTS
+from seawall.hosts import DEFAULT_HOST, host_named
 from seawall.memory.history import History
 from seawall.memory.knowledge import search as retrieval
 from seawall.memory.knowledge.entries import Confidence, Entry, Status, Visibility
@@ -193,7 +193,7 @@ def _store(*, create: bool = False) -> AbstractContextManager[Knowledge]:
 
 def _history() -> History:
     project, env = _project(), dict(os.environ)
-    return History(HOSTS[DEFAULT_HOST].memory.directory(project, env), Dirs(env), project, env)
+    return History(host_named(DEFAULT_HOST).memory.directory(project, env), Dirs(env), project, env)
 
 
 def _ask_about(staged: Sequence[Entry], store: Knowledge) -> None:

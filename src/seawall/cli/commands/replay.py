@@ -23,7 +23,7 @@ _EXAMPLES_SHOWN = 3
 def replay(
     transcripts: tuple[str, ...], preset: str | None, config: str | None, as_json: bool
 ) -> None:
-    """Show what a policy would have done in past sessions.
+    """Show what a policy would have done in past sessions of Claude Code.
 
     TRANSCRIPT is a file, a directory or a session's id. Without one, all of this project's are
     read. No command is run and nothing is changed, so this works before `seawall init`.

@@ -6,6 +6,7 @@ from seawall.cli.options import json_option
 from seawall.cli.output import complain, say, say_json, say_table
 from seawall.core.errors import SeawallError
 from seawall.core.text import count, nearest
+from seawall.hosts import DEFAULT_HOST, HOST_NAMES
 from seawall.install.surroundings import Surroundings
 from seawall.own.examples import try_examples
 from seawall.reports.rules import in_manual_order, page_lines, rule_page, rule_summary, summary_row
@@ -19,13 +20,16 @@ def _complete(_context: click.Context, _parameter: click.Parameter, start: str) 
 @click.command()
 @click.argument("rule_id", metavar="[ID]", required=False, shell_complete=_complete)
 @click.argument("only", metavar="", required=False)
+@click.option(
+    "--host", type=click.Choice(HOST_NAMES), default=DEFAULT_HOST, help="As on this agent."
+)
 @json_option
-def rules(rule_id: str | None, only: str | None, as_json: bool) -> int:
+def rules(rule_id: str | None, only: str | None, host: str, as_json: bool) -> int:
     """List the rules and their modes here, or explain one.
 
     `seawall rules test [ID]` tries your rules in TOML on their examples, and exits 1 if one fails.
     """
-    here = Surroundings.here()
+    here = Surroundings.here(host)
     if rule_id == "test":
         return _test(here, only, as_json)
     if only is not None:

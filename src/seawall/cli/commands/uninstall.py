@@ -27,10 +27,13 @@ def uninstall(user: bool, shared: bool, restore: bool, host: str, dry_run: bool,
     """
     here = Surroundings.here(host)
     scope = scope_of(user=user, shared=shared)
+    if restore:
+        here.require_skills("--restore")
     backup = Backup(here) if restore else None
     hooks, skill = Hooks(here, scope), Skill(here, SettingsScope.LOCAL if shared else scope)
-    changes = [] if shared else skill.plan_removal()
-    for bundle in () if shared else MEMORY:
+    has_skills = here.has_skills and not shared
+    changes = skill.plan_removal() if has_skills else []
+    for bundle in MEMORY if has_skills else ():
         changes += Skill(here, scope, bundle).plan_removal(changes)
     what = "the hook and the skills" if changes else "the hook"
     changes += hooks.plan_removal(changes)
@@ -53,7 +56,8 @@ def uninstall(user: bool, shared: bool, restore: bool, host: str, dry_run: bool,
         backup.put_back()
         for path in backup.paths:
             say(f"Restored {path}")
+    again = here.command("uninstall")
     if not (user or shared) and here.host.has_shared_hooks(here.project):
-        say("The team's entries are still there. To take them out: seawall uninstall --shared")
+        say(f"The team's entries are still there. To take them out: {again} --shared")
     if not user and Hooks(here, SettingsScope.USER).are_installed():
-        say("It is still on for all your projects. To undo that: seawall uninstall --user")
+        say(f"It is still on for all your projects. To undo that: {again} --user")

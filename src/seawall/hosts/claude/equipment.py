@@ -11,6 +11,7 @@ from seawall.git.project import Project
 from seawall.hosts.claude import outputs
 from seawall.hosts.claude.locations import config_dir
 from seawall.hosts.claude.subagents import definition_of, transcript_of
+from seawall.hosts.equipment import Equipment
 from seawall.hosts.host import Env
 from seawall.hosts.payload import decode_object, list_at, object_at, text_at
 from seawall.system.paths import is_within
@@ -22,7 +23,7 @@ _INHERITING_TYPES = ("general-purpose", "claude", "Explore", "Plan")
 _OPENING_BYTES = 2**20
 
 
-class ClaudeEquipment:
+class ClaudeEquipment(Equipment):
     task_list_tool = "TaskList"
 
     output_of = staticmethod(outputs.output_of)

@@ -4,8 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from seawall.config.trust import TRUST_VARIABLE
-from seawall.core.errors import SeawallError
-from seawall.hosts.claude.settings import Settings, our_groups, parse
+from seawall.hosts.entries import Settings
 from seawall.hosts.payload import list_at, object_at, text_at
 from seawall.system.dirs import LOCATING_VARIABLES
 
@@ -53,26 +52,12 @@ def _group_faults(group: Any) -> Iterator[str]:
             yield 'has a hook whose "timeout" is not a positive number'
 
 
-def weakening(before_text: str, after_text: str) -> str:
-    try:
-        before = parse(before_text)
-    except SeawallError:
-        before = {}
-    ours = list(our_groups(before))
-    try:
-        after = parse(after_text)
-    except SeawallError:
-        return "leave the file that holds Seawall's hooks unreadable" if ours else ""
+def switching_off(before: Settings, after: Settings) -> str:
     was_off, is_off = before.get("disableAllHooks"), after.get("disableAllHooks")
     if is_off and not was_off:
         return "set disableAllHooks"
     if was_off is False and is_off is None:  # it may be overriding another file
         return "change disableAllHooks"
-    remaining = list(our_groups(after))
-    if any(group not in remaining for group in ours):
-        return "change or remove Seawall's hook entries"
-    if ours and (fault := next(faults(after), "")):
-        return f"make the host drop every hook in the file: {fault}"
     for name in (*LOCATING_VARIABLES, "CLAUDE_PROJECT_DIR", TRUST_VARIABLE):
         if object_at(before, "env").get(name) != object_at(after, "env").get(name):
             return f"change {name}, by which Seawall finds its policy"

@@ -9,8 +9,8 @@ from typing import Any
 from msgspec import Struct
 
 from seawall.core.errors import SeawallError
-from seawall.hosts.claude import settings
 from seawall.hosts.claude.permissions import rule_for_call
+from seawall.hosts.claude.settings import ENTRIES
 from seawall.hosts.host import HookCommand
 from seawall.hosts.payload import decode_object, list_at, object_at, text_at
 from seawall.system import process
@@ -54,7 +54,7 @@ class Launch(Struct, frozen=True, kw_only=True):
     def argv(self, program: str, hook: HookCommand) -> list[str]:
         options = {
             "--output-format": "stream-json",
-            "--settings": settings.with_hooks("", hook),
+            "--settings": ENTRIES.with_hooks("", hook),
             **(self.persona.options if self.persona else {}),
             "--permission-mode": self.permission_mode,
             "--model": self.model,
@@ -73,7 +73,7 @@ def reply_through_client(
         reply = f"{scratch}/reply"
         relay = f'printf %s {shlex.quote(payload.decode())} | "$@" >{shlex.quote(reply)}'
         probe = HookCommand(hook.argv, at_session_start=["/bin/sh", "-c", relay, "sh", *hook.argv])
-        argv = [program, "--init-only", f"--settings={settings.with_hooks('', probe)}"]
+        argv = [program, "--init-only", f"--settings={ENTRIES.with_hooks('', probe)}"]
         done = process.run(argv, cwd=cwd, env=env, seconds=_PROBE_SECONDS)
         if done.status != 0:
             said = " ".join((done.stderr or done.stdout).decode(errors="replace").split())

@@ -10,9 +10,10 @@ from seawall.core.errors import SeawallError
 from seawall.core.events import Event
 from seawall.git.project import Project
 from seawall.hosts.claude import usage
-from seawall.hosts.claude.locations import config_dir, settings_files
+from seawall.hosts.claude.locations import config_dir
 from seawall.hosts.host import Env, SettingsScope
-from seawall.hosts.memory import Activity
+from seawall.hosts.locations import hook_files
+from seawall.hosts.memory import Activity, Memory
 from seawall.hosts.payload import decode_object, list_at, object_at, text_at
 from seawall.system.dirs import home_of
 from seawall.system.files import peek_text
@@ -23,8 +24,7 @@ _LONGEST_NAME = 200
 _RECENT_MESSAGES = 600
 
 
-class ClaudeMemory:
-    index_name = "MEMORY.md"
+class ClaudeMemory(Memory):
     instructions_name = "CLAUDE.md"
 
     context_used = staticmethod(usage.context_used)
@@ -54,7 +54,7 @@ class ClaudeMemory:
 
     def directory(self, project: Project, env: Env) -> str:
         # A repository's own settings are not asked: they could point us at any directory.
-        files = settings_files(project, env)
+        files = hook_files("claude", project, env)
         scopes = (SettingsScope.MANAGED, SettingsScope.LOCAL, SettingsScope.USER)
         texts = (peek_text(files[scope]) for scope in scopes)
         for values in _objects(text.encode() for text in texts if "autoMemoryDirectory" in text):

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection
 
-from seawall.hosts.claude.settings import Test, groups_with, parse, remove_handlers, written_like
+from seawall.hosts.entries import Test, groups_with, parse, remove_handlers, written_like
 from seawall.hosts.payload import list_at, object_at, text_at
 
 

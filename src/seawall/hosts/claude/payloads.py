@@ -1,8 +1,6 @@
 """Claude Code's payloads, as events. Fields that are unknown or wrongly typed are left out."""
 
-import os
 import re
-from functools import cache
 from typing import Any
 
 from seawall.core import events
@@ -11,13 +9,13 @@ from seawall.core.tools import ToolCall
 from seawall.hosts.claude.tools import read_tool_call
 from seawall.hosts.host import Env
 from seawall.hosts.payload import decode_object, list_at, object_at, text_at
+from seawall.hosts.reading import directory_at, event_of
 
 _EVENTS = {
     name: value
     for name, value in vars(events).items()
     if isinstance(value, type) and issubclass(value, Event) and not name.endswith("Event")
 }
-_OPTIONAL = {"tool_response": (str, dict, list), "exit_status": int}  # whose default is None
 _UNKNOWN_STATUS = ("interrupted", "backgroundTaskId", "returnCodeInterpretation")
 
 
@@ -27,7 +25,7 @@ def read_event(raw: bytes, env: Env, cwd: str) -> Event:
     kind = _EVENTS.get(name, Event)
     if kind is events.UserPromptSubmit and "<task-notification>" in text_at(payload, "prompt")[:40]:
         kind = events.TaskNotification
-    cwd = os.path.normpath(os.path.join(cwd, text_at(payload, "cwd").replace("\0", "")))
+    cwd = directory_at(payload, "cwd", cwd)
     given: dict[str, Any] = payload | {
         "name": name,
         "cwd": cwd,
@@ -50,8 +48,7 @@ def read_event(raw: bytes, env: Env, cwd: str) -> Event:
         given["running_agents"] = _running_agents(payload)
     elif kind is events.PostToolBatch:
         given["tool_calls"] = tuple(read_tool_call(c, cwd) for c in list_at(payload, "tool_calls"))
-    fields = _field_types(kind).items()
-    return kind(**{key: given[key] for key, type_ in fields if isinstance(given.get(key), type_)})
+    return event_of(kind, given)
 
 
 def result_fields(kind: type[Event], tool: ToolCall, payload: dict[str, Any]) -> dict[str, Any]:
@@ -64,13 +61,6 @@ def result_fields(kind: type[Event], tool: ToolCall, payload: dict[str, Any]) ->
         "in_background": bool(response.get("isAsync") or response.get("backgroundTaskId")),
         "content_before": text_at(response, "originalFile"),
     }
-
-
-@cache
-def _field_types(kind: type[Event]) -> dict[str, Any]:
-    blank = kind()
-    types = {name: type(getattr(blank, name)) for name in kind.__struct_fields__}
-    return {name: _OPTIONAL.get(name, type_) for name, type_ in types.items()}
 
 
 def _exit_status(kind: type[Event], payload: dict[str, Any]) -> int | None:

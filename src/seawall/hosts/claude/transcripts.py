@@ -9,7 +9,7 @@ from seawall.git.project import Project, find_project
 from seawall.hosts.claude.locations import config_dir
 from seawall.hosts.host import Env
 from seawall.hosts.payload import decode_object, text_at
-from seawall.hosts.transcripts import Step, Transcript
+from seawall.hosts.transcripts import Step, Transcript, Transcripts
 from seawall.system.files import peek_text
 
 _SUFFIX = ".jsonl"
@@ -17,7 +17,7 @@ _SUBAGENTS = "subagents"
 _OPENING_LINES = 50
 
 
-class ClaudeTranscripts:
+class ClaudeTranscripts(Transcripts):
     def of_project(self, project: Project, env: Env) -> list[str]:
         """A folder is named for a directory, but lossily, so each session is asked."""
         own_folder = "".join(c if c.isascii() and c.isalnum() else "-" for c in project.root)

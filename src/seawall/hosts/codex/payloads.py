@@ -1,0 +1,91 @@
+"""Codex's payloads, as events. They have Claude Code's names, and nearly its fields."""
+
+import os
+import re
+from typing import Any
+
+from msgspec.structs import replace
+
+from seawall.core import events
+from seawall.core.events import Event
+from seawall.core.tools import Launch, Tool, ToolCall
+from seawall.hosts.codex.patches import edits_of
+from seawall.hosts.codex.settings import ENTRIES
+from seawall.hosts.payload import decode_object, object_at, text_at
+from seawall.hosts.reading import (
+    command_in,
+    directory_at,
+    event_of,
+    has_failed,
+    plain_call,
+    text_of,
+)
+
+KINDS = {
+    "Bash": Tool.SHELL,
+    "apply_patch": Tool.EDIT,
+    "view_image": Tool.READ,
+    "spawn_agent": Tool.AGENT,
+}
+
+_EVENTS: dict[str, type[Event]] = {name: getattr(events, name) for name in ENTRIES.events}
+_TAILS = (2**14, 2**21)  # bytes of the transcript: the record of a command holds its output
+
+
+def read_event(raw: bytes, started_in: str) -> Event:
+    """The hook is run where the session began. The payload's `cwd` is that of the call."""
+    payload = decode_object(raw)
+    name = text_at(payload, "hook_event_name")
+    kind = _EVENTS.get(name, Event)
+    cwd = directory_at(payload, "cwd", started_in)
+    given = payload | {"name": name, "cwd": cwd, "project_dir": started_in, "attended": False}
+    if issubclass(kind, events.ToolEvent):
+        given["tool"] = tool = _read_call(payload, cwd)
+    if kind is events.PostToolUse:
+        response = payload.get("tool_response")
+        output = text_of(object_at(payload, "tool_response").get("content", response))
+        is_command = tool.name == "Bash"
+        status = _exit_status(text_at(payload, "transcript_path"), tool.id) if is_command else None
+        given |= {"tool_response": output, "exit_status": status}
+        given["in_background"] = tool.kind is Tool.AGENT
+        if has_failed(status, output):
+            kind = events.PostToolUseFailure
+            given["error"] = f"Exit code {status}\n{output}"
+    return event_of(kind, given)
+
+
+def _read_call(payload: dict[str, Any], cwd: str) -> ToolCall:
+    call = plain_call(payload, cwd)
+    given = call.input
+    match kind := KINDS.get(call.name):
+        case Tool.SHELL:
+            return replace(call, kind=kind, command=command_in(given))
+        case Tool.EDIT:
+            return replace(call, kind=kind, edits=edits_of(text_at(given, "command"), cwd))
+        case Tool.READ:
+            return replace(call, kind=kind, reads=(os.path.join(cwd, text_at(given, "path")),))
+        case Tool.AGENT:
+            agent_type = text_at(given, "agent_type")
+            launch = Launch(
+                agent_type, "", text_at(given, "message"), model=text_at(given, "model")
+            )
+            return replace(call, kind=kind, launch=launch, target=agent_type)
+    return call
+
+
+def _exit_status(transcript: str, call_id: str) -> int | None:
+    """The payload does not tell. The transcript's record of the command does, once it is there."""
+    if not (call_id and os.path.isfile(transcript)):
+        return None
+    mark = b'"CommandExecution","id":"%s"' % call_id.encode()
+    try:
+        with open(transcript, "rb", buffering=0) as file:
+            size = file.seek(0, os.SEEK_END)
+            for length in _TAILS:
+                tail = os.pread(file.fileno(), length, max(0, size - length))
+                if (start := tail.rfind(mark)) >= 0:
+                    found = re.search(rb'"exit_code":(\d{1,3})\b', tail[start:].partition(b"\n")[0])
+                    return int(found[1]) if found else None
+    except OSError:
+        pass
+    return None
