@@ -9,6 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from seawall.hosts import DEFAULT_HOST, host_named
+from seawall.hosts.shared import shared_command
 from seawall.runtime.engine import Request
 from tests.own.support import trusted
 from tests.support import Reply
@@ -24,7 +25,7 @@ slow = pytest.mark.slow
 
 def write_entries(sandbox):
     host = host_named(DEFAULT_HOST)
-    sandbox.write(SHARED, host.with_hooks("", host.shared_command()))
+    sandbox.write(SHARED, host.entries.with_hooks("", shared_command(host)))
 
 
 def fire(sandbox, payload, env=None):
