@@ -106,8 +106,10 @@ class Server:
                 if now - asked_at < max(pause, _POLL_SECONDS):
                     continue
                 asked_at = now
-                pulse, is_held = await self._pulse_of(handle, pulse)
-                follower.hear(pulse, is_held=is_held)
+                is_held = False
+                if pending := await self._pending(handle):
+                    pulse, is_held = pending
+                    follower.hear(pulse, is_held=is_held)
                 if is_held:
                     waiting_since = now
                 elif now - waiting_since > self._patience:
@@ -138,13 +140,14 @@ class Server:
             with suppress(ServerLostError):
                 return await self._patiently(handle.result)
 
-    async def _pulse_of(self, handle: _Handle, last: Pulse) -> tuple[Pulse, bool]:
+    async def _pending(self, handle: _Handle) -> tuple[Pulse, bool] | None:
+        """The activity's last heartbeat and whether a worker has it, until it returns."""
         description = await self._patiently(lambda: handle.describe(rpc_timeout=_RPC_TIMEOUT))
         for activity in description.raw_description.pending_activities:
             is_held = activity.state != PendingActivityState.PENDING_ACTIVITY_STATE_SCHEDULED
             details = await self._client.data_converter.decode(activity.heartbeat_details.payloads)
-            return parsed(details[0], Pulse) if details else last, is_held
-        return last, False
+            return parsed(details[0], Pulse) if details else Pulse(), is_held
+        return None
 
     async def _returned(self, handle: _Handle) -> Outcome | None:
         """What the activity returned, if the last worker left before it ended the workflow."""
