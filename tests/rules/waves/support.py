@@ -46,7 +46,7 @@ class Orchestrator(Member):
         super().__init__(Guard(sandbox), sandbox.project, transcript_path=str(self.transcript))
         self.crew = Crew(sandbox)
         host = host_named("claude")
-        sandbox.write(sandbox.settings, host.with_hooks("", hook_command(host)))
+        sandbox.write(sandbox.settings, host.entries.with_hooks("", hook_command(host)))
 
     def prepare(self, *waves, **keys):
         self.crew.plan(*waves, **keys).prepare()
