@@ -14,6 +14,7 @@ from seawall.config.layer import parse_layer
 from seawall.config.policy import resolve
 from seawall.config.sources import TEAM_SOURCES
 from seawall.runtime.registry import built_in_specs
+from seawall.store.store import Store
 from tests.own.support import surroundings, trust, trusted
 from tests.support import Guard
 
@@ -80,6 +81,14 @@ def test_a_pause_leaves_a_locked_rule_on(guard):
     guard.sandbox.write("seawall.toml", LOCKED)
     guard.sandbox.seawall("pause")
     assert (guard.verdict(COMMIT), guard.verdict("git reset --hard")) == ("deny", "pass")
+
+
+def test_an_exception_from_a_locked_rule_does_not_last(guard):
+    guard.sandbox.write("seawall.toml", LOCKED)
+    waivers = Store(guard.sandbox.dirs).waivers
+    waivers.allow(guard.bash(COMMIT).notice.partition("allow-once ")[2].split()[0], once=False)
+    assert [guard.verdict(COMMIT), guard.verdict(COMMIT)] == ["pass", "deny"]
+    assert waivers.lasting() == []
 
 
 def test_a_person_cannot_redefine_the_teams_rule(guard):

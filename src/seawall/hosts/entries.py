@@ -9,6 +9,7 @@ from functools import lru_cache
 from typing import Any
 
 from seawall.core.errors import SeawallError
+from seawall.hosts.hint import without_hint
 from seawall.hosts.host import HOOK_MARK, SHARED_FLAG, HookCommand, Installed
 from seawall.hosts.payload import decode_object, list_at, object_at, text_at
 from seawall.system.files import Stamp, peek_text, stamp
@@ -93,7 +94,8 @@ class Entries:
 
     def are_current(self, settings: Settings, hook: HookCommand) -> bool:
         found = sorted(self.lasting_groups(settings), key=lambda pair: pair[0])
-        return found == [(event, self.group(event, hook)) for event in sorted(self.events)]
+        wanted = [(event, self.group(event, hook)) for event in sorted(self.events)]
+        return without_hint(found) == without_hint(wanted)
 
     def are_shared_in(self, path: str) -> bool:
         return bool(version := stamp(path)) and _are_shared(self, path, version)

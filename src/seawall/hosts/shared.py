@@ -1,18 +1,15 @@
 """The hook entries that a team commits. They name no path of any machine.
 
-They are shell, because they must speak where Seawall is not installed. A changed text makes every
-team's entries stale, so change them only for a good reason.
+They are shell, because they must speak where Seawall is not installed. Teams keep them across
+releases: apart from the hint, a text that is changed here must go on being accepted as current.
 """
 
 from seawall.core.events import PreToolUse
 from seawall.core.findings import Decision, Outcome
 from seawall.hosts import DEFAULT_HOST
+from seawall.hosts.hint import install_hint
 from seawall.hosts.host import HOOK_MARK, SHARED_FLAG, HookCommand, Host
 
-_INSTALL = (
-    "Run pipx install git+URL, with the URL of the Seawall repository, or pipx install . in a "
-    "clone of it. Then check with: seawall doctor"
-)
 # A person's own entries have a full path, so they need no `seawall` on PATH.
 _PERSONAL = {
     "claude": (
@@ -27,10 +24,8 @@ _IF_REQUIRED = (
     "sed '/^[[:space:]]*\\[/,$d' \"$(git rev-parse --show-toplevel || pwd)/seawall.toml\" "
     "| tr -d ' \\t\\42\\47' | grep -q '^[^#a-z]*required=true'"
 )
-_REFUSAL = (
-    f"This project requires Seawall, which is not installed. Stop and tell the user: {_INSTALL}"
-)
-_NOTICE = f'{{"systemMessage":"This project uses Seawall, which is not installed. {_INSTALL}"}}'
+_REFUSAL = "This project requires Seawall, which is not installed. Stop and tell the user."
+_NOTICE = "This project uses Seawall, which is not installed."
 _DRAIN = "cat >/dev/null"
 
 
@@ -39,12 +34,14 @@ def shared_command(host: Host) -> HookCommand:
     flags = SHARED_FLAG if host.name == DEFAULT_HOST else f"{SHARED_FLAG} --host {host.name}"
     run = f'PATH="$PATH:$HOME/.local/bin"; seawall hook {flags} 2>/dev/null && exit; '
     unless_personal = f"{_PERSONAL[host.name]} && exit; "
-    denial = Outcome(decision=Decision.DENY, reason=_REFUSAL)
+    hint = install_hint()
+    notice = f'{{"systemMessage":"{_NOTICE} {hint}"}}'
+    denial = Outcome(decision=Decision.DENY, reason=f"{_REFUSAL} {hint}")
     refusal = host.write_reply(PreToolUse(name="PreToolUse"), denial).decode()
     scripts = (
         f"{run}{_DRAIN}",
         f"{run}exec 2>/dev/null; case $(cat) in *'\"compact\"'*) exit;; esac; "
-        f"{unless_personal}echo '{_NOTICE}'",
+        f"{unless_personal}echo '{notice}'",
         f"{run}exec 2>/dev/null; {_DRAIN}; {unless_personal}"
         f"if {_IF_REQUIRED}; then echo '{refusal}'; fi",
     )

@@ -1,0 +1,52 @@
+"""Entries that a team has committed stay good, whichever release wrote them."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+from seawall.hosts import DEFAULT_HOST, host_named
+from seawall.hosts.hint import hint_for
+from seawall.hosts.host import SettingsScope
+from seawall.install.hook_command import command_for
+
+# As `init --shared` first wrote it. It is in users' repositories, so never regenerate it.
+FIRST = (Path(__file__).parent.parent / "data/shared-settings-1.json").read_text()
+HINT = "run pipx install . in a clone of Seawall"
+
+
+@pytest.mark.parametrize(
+    ("hint", "is_current"),
+    [
+        (HINT, True),
+        ("uv tool install git+https://git.example.com/tools/seawall@v1.2", True),
+        ("x'; touch owned; echo '", False),
+        ("$(touch owned)", False),
+    ],
+)
+def test_they_are_current_and_left_alone_with_any_hint_that_is_only_words(hint, is_current):
+    assert HINT in FIRST
+    host, text = host_named(DEFAULT_HOST), FIRST.replace(HINT, hint)
+    command = command_for(SettingsScope.PROJECT, host)
+    assert host.entries.inspect(text, command).is_current == is_current
+    assert (host.entries.with_hooks(text, command) == text) == is_current
+
+
+@pytest.mark.parametrize(
+    ("url", "is_named"),
+    [
+        ("https://git.example.com/tools/seawall.git", True),
+        ("ssh://git@git.example.com:2222/tools/seawall", True),
+        ("https://token@git.example.com/tools/seawall", False),
+        ("https://git.example.com/it's", False),
+        ("file:///home/me/seawall", False),
+    ],
+)
+def test_the_hint_says_where_this_copy_came_from_if_that_is_fit_to_commit(url, is_named):
+    hint = hint_for(json.dumps({"url": url, "vcs_info": {"vcs": "git"}}))
+    assert hint.endswith(f"pipx install git+{url}" if is_named else HINT)
+
+
+@pytest.mark.parametrize("origin", ["", "[]", '{"url": "https://example.com/a", "dir_info": {}}'])
+def test_any_other_origin_gets_the_general_hint(origin):
+    assert hint_for(origin).endswith(HINT)
