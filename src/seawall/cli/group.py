@@ -11,17 +11,12 @@ from seawall.cli.output import complain
 from seawall.core.errors import SeawallError
 from seawall.core.text import nearest
 
-_SECTIONS: dict[str, tuple[str, ...]] = {
+_SECTIONS = {
     "Set up": ("init", "doctor", "trust", "uninstall", "stop"),
     "Rules": ("rules", "check", "allow-once", "allow", "pause", "restore", "hook"),
     "Waves": ("plan", "run", "status", "defer", "undo", "land", "worker"),
     "Memory": ("knowledge", "loop"),
     "Reports": ("log", "timeline", "stats", "replay", "dashboard"),
-}
-_HERE = os.path.dirname(__file__)
-_SECTIONS = {
-    title: tuple(n for n in names if os.path.exists(f"{_HERE}/commands/{n.replace('-', '_')}.py"))
-    for title, names in _SECTIONS.items()
 }
 _NAMES = [name for names in _SECTIONS.values() for name in names]
 
