@@ -9,6 +9,7 @@ from seawall.core.modes import Preset
 from seawall.reports.rules import as_toml, descriptions_of, in_manual_order, triggers
 from seawall.runtime.registry import built_in_specs
 from seawall.waves.plan.schema import manifest_schema
+from tools.host_tables import with_host_tables
 
 DOCS = Path(__file__).parent.parent / "docs"
 
@@ -27,6 +28,7 @@ def generated_files():
     specs = built_in_specs()
     return {
         DOCS / "rules.md": "\n".join(_reference(specs)) + "\n",
+        DOCS / "hosts.md": with_host_tables((DOCS / "hosts.md").read_text(), specs),
         DOCS / "seawall.schema.json": json.dumps(config_schema(specs), indent=2) + "\n",
         DOCS / "impl.schema.json": json.dumps(manifest_schema(), indent=2) + "\n",
     }

@@ -6,7 +6,6 @@ from collections.abc import Callable
 import click
 
 from seawall.cli.options import json_option
-from seawall.hosts.claude.headless import PERMISSION_MODES
 
 
 def _finite(_ctx: click.Context, _param: click.Parameter, value: float | None) -> float | None:
@@ -27,7 +26,7 @@ _OPTIONS = (
     click.option(
         "--allow-tool", multiple=True, metavar="RULE", help="Also allow, say, 'Bash(make *)'."
     ),
-    click.option("--permission-mode", type=click.Choice(PERMISSION_MODES), help="The client's."),
+    click.option("--permission-mode", metavar="MODE", help="The client's."),
     json_option,
 )
 

@@ -1,57 +1,35 @@
 """One `claude -p` for each agent, with our hooks whether or not they are installed."""
 
-import os
 import shlex
-import shutil
 from collections import Counter
 from collections.abc import Sequence
+from functools import partial
 
+from seawall.agents.runners.clients import (
+    READING_GIT,
+    UNATTENDED,
+    WRITING_GIT,
+    definition_for,
+    find_client,
+    is_stuck,
+    prefixes_for,
+    require_guards,
+)
 from seawall.agents.runners.environment import environment_of
 from seawall.agents.runners.runner import Assignment, Ending, Result, Watch
-from seawall.core.agents import Role
-from seawall.git.project import Project
 from seawall.hosts.claude import permissions
 from seawall.hosts.claude.headless import PROGRAM, Launch, Persona, Stream, reply_through_client
 from seawall.hosts.claude.host import ClaudeCode
 from seawall.install.hook_command import hook_command
-from seawall.runtime.engine import CANARY_COMMAND, CANARY_SESSION
 from seawall.system.following import follow
 from seawall.waves import prompts
-from seawall.waves.plan.errors import PlanError
 from seawall.waves.site import Site
 
-_DEFINITIONS = {
-    Role.SCOUT: "scout",
-    Role.PLANNER: "planner",
-    Role.CRITIC: "critic-agent",
-    Role.SCAFFOLD: "scaffold-agent",
-    Role.WAVE: "wave-agent",
-    Role.INTEGRATION: "integration-agent",
-}
-_READING_GIT = ("status", "diff", "log", "show", "grep", "blame", "ls-files", "rev-parse")
-_WRITING_GIT = ("add", "commit", "restore", "rm", "mv", "apply", "revert", "merge")
-_SKIPPING_THE_CHECK = "SEAWALL_SKIP_CHECK=* git commit"
-# It works in a person's own checkout, so it gets nothing that discards changes or accepts lessons.
-_PLAIN_SESSION = (
-    "git add",
-    "git commit",
-    *(f"seawall knowledge {command}" for command in ("search", "show", "list")),
-)
-_SAME_DENIALS = 3
-_ALL_DENIALS = 8
 _ENDINGS = {
     "max_turns": Ending.OUT_OF_TURNS,
     "budget_exhausted": Ending.OUT_OF_MONEY,
     "api_error": Ending.UNAVAILABLE,
 }
-_UNATTENDED = """
-
-# This session
-
-Nobody is watching, so a call that needs permission is refused. You start in the right directory,
-with your environment loaded. Run one plain command at a time: `cd`, `git -C` and `$(...)` all need
-permission.
-"""
 
 
 class ClaudeRunner:
@@ -68,23 +46,9 @@ class ClaudeRunner:
 
     def check(self) -> None:
         site, host = self._site, self._host
-        if not (program := shutil.which(PROGRAM, path=site.env.get("PATH", ""))):
-            raise PlanError(
-                f"`{PROGRAM}` is not on PATH.",
-                "Install Claude Code, or name another program with --agent-command.",
-            )
-        self._program = os.path.abspath(program)
-        project = Project(site.root, site.repository)
-        cause = host.hooks_disabled_by(project, site.env) or host.policy_moved_by(project, site.env)
-        canary = host.shell_payload(CANARY_COMMAND, "/", CANARY_SESSION)
-        if cause or not host.is_denial(
-            reply_through_client(self._program, self._hook, canary, site.root, site.env)
-        ):
-            why = f"of {cause}" if cause else "a test event did not get through the client"
-            raise PlanError(
-                f"Agents would not be guarded, because {why}. Nothing was spent.",
-                "Turn the client's hooks on. `seawall doctor` may say more.",
-            )
+        self._program = program = find_client(host, site)
+        ask = partial(reply_through_client, program, self._hook, cwd=site.root, env=site.env)
+        require_guards(host, site, ask)
 
     def describe(self, commands: Sequence[str]) -> list[str]:
         rules = [rule for command in commands for rule in permissions.rules_for_script(command)]
@@ -92,7 +56,7 @@ class ClaudeRunner:
             f"Each is {self._program}, in the mode {self._permission_mode}.",
             f"Seawall's hooks watch it, with the preset {self._site.settings.preset}.",
             "Beside your own allow rules, it may edit in its worktree, and run:",
-            *(f"  git {', '.join(group)}" for group in (_READING_GIT, _WRITING_GIT)),
+            *(f"  git {', '.join(group)}" for group in (READING_GIT, WRITING_GIT)),
             "  polywave-tools",
             *(f"  {rule}" for rule in dict.fromkeys([*rules, *self._allowed])),
             "--allow-tool RULE and --permission-mode widen this.",
@@ -101,11 +65,11 @@ class ClaudeRunner:
     def run(self, assignment: Assignment, watch: Watch) -> Result:
         persona, brief = None, [assignment.brief]
         if assignment.role:
-            role = prompts.definition(_DEFINITIONS[assignment.role])
-            persona = Persona(role.name, role.description, role.prompt + _UNATTENDED, role.tools)
+            role = definition_for(assignment.role)
+            persona = Persona(role.name, role.description, role.prompt + UNATTENDED, role.tools)
             brief += prompts.references_for(role.name, assignment.brief)
         else:
-            brief.append(_UNATTENDED.lstrip())
+            brief.append(UNATTENDED.lstrip())
         launch = Launch(
             persona=persona,
             allowed=self._rules_for(assignment),
@@ -127,32 +91,21 @@ class ClaudeRunner:
             env=environment_of(self._site, assignment),
             stdin="\n\n".join(brief).encode(errors="replace"),
             on_line=hear,
-            should_stop=lambda: watch.should_stop() or _is_stuck(stream.denied),
+            should_stop=lambda: watch.should_stop() or is_stuck(stream.denied),
         )
         return _result_of(stream, status, launch)
 
     def _rules_for(self, assignment: Assignment) -> list[str]:
-        prefixes = [f"git {command}" for command in _READING_GIT]
-        if assignment.role is None:
-            prefixes += _PLAIN_SESSION
-        else:
-            prefixes.append("polywave-tools")
-        if assignment.role not in (None, Role.SCOUT, Role.PLANNER, Role.CRITIC):
-            prefixes += (_SKIPPING_THE_CHECK, *(f"git {command}" for command in _WRITING_GIT))
         scratch = assignment.variables.get("TMPDIR")
         return [
             "Grep",
             "Glob",
             *([permissions.reading(assignment.manifest)] if assignment.manifest else ()),
             *([permissions.editing_within(scratch)] if scratch else ()),
-            *map(permissions.starting_with, prefixes),
+            *map(permissions.starting_with, prefixes_for(assignment)),
             *(rule for each in assignment.commands for rule in permissions.rules_for_script(each)),
             *self._allowed,
         ]
-
-
-def _is_stuck(denied: Sequence[str]) -> bool:
-    return len(denied) >= _ALL_DENIALS or _SAME_DENIALS in Counter(denied).values()
 
 
 def _result_of(stream: Stream, status: int | None, launch: Launch) -> Result:
@@ -164,7 +117,7 @@ def _result_of(stream: Stream, status: int | None, launch: Launch) -> Result:
         wanted = dict.fromkeys("Bash" if allowed >= set(r.split(",")) else r for r in rules)
         flags = " ".join(f"--allow-tool {shlex.quote(rule)}" for rule in wanted)
         remedy = f"To allow what it was denied, add {flags}"
-    if _is_stuck(stream.denied):
+    if is_stuck(stream.denied):
         return Result(Ending.DENIED, "It was denied permission again and again.", remedy)
     if status is None:
         return Result(Ending.STOPPED, remedy=remedy)

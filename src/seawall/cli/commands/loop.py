@@ -30,7 +30,7 @@ from seawall.waves.site import Site
 )
 @agent_options
 def loop(as_json: bool, **options: Any) -> int:
-    """Work through a Markdown checklist, a new session for each task.
+    """Work through a Markdown checklist, a new session of Claude Code for each task.
 
     A task is ticked only when the test command passes. A session whose context fills makes a
     checkpoint, and another goes on from it. After a failure, a cap or a crash, the same command

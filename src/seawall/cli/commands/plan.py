@@ -7,13 +7,16 @@ import click
 from seawall.agents.running import plan_feature
 from seawall.agents.session import Options
 from seawall.cli.agent_options import agent_options
+from seawall.cli.options import host_option
 from seawall.cli.terminal import Terminal
+from seawall.hosts import DEFAULT_HOST
 from seawall.waves.plan.states import State
 from seawall.waves.site import Site
 
 
 @click.command()
 @click.argument("feature")
+@host_option
 @agent_options
 def plan(feature: str, as_json: bool, **options: Any) -> int:
     """Have a scout split a feature among agents, and show the plan.
@@ -26,5 +29,6 @@ def plan(feature: str, as_json: bool, **options: Any) -> int:
     closing = plan_feature(site, feature, Options(**options), terminal)
     is_ready = closing.success and closing.state not in (State.NOT_SUITABLE, State.COMPLETE)
     command = f"seawall run {shlex.quote(os.path.relpath(closing.plan))}"
+    command += f" --host {options['host']}" * (options["host"] != DEFAULT_HOST)
     terminal.close(closing, f"Next: {command}" if is_ready else "")
     return int(not closing.success)

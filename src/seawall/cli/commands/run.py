@@ -8,7 +8,7 @@ from seawall.agents.running import run_plan
 from seawall.agents.session import Options
 from seawall.cli.agent_options import agent_options
 from seawall.cli.engine_options import remote_option, task_queue_option
-from seawall.cli.options import yes_option
+from seawall.cli.options import host_option, yes_option
 from seawall.cli.terminal import Terminal
 from seawall.waves.program.reader import program_named
 from seawall.waves.site import Site
@@ -30,6 +30,7 @@ from seawall.waves.site import Site
 )
 @remote_option
 @task_queue_option
+@host_option
 @agent_options
 def run(wanted: str, as_json: bool, **options: Any) -> int:
     """Run a plan's agents, and land each wave once it is verified.

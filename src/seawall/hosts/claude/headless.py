@@ -1,7 +1,6 @@
 """Claude Code as one unattended process: how it is started, and what its output means."""
 
 import json
-import shlex
 from collections.abc import Mapping, Sequence
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -11,6 +10,7 @@ from msgspec import Struct
 from seawall.core.errors import SeawallError
 from seawall.hosts.claude.permissions import rule_for_call
 from seawall.hosts.claude.settings import ENTRIES
+from seawall.hosts.headless import relaying
 from seawall.hosts.host import HookCommand
 from seawall.hosts.payload import decode_object, list_at, object_at, text_at
 from seawall.system import process
@@ -71,8 +71,7 @@ def reply_through_client(
     """What our hook says to a payload when the client is the one to run it. No model is asked."""
     with TemporaryDirectory() as scratch:
         reply = f"{scratch}/reply"
-        relay = f'printf %s {shlex.quote(payload.decode())} | "$@" >{shlex.quote(reply)}'
-        probe = HookCommand(hook.argv, at_session_start=["/bin/sh", "-c", relay, "sh", *hook.argv])
+        probe = relaying(hook, payload, reply)
         argv = [program, "--init-only", f"--settings={ENTRIES.with_hooks('', probe)}"]
         done = process.run(argv, cwd=cwd, env=env, seconds=_PROBE_SECONDS)
         if done.status != 0:

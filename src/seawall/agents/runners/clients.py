@@ -1,0 +1,84 @@
+"""What holds for an agent whichever host's client it is: its role, its commands, its guards."""
+
+import os
+import shutil
+from collections import Counter
+from collections.abc import Callable, Hashable, Sequence
+
+from seawall.agents.runners.runner import Assignment
+from seawall.core.agents import Role
+from seawall.git.project import Project
+from seawall.hosts.host import Host
+from seawall.runtime.engine import CANARY_COMMAND, CANARY_SESSION
+from seawall.waves import prompts
+from seawall.waves.plan.errors import PlanError
+from seawall.waves.site import Site
+
+_DEFINITIONS = {
+    Role.SCOUT: "scout",
+    Role.PLANNER: "planner",
+    Role.CRITIC: "critic-agent",
+    Role.SCAFFOLD: "scaffold-agent",
+    Role.WAVE: "wave-agent",
+    Role.INTEGRATION: "integration-agent",
+}
+READING_GIT = ("status", "diff", "log", "show", "grep", "blame", "ls-files", "rev-parse")
+WRITING_GIT = ("add", "commit", "restore", "rm", "mv", "apply", "revert", "merge")
+_SKIPPING_THE_CHECK = "SEAWALL_SKIP_CHECK=* git commit"
+# It works in a person's own checkout, so it gets nothing that discards changes or accepts lessons.
+_PLAIN_SESSION = (
+    "git add",
+    "git commit",
+    *(f"seawall knowledge {command}" for command in ("search", "show", "list")),
+)
+_SAME_DENIALS = 3
+_ALL_DENIALS = 8
+UNATTENDED = """
+
+# This session
+
+Nobody is watching, so a call that needs permission is refused. You start in the right directory,
+with your environment loaded. Run one plain command at a time: `cd`, `git -C` and `$(...)` all need
+permission.
+"""
+
+
+def find_client(host: Host, site: Site) -> str:
+    if not (program := shutil.which(host.name, path=site.env.get("PATH", ""))):
+        raise PlanError(
+            f"`{host.name}` is not on PATH.",
+            f"Install {host.title}, or name another program with --agent-command.",
+        )
+    return os.path.abspath(program)
+
+
+def require_guards(host: Host, site: Site, ask_through_client: Callable[[bytes], bytes]) -> None:
+    project = Project(site.root, site.repository)
+    cause = host.hooks_disabled_by(project, site.env) or host.policy_moved_by(project, site.env)
+    canary = host.shell_payload(CANARY_COMMAND, "/", CANARY_SESSION)
+    if cause or not host.is_denial(ask_through_client(canary)):
+        why = f"of {cause}" if cause else "a test event did not get through the client"
+        raise PlanError(
+            f"Agents would not be guarded, because {why}. Nothing was spent.",
+            "Turn the client's hooks on. `seawall doctor` may say more.",
+        )
+
+
+def definition_for(role: Role) -> prompts.Definition:
+    return prompts.definition(_DEFINITIONS[role])
+
+
+def prefixes_for(assignment: Assignment) -> list[str]:
+    """How the commands begin that its role needs. `*` stands for any word."""
+    prefixes = [f"git {command}" for command in READING_GIT]
+    if assignment.role is None:
+        prefixes += _PLAIN_SESSION
+    else:
+        prefixes.append("polywave-tools")
+    if assignment.role not in (None, Role.SCOUT, Role.PLANNER, Role.CRITIC):
+        prefixes += (_SKIPPING_THE_CHECK, *(f"git {command}" for command in WRITING_GIT))
+    return prefixes
+
+
+def is_stuck(denied: Sequence[Hashable]) -> bool:
+    return len(denied) >= _ALL_DENIALS or _SAME_DENIALS in Counter(denied).values()

@@ -1,0 +1,108 @@
+"""`gemini` without a terminal: how it is started, and what its output means."""
+
+import json
+import os
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from seawall.core.errors import SeawallError
+from seawall.hosts.gemini.settings import ENTRIES
+from seawall.hosts.headless import PROBE_SECONDS, Headless, Order, Progress, relaying
+from seawall.hosts.host import Env, HookCommand
+from seawall.hosts.locations import user_directory
+from seawall.hosts.payload import list_at, object_at, text_at
+from seawall.hosts.prefixes import stems_of
+from seawall.system import process
+from seawall.system.files import read_bytes, read_text, write_atomically
+
+_SHELL = "run_shell_command"
+_WORD = r"""(?:\\"[\w .,:/-]*\\"|'[\w .,:/-]*'|[\w.-]+)"""  # within JSON, which is what it matches
+
+
+class GeminiHeadless(Headless):
+    modes = ("auto_edit", "yolo")
+    takes_prefixes = True
+
+    @contextmanager
+    def launch(self, program: str, order: Order) -> Iterator[tuple[list[str], Env]]:
+        with _home_with(self.hook, order) as env:
+            argv = [program, "--output-format=stream-json", f"--approval-mode={order.mode}"]
+            argv += (f"--include-directories={each}" for each in order.directories)
+            yield [*argv, *[f"--model={order.model}"] * bool(order.model)], env
+
+    def probe(self, program: str, order: Order, payload: bytes) -> bytes:
+        """It runs the hooks for a session's start before it finds that it has no prompt."""
+        with TemporaryDirectory() as scratch:
+            reply = f"{scratch}/reply"
+            with _home_with(relaying(self.hook, payload, reply), order) as env:
+                done = process.run(
+                    [program], cwd=order.project.root, env=env, seconds=PROBE_SECONDS
+                )
+            if (answer := read_bytes(reply)) is None and b"No input" not in done.stderr:
+                said = " ".join((done.stderr or done.stdout).decode(errors="replace").split())
+                raise SeawallError(f"{program} does not start. It said: {said[-300:] or 'nothing'}")
+            return answer or b""
+
+    def read(self, event: dict[str, Any], progress: Progress) -> None:
+        match event:
+            case {"type": "tool_use", "tool_name": str(name)}:
+                given = object_at(event, "parameters")
+                subject = text_at(given, "command", "file_path", "pattern", "dir_path")
+                progress.calls.append(f"{name} {subject}".strip())
+                progress.commands[text_at(event, "tool_id")] = text_at(given, "command")
+                progress.last_words = ""
+            case {"type": "tool_result", "error": {"message": str(why)}} if "by policy" in why:
+                command = progress.commands.get(text_at(event, "tool_id"), "")
+                progress.denied.append(tuple(dict.fromkeys(stems_of(command))))
+            case {"type": "message", "role": "assistant", "content": str(text)}:
+                progress.last_words += text
+            case {"type": "result", "status": "success"}:
+                progress.has_finished = True
+            case {"type": "result"}:
+                progress.error = text_at(object_at(event, "error"), "message") or "It failed."
+
+
+@contextmanager
+def _home_with(hook: HookCommand, order: Order) -> Iterator[Env]:
+    """No flag gives it hooks. So it gets a home of links to the user's, but for two entries."""
+    usual = user_directory("gemini", order.env)
+    try:
+        text = ENTRIES.as_json(read_text(f"{usual}/settings.json") or "")
+        settings = ENTRIES.parse(ENTRIES.with_hooks(text, hook))
+    except SeawallError as error:
+        raise SeawallError(f"{usual}/settings.json cannot be used: {error}.") from error
+    security = settings["security"] = object_at(settings, "security")
+    redaction = object_at(security, "environmentVariableRedaction")
+    kept = [*list_at(redaction, "allowed"), *order.kept]
+    security["environmentVariableRedaction"] = redaction | {"allowed": kept}
+    with TemporaryDirectory(prefix="seawall-gemini-") as home:
+        ours = {"settings.json": json.dumps(settings), "policies/seawall.toml": _policy(order)}
+        for name, content in ours.items():
+            write_atomically(f"{home}/.gemini/{name}", content.encode(), private=True)
+        _link(f"{usual}/policies", f"{home}/.gemini/policies")
+        _link(usual, f"{home}/.gemini")
+        _link(os.path.dirname(usual), home, only=(".agents", ".env"))
+        yield order.env | {"GEMINI_CLI_HOME": home, "GEMINI_CLI_TRUST_WORKSPACE": "true"}
+
+
+def _link(source: str, target: str, only: tuple[str, ...] = ()) -> None:
+    for name in only or (os.listdir(source) if os.path.isdir(source) else ()):
+        if os.path.exists(f"{source}/{name}") and not os.path.lexists(f"{target}/{name}"):
+            os.symlink(f"{source}/{name}", f"{target}/{name}")
+
+
+def _policy(order: Order) -> str:
+    """At the lowest priority, so that the user's own rules go first."""
+    rules = []
+    for prefix in dict.fromkeys(order.prefixes):
+        before, is_open, after = prefix.partition("=* ")
+        pattern = f"{re.escape(before)}={_WORD} {after}"
+        key, value = ("commandRegex", pattern) if is_open else ("commandPrefix", prefix)
+        rules.append(
+            f'[[rule]]\ntoolName = "{_SHELL}"\ndecision = "allow"\npriority = 0\n'
+            f"{key} = {json.dumps(value, ensure_ascii=False)}\n"
+        )
+    return "".join(rules)

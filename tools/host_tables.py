@@ -1,0 +1,57 @@
+"""The tables of docs/hosts.md, from what each host declares."""
+
+from seawall.core.events import PostToolUse, PreToolUse, Stop
+from seawall.hosts import HOST_NAMES, host_named
+from seawall.hosts.features import Feature, events_missed, inert_without
+from tools.other_clients import VERSIONS
+
+START = "<!-- From here on, written by `make generate`. -->\n"
+
+_TESTED = {"claude": "2.1.358", **VERSIONS}
+_ABILITIES = {
+    "Deny a call": (PreToolUse, "deny"),
+    "Ask about a call": (PreToolUse, "ask"),
+    "Mend a call": (PreToolUse, "rewrite"),
+    "Advise before a call": (PreToolUse, "advice_limit"),
+    "Advise after a call": (PostToolUse, "advice_limit"),
+    "Replace a call's output": (PostToolUse, "rewrite"),
+    "Keep the agent from stopping": (Stop, "deny"),
+}
+
+
+def with_host_tables(page, specs):
+    return page.partition(START)[0] + START + "\n".join(_lines(specs)) + "\n"
+
+
+def _lines(specs):
+    hosts = [host_named(name) for name in HOST_NAMES]
+
+    def table(heading, first, rows):
+        yield f"\n## {heading}\n"
+        header = {first: [host.title for host in hosts], "---": ["---"] * len(hosts)}
+        yield from (f"| {' | '.join([name, *cells])} |" for name, cells in (header | rows).items())
+
+    def ticks(has):
+        return ["yes" if each else "no" for each in has]
+
+    rows = {"Version tested": [_TESTED.get(host.name, "**not tested**") for host in hosts]}
+    for label, (event, ability) in _ABILITIES.items():
+        rows[label] = ticks(getattr(host.events[event], ability) for host in hosts)
+    for feature in Feature:
+        rows[feature[0].upper() + feature[1:]] = ticks(feature in host.features for host in hosts)
+    yield from table("What Seawall has on each host", "", rows)
+
+    events = sorted({event for host in hosts for event in host.events}, key=lambda e: e.__name__)
+    rows = {f"`{e.__name__}`": ticks(e in host.events for host in hosts) for e in events}
+    yield from table("Events", "Event", rows)
+
+    rows = {f"`{id_}`": [_standing(host, specs[id_]) for host in hosts] for id_ in sorted(specs)}
+    rows = {rule: cells for rule, cells in rows.items() if set(cells) != {"works"}}
+    yield from table("Rules that differ", "Rule", rows)
+
+
+def _standing(host, spec):
+    if inert_without(host, spec):
+        return "**inert**"
+    missed = events_missed(host, spec)
+    return f"without {', '.join(missed)}" if missed else "works"

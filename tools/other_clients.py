@@ -1,0 +1,152 @@
+"""The real Codex CLI and Gemini CLI, as `make test-all` pins them, run against a script."""
+
+import json
+import shutil
+from pathlib import Path
+
+from seawall.hosts import host_named
+from seawall.hosts.codex.config import approvals_for
+from seawall.system import process
+from tools.other_apis import GeminiApi, ResponsesApi
+from tools.scripted_api import MAIN, tool
+
+PROGRAMS = Path(__file__).parent.parent / ".cache" / "clients" / "node_modules" / ".bin"
+VERSIONS = {"codex": "0.177.3", "gemini": "0.72.0"}
+
+_NOWHERE = "http://127.0.0.1:9"
+# With /tmp among its writable roots, its sandbox leaves a /tmp/.git behind.
+_CODEX_CONFIG = """\
+model = "gpt-5.5"
+model_provider = "scripted"
+check_for_update_on_startup = false
+analytics.enabled = false
+feedback.enabled = false
+sandbox_workspace_write.exclude_slash_tmp = true
+features = {{plugins = false, apps = false, unbounded_connection_retries = false}}
+
+[model_providers.scripted]
+name = "scripted"
+base_url = "{url}/v1"
+env_key = "SCRIPTED_KEY"
+request_max_retries = 0
+stream_max_retries = 0
+"""
+_GEMINI_SETTINGS = {
+    "security": {"auth": {"selectedType": "gemini-api-key"}},
+    "privacy": {"usageStatisticsEnabled": False},
+    "telemetry": {"enabled": False},
+    "general": {"enableAutoUpdate": False, "enableAutoUpdateNotification": False, "maxAttempts": 1},
+    "model": {"name": "gemini-2.5-pro"},
+}
+
+
+class Client:
+    """While it is open, the sandbox's PATH has the pinned client, which talks only to `api`."""
+
+    def __init__(self, sandbox):
+        assert (PROGRAMS / self.name).exists(), "Run `make .cache/clients`."
+        self.sandbox = sandbox
+        self.api = self.api_type({})
+        programs = sandbox.root / "bin"
+        programs.mkdir(exist_ok=True)
+        for target in (PROGRAMS / self.name, Path(shutil.which("node"))):
+            (programs / target.name).symlink_to(target)
+        sandbox.env |= {
+            "PATH": f"{programs}:{sandbox.env['PATH']}",
+            # Where there is no network namespace, any other request goes to a closed port.
+            "HTTPS_PROXY": _NOWHERE,
+            "NO_PROXY": "127.0.0.1",
+        }
+        self.configure()
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self.api.__exit__()
+
+    def session(self, turns):
+        """What the client printed."""
+        self.api.replay(MAIN, turns)
+        argv, box = [str(PROGRAMS / self.name), *self.flags], self.sandbox
+        done = process.run(argv, cwd=str(box.project), env=box.env, seconds=240, stdin=b"go")
+        said = (done.stdout + done.stderr).decode()
+        assert (done.status, self.api.errors) == (0, []), said
+        return said
+
+    def run_flags(self):
+        return ()
+
+    def seen(self, who=MAIN):
+        """All that the model had been sent by its last turn."""
+        return json.dumps(self.api.requests[who][-1])
+
+
+class Codex(Client):
+    name = "codex"
+    api_type = ResponsesApi
+    # Its sandbox needs user namespaces, which not every machine that tests has.
+    flags = ("exec", "--json", "--sandbox=danger-full-access")
+
+    def configure(self):
+        self.sandbox.env["SCRIPTED_KEY"] = "made-up-key"
+        text = _CODEX_CONFIG.format(url=self.api.url)
+        self.config = self.sandbox.write(self.sandbox.home / ".codex" / "config.toml", text)
+
+    def approve(self):
+        """Record what a person's trusting the project and approving our hooks would."""
+        text = f'[projects."{self.sandbox.project}"]\ntrust_level = "trusted"\n'
+        for root in (self.sandbox.home, self.sandbox.project):
+            path = f"{root}/.codex/hooks.json"
+            for key, digest in approvals_for(path, host_named("codex").entries.read(path)):
+                text += f'[hooks.state."{key}"]\ntrusted_hash = "{digest}"\n'
+        self.config.write_text(_CODEX_CONFIG.format(url=self.api.url) + text)
+
+    def run_flags(self):
+        """For `seawall run`, which uses the sandbox wherever that works."""
+        can_sandbox = self.sandbox.run("codex", "sandbox", "--", "true").returncode == 0
+        return () if can_sandbox else ("--permission-mode", "danger-full-access")
+
+    def shell(self, command, directory=None):
+        place = {"workdir": str(directory)} if directory else {}
+        return tool("exec_command", cmd=command, yield_time_ms=30_000, **place)
+
+    def write(self, path, content):
+        lines = "".join(f"+{line}\n" for line in content.splitlines())
+        return self.patch(f"*** Add File: {path}\n{lines}")
+
+    def patch(self, sections):
+        return tool("apply_patch", freeform=f"*** Begin Patch\n{sections}*** End Patch\n")
+
+    def results(self, who=MAIN):
+        items = self.api.requests[who][-1]["input"]
+        return [item["output"] for item in items if item["type"].endswith("_output")]
+
+
+class Gemini(Client):
+    name = "gemini"
+    api_type = GeminiApi
+    flags = ("--output-format=stream-json", "--approval-mode=yolo")
+
+    def configure(self):
+        self.sandbox.env |= {
+            "GEMINI_API_KEY": "made-up-key",
+            "GOOGLE_GEMINI_BASE_URL": self.api.url,
+        }
+        self.sandbox.write(self.sandbox.home / ".gemini" / "settings.json", _GEMINI_SETTINGS)
+
+    def approve(self):
+        folders = {str(self.sandbox.project): "TRUST_FOLDER"}
+        self.sandbox.write(self.sandbox.home / ".gemini" / "trustedFolders.json", folders)
+
+    def shell(self, command, directory=None):
+        place = {"dir_path": str(directory)} if directory else {}
+        return tool("run_shell_command", command=command, **place)
+
+    def write(self, path, content):
+        return tool("write_file", file_path=str(path), content=content)
+
+    def results(self, who=MAIN):
+        parts = (part for turn in self.api.requests[who][-1]["contents"] for part in turn["parts"])
+        responses = (p["functionResponse"]["response"] for p in parts if "functionResponse" in p)
+        return [response.get("output") or response["error"] for response in responses]
