@@ -15,6 +15,7 @@ from tools.memories import WINDOW, reply_line, store_of, user_line
 from tools.sandbox import Sandbox
 
 RECALL = 0.9
+KINDS = ("question", "keywords", "error", "task")
 SEARCH_MS = {10_000: 10, 100_000: 50}
 TRANSCRIPT_MB = (1, 200)
 TRANSCRIPT_RATIO = 1.15
@@ -36,13 +37,18 @@ def fill(sandbox, entries):
 def quality(sandbox):
     fill(sandbox, lessons())
     with store_of(sandbox) as knowledge:
-        scores = {
-            part: recall_at_five(knowledge, questions(part)) for part in ("tuning", "held-out")
-        }
-    for part, score in scores.items():
-        asked = f"{len(questions(part))} {part} questions over {len(lessons())} lessons"
-        print(f"Recall at 5, {asked}: {score:.3f}")
-    return scores["tuning"] >= RECALL
+
+        def score(*which):
+            recall = recall_at_five(knowledge, asked := questions(*which))
+            print(f"Recall at 5, {len(asked)} queries ({', '.join(which)}): {recall:.3f}")
+            return recall
+
+        score("tuning")
+        for kind in KINDS:
+            score("held-out", kind)
+        is_met = score("held-out") >= RECALL
+    print(f"The target of {RECALL}, on held-out queries, is {'met' if is_met else 'missed'}.")
+    return is_met
 
 
 def search_time(sandbox):

@@ -20,10 +20,13 @@ def lessons():
     ]
 
 
-def questions(part=None):
-    """Pairs of a question and the ids that answer it."""
-    rows = _rows("questions.txt")
-    return [(text, set(ids.split())) for kind, ids, text in rows if part in (None, kind)]
+def questions(part=None, kind=None):
+    """Pairs of a query and the ids that answer it."""
+    return [
+        (text, set(ids.split()))
+        for its_part, its_kind, ids, text in _rows("questions.txt")
+        if part in (None, its_part) and kind in (None, its_kind)
+    ]
 
 
 def recall_at_five(knowledge, asked):

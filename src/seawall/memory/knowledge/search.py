@@ -1,21 +1,28 @@
 """Finding entries: by BM25 over stems, and from those by the tags that they share."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence, Set
+from functools import lru_cache
 from itertools import accumulate, combinations
 
 from msgspec import Struct
 
 from seawall.memory.knowledge.entries import Confidence, Entry
 from seawall.memory.knowledge.store import VISIBLE, Knowledge
-from seawall.memory.knowledge.words import meanings_of, phrase, terms_of
+from seawall.memory.knowledge.words import compounds_of, meanings_of, phrase, terms_of
 
 _MAX_TERMS = 32
+_MAX_COUNTED = 100  # entries with a word, in choosing among the words of a long query
+_SHORTEST_BEGINNING = 4
 _SHORTLIST = 40  # of the best by BM25, to which the boosts are then applied
 _ALWAYS_SCORED = 1_000
+_MAX_COMMON_TERMS = 4  # in a large store, where each takes long and tells little
 _SCORE = "-bm25(words, 1, 2, 1)"  # the weights of an entry's text, meanings and labels
 _TOOL_BOOST = 0.2
 _TAG_BOOST = 0.1
-_NAMED_BOOST = 0.4  # for an entry whose tool the query names
+_NAMED_TOOL_BOOST = 0.4  # named by the query, or by a synonym in it
+_NAMED_TAG_BOOST = 0.15
+_SUPPORT_BOOST = 0.5
+_LEADERS = 5
 _TRUST = {Confidence.LOW: 0.9, Confidence.MEDIUM: 1.0, Confidence.HIGH: 1.1}
 _MAX_LINKS = 8
 _NEIGHBOURHOOD = 100
@@ -34,13 +41,18 @@ def search(
     knowledge: Knowledge, query: str, profile: Collection[str] = (), limit: int = 5
 ) -> list[Hit]:
     """The best first. `profile` holds the project's tools and tags."""
-    terms = terms_of(query)[:_MAX_TERMS] + meanings_of(query)[:_MAX_TERMS]
-    scores = _best_matches(knowledge, list(map(phrase, terms)), max(limit, _SHORTLIST))
+    words, meanings = _telling(knowledge, terms_of(query)), _telling(knowledge, meanings_of(query))
+    compounds = _telling(knowledge, compounds_of(query, words))
+    # A word that the thesaurus knows scores twice, so the others, often names, get a second turn.
+    again = [_as_beginning(word) for word in words if not meanings_of(word)]
+    terms = [*map(phrase, (*words, *meanings, *compounds)), *again]
+    scores = _best_matches(knowledge, terms, max(limit, _SHORTLIST))
+    asked = {*words, *meanings}
     hits = [
-        Hit(entry, scores[number] * _boost(entry, terms, profile))
+        Hit(entry, scores[number] * _boost(entry, asked, profile))
         for number, entry in _numbered(knowledge, scores)
     ]
-    return sorted(hits, key=lambda hit: -hit.score)[:limit]
+    return _by_score(_with_support(_by_score(hits)))[:limit]
 
 
 def related(knowledge: Knowledge, found: Sequence[Entry], limit: int = 3) -> list[Hit]:
@@ -66,39 +78,58 @@ def labelled(knowledge: Knowledge, labels: Sequence[str]) -> list[Hit]:
         for _, entry in _numbered(knowledge, numbers)
         if (shared := entry.labels.intersection(labels))
     ]
-    return sorted(hits, key=lambda hit: -hit.score)
+    return _by_score(hits)
+
+
+def _telling(knowledge: Knowledge, words: list[str]) -> list[str]:
+    """Of too many words, the rarest that the store has, wherever they stand in the query."""
+    if len(words) <= _MAX_TERMS:
+        return words
+    counts = {word: _count(knowledge, phrase(word), _MAX_COUNTED) for word in words}
+    return sorted(filter(counts.get, words), key=counts.__getitem__)[:_MAX_TERMS]
+
+
+def _count(knowledge: Knowledge, term: str, most: int) -> int:
+    sql = "SELECT count(*) FROM (SELECT 1 FROM words WHERE words MATCH :q LIMIT :most)"
+    return int(knowledge.run(sql, q=term, most=most).fetchone()[0])
+
+
+def _as_beginning(word: str) -> str:
+    return phrase(word) + "*" * (len(word) >= _SHORTEST_BEGINNING and word.isalpha())
 
 
 def _best_matches(knowledge: Knowledge, terms: list[str], limit: int) -> dict[int, float]:
     """Scoring a match costs ten times as much as finding it. So where a query matches much of a
     large store, only entries that have one of its rarer words are scored, if there are enough."""
-    if not terms:
-        return {}
-    ranked = f"SELECT number, {_SCORE} AS score {_MATCHES} {{}} ORDER BY score DESC LIMIT {limit}"
-    query = " OR ".join(terms)
-    if len(rare := _rarer(knowledge, terms)) < len(terms):
-        among = "AND +words.rowid IN (SELECT rowid FROM words WHERE words MATCH :rare)"
-        scores = dict(knowledge.run(ranked.format(among), q=query, rare=" OR ".join(rare)))
-        if len(scores) == limit:
-            return scores
-    return dict(knowledge.run(ranked.format(""), q=query))
-
-
-def _rarer(knowledge: Knowledge, terms: list[str]) -> list[str]:
-    """As many of the terms, from the rarest on, as there is time to score the matches of."""
     (size,) = knowledge.run("SELECT coalesce(max(number), 0) FROM entries").fetchone()
     if size <= _ALWAYS_SCORED:
-        return terms
+        return _scores(knowledge, terms, limit)
     room = max(_ALWAYS_SCORED, size // 25)
-    sql = f"SELECT count(*) FROM (SELECT 1 FROM words WHERE words MATCH :q LIMIT {room})"
-    counts = {term: knowledge.run(sql, q=term).fetchone()[0] for term in terms}
-    in_order = sorted(terms, key=counts.__getitem__)
-    before = accumulate((counts[term] for term in in_order), initial=0)
-    return [
-        term
-        for term, taken in zip(in_order, before, strict=False)
-        if not taken or taken + counts[term] <= room
-    ]
+    counts = {term: _count(knowledge, term, room) for term in dict.fromkeys(terms)}
+    present = [term for term in terms if counts[term]]
+    common = [term for term in present if counts[term] == room]
+    affordable = [term for term in present if counts[term] < room] + common[:_MAX_COMMON_TERMS]
+    scores = _scores(knowledge, affordable, limit, among=_rarest(counts, room))
+    return scores if len(scores) == limit else _scores(knowledge, present, limit)
+
+
+def _rarest(counts: dict[str, int], room: int) -> list[str]:
+    """As many of the terms, from the rarest on, as there is time to score the matches of."""
+    in_order = sorted(filter(counts.get, counts), key=counts.__getitem__)
+    totals = accumulate(counts[term] for term in in_order)
+    return in_order[: sum(total <= room for total in totals)]
+
+
+def _scores(
+    knowledge: Knowledge, terms: list[str], limit: int, among: Sequence[str] = ()
+) -> dict[int, float]:
+    if not terms:
+        return {}
+    sql = f"SELECT number, {_SCORE} AS score {_MATCHES}"
+    if among:
+        sql += " AND +words.rowid IN (SELECT rowid FROM words WHERE words MATCH :among)"
+    sql += f" ORDER BY score DESC LIMIT {limit}"
+    return dict(knowledge.run(sql, q=" OR ".join(terms), among=" OR ".join(among)))
 
 
 def _numbered(knowledge: Knowledge, numbers: Iterable[int]) -> list[tuple[int, Entry]]:
@@ -107,7 +138,31 @@ def _numbered(knowledge: Knowledge, numbers: Iterable[int]) -> list[tuple[int, E
     return list(zip(ordered, entries, strict=True))
 
 
-def _boost(entry: Entry, terms: Collection[str], profile: Collection[str]) -> float:
-    tags = min(2, sum(tag in profile for tag in entry.tags))
-    relevance = _TOOL_BOOST * (entry.tool in profile) + _TAG_BOOST * tags
-    return _TRUST[entry.confidence] * (1 + relevance + _NAMED_BOOST * (entry.tool in terms))
+def _boost(entry: Entry, asked: Set[str], profile: Collection[str]) -> float:
+    def is_named(label: str) -> bool:
+        return not asked.isdisjoint(_names_of(label))
+
+    used = _TOOL_BOOST * (entry.tool in profile)
+    used += _TAG_BOOST * min(2, sum(tag in profile for tag in entry.tags))
+    named = _NAMED_TOOL_BOOST * is_named(entry.tool)
+    named += _NAMED_TAG_BOOST * min(2, sum(map(is_named, entry.tags)))
+    return _TRUST[entry.confidence] * (1 + used + named)
+
+
+@lru_cache(maxsize=1024)
+def _names_of(label: str) -> tuple[str, ...]:
+    return label, *meanings_of(label)[:1]
+
+
+def _with_support(hits: list[Hit]) -> Iterator[Hit]:
+    """The best hits tell what the query is about, and lift those that share a label with them."""
+    leaders = [(hit, hit.entry.labels) for hit in hits[:_LEADERS]]
+    total = sum(leader.score for leader, _ in leaders)
+    for hit in hits:
+        labels = hit.entry.labels
+        support = sum(each.score for each, its in leaders if each is not hit and labels & its)
+        yield Hit(hit.entry, hit.score * (1 + _SUPPORT_BOOST * support / total))
+
+
+def _by_score(hits: Iterable[Hit]) -> list[Hit]:
+    return sorted(hits, key=lambda hit: -hit.score)

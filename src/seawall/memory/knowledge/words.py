@@ -2,13 +2,14 @@
 
 import os
 import re
+from collections.abc import Collection
 from functools import cache, lru_cache
 from itertools import pairwise
 
 from seawall.core.text import set_of
 from seawall.system.files import peek_text
 
-_MAX_QUERY = 20_000
+_MAX_QUERY = 8_000
 _WORD = r"[^\W_]+"
 _HUMP = r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+"
 _UNSPACED = r"[\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]{2,}"  # Japanese, Chinese, Korean
@@ -32,9 +33,15 @@ def parts_of(text: str) -> list[str]:
 
 def terms_of(query: str) -> list[str]:
     """Its distinct words. Those that say nothing are left out, unless there are no others."""
-    query = re.sub(r"\w{100,}", " ", query[:_MAX_QUERY])
+    query = _ends_of(query)
     words = dict.fromkeys(word.lower() for word in (*re.findall(_WORD, query), *parts_of(query)))
     return [word for word in words if word not in _EMPTY_WORDS] or list(words)
+
+
+def compounds_of(query: str, terms: Collection[str]) -> list[str]:
+    """Each term joined to the next word, since `time out` is also written `timeout`."""
+    pairs = pairwise(re.findall(_WORD, _ends_of(query).lower()))
+    return list(dict.fromkeys(first + second for first, second in pairs if first in terms))
 
 
 def meanings_of(text: str) -> list[str]:
@@ -43,7 +50,7 @@ def meanings_of(text: str) -> list[str]:
     A word that is matched as it stands scores for itself and for its meaning, and a synonym for the
     meaning alone.
     """
-    stems = [_stem(word) for word in re.findall(_WORD, text[:_MAX_QUERY].lower())]
+    stems = [_stem(word) for word in re.findall(_WORD, _ends_of(text).lower())]
     groups = _thesaurus()
     keys = (*stems, *map("-".join, pairwise(stems)))
     return list(dict.fromkeys(meaning for key in keys for meaning in groups.get(key, ())))
@@ -51,6 +58,13 @@ def meanings_of(text: str) -> list[str]:
 
 def phrase(words: str) -> str:
     return '"' + words.replace('"', '""') + '"'
+
+
+def _ends_of(text: str) -> str:
+    """What matters in a long log is at its start or its end."""
+    if len(text) > _MAX_QUERY:
+        text = f"{text[: _MAX_QUERY // 2]} {text[-_MAX_QUERY // 2 :]}"
+    return re.sub(r"\w{100,}", " ", text)
 
 
 @cache
