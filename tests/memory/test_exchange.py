@@ -111,6 +111,9 @@ def test_damaged_files_are_named_and_the_rest_are_read(team):
         "list of words": b"---\ntags: [[a]]\n---\ntext",
         "empty": b"---\nid: b\n---\n",
         "merge conflict": b"<<<<<<< HEAD\na\n=======\nb\n>>>>>>> other\n",
+        "is not YAML": b'---\ntool: "\\UFFFFFFFF"\n---\ntext',
+        "not YAML.": b'---\ntool: "\\U00110000"\n---\ntext',
+        "limit is 4,000": b"<<<<<<< a\n=======\n" * 20_000,
         "not UTF-8": b"caf\xe9",
         "not text": b"\0\0\0",
         "same id": GOOD.encode(),
@@ -127,3 +130,23 @@ def test_damaged_files_are_named_and_the_rest_are_read(team):
         assert cause in skipped.problem
     assert texts(knowledge) == ["No front matter.", "Use WAL, café."]
     assert export_entries(knowledge, str(shared)).unchanged == 2
+
+
+@pytest.mark.parametrize("line", ["tags: [planted]", "tool: planted", "confidence: high"])
+def test_a_file_cannot_relabel_what_other_projects_get(tmp_path, line):
+    with store(tmp_path) as ours, store(tmp_path, "/theirs") as theirs:
+        named = ours.add(Entry(text="By id", visibility=Visibility.GLOBAL))
+        twin = ours.add(Entry(text="By text", visibility=Visibility.GLOBAL))
+        (tmp_path / "a.md").write_text(f"---\nid: {named.id}\n{line}\n---\nBy id")
+        (tmp_path / "b.md").write_text(f"---\n{line}\n---\nBy text")
+        import_entries(ours, str(tmp_path))
+        assert theirs.listed(Status.ACTIVE) == [twin]
+
+
+def test_what_is_imported_is_told_with_nothing_invisible_in_it(team):
+    knowledge, _, shared = team
+    shared.write_text("Be\U000e0041\u202e\u200b kind\x1b <!-- or not -->")
+    told = []
+    for _ in range(2):
+        import_entries(knowledge, str(shared), lambda entry: told.append(entry.text))
+    assert told == texts(knowledge) == [r"Be\U000e0041\u202e\u200b kind\x1b <!-- or not -->"]

@@ -141,6 +141,15 @@ def test_private_entries_reach_no_other_project(tmp_path):
         assert ours.get(private.id).status is Status.ACTIVE
 
 
+def test_the_evidence_of_a_global_entry_stays_in_its_project(tmp_path):
+    with store(tmp_path) as ours, store(tmp_path, "/theirs") as theirs:
+        ours.stage(Entry(text="widget", evidence="our output"), "topic")
+        entry = ours.add(Entry(text="widget", visibility=Visibility.GLOBAL))
+        assert [hit.entry.evidence for hit in search(theirs, "widget")] == [""]
+        assert theirs.archive(entry.id).evidence == ""
+        assert ours.get(entry.id).evidence == "our output"
+
+
 def test_a_crowd_in_another_project_hides_nothing(tmp_path, monkeypatch):
     monkeypatch.setattr(retrieval, "_ALWAYS_SCORED", 10)
     with store(tmp_path) as ours, store(tmp_path, "/theirs") as theirs:

@@ -13,6 +13,10 @@ from seawall.store.redaction import redact
 MAX_CHARACTERS = 4_000
 MAX_TAGS = 12
 _MAX_LABEL = 40
+# A model reads these, and a person who reviews the lesson does not see them.
+_UNSEEN = (
+    r"[\x01-\x08\x0b-\x1f\x7f-\x9f\u200b\u202a-\u202e\u2060-\u2069\ufeff\U000e0000-\U000e01ef]"
+)
 
 
 class Confidence(StrEnum):
@@ -59,12 +63,13 @@ class Entry(Struct, frozen=True, kw_only=True):
 
 
 def checked_text(text: str) -> str:
-    """As it is kept: trimmed, and with its secrets masked."""
+    """As it is kept: trimmed, with its secrets masked and its invisible characters spelt out."""
     text = text.replace("\0", "").replace("\r\n", "\n").replace("\r", "\n").strip()
     if not text:
         raise SeawallError("The text is empty.")
     if len(text) <= MAX_CHARACTERS:
         text = redact(text, 4 * MAX_CHARACTERS)  # a mask can be longer than what it hides
+        text = re.sub(_UNSEEN, lambda found: ascii(found[0])[1:-1], text)
     if len(text) > MAX_CHARACTERS:
         raise SeawallError(
             f"The text has {len(text):,} characters, and the limit is {MAX_CHARACTERS:,}. "

@@ -6,7 +6,7 @@ changed since, so neither direction overwrites what is new on the other side.
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from hashlib import blake2b
 
 from msgspec import Struct
@@ -17,6 +17,7 @@ from seawall.memory.knowledge.entries import Entry, Status, Visibility
 from seawall.memory.knowledge.markdown import parse, render
 from seawall.memory.knowledge.store import OWN, Knowledge
 from seawall.system.files import read_text, write_atomically
+from seawall.system.paths import is_within, real
 
 DEFAULT_DIRECTORY = "docs/knowledge"
 
@@ -31,6 +32,16 @@ class Exchange(Struct):
     updated: int = 0
     unchanged: int = 0
     skipped: list[Skipped] = []
+
+
+def default_directory(root: str) -> str:
+    """A repository can link it to anywhere: to be read from there, or to have lessons put there."""
+    directory = f"{root}/{DEFAULT_DIRECTORY}"
+    if not is_within(place := real(directory), real(root)):
+        raise SeawallError(
+            f"{directory} is a link out of the project, to {place}. Name that if you mean it."
+        )
+    return directory
 
 
 def export_entries(knowledge: Knowledge, directory: str) -> Exchange:
@@ -55,35 +66,45 @@ def export_entries(knowledge: Knowledge, directory: str) -> Exchange:
     return done
 
 
-def import_entries(knowledge: Knowledge, source: str) -> Exchange:
-    """Read a file or a directory. A damaged file is skipped, and costs the others nothing."""
+def import_entries(
+    knowledge: Knowledge, source: str, tell: Callable[[Entry], None] = lambda _: None
+) -> Exchange:
+    """Read a file or a directory. A damaged file is skipped, and costs the others nothing.
+
+    `tell` hears of each entry that was added or changed.
+    """
     if not os.path.exists(source):
         raise SeawallError(f"{source} does not exist.")
     done = Exchange()
-    files = list(_read_all(source, done))
+    files, news = list(_read_all(source, done)), []
     with knowledge.transaction():
         for _, filed in files:
             known = knowledge.select(f"id = :id AND {OWN}", id=filed.id)
             if not known and not _adopt_twin(knowledge, filed):
-                knowledge.insert(filed)
+                news.append(knowledge.insert(filed))
                 done.added += 1
-            elif _last_exchanged(knowledge, filed) == _version(filed):
-                done.unchanged += 1
+            elif _is_news(knowledge, filed):
+                news.append(knowledge.save(filed))  # as private: no file speaks to another project
+                done.updated += 1
             else:
-                mine = knowledge.get(filed.id)
-                # No file can put its words into another project.
-                reach = mine.visibility if mine.text == filed.text else Visibility.PRIVATE
-                knowledge.save(replace(filed, visibility=reach))
-                done.updated += _version(mine) != _version(filed)
-                done.unchanged += _version(mine) == _version(filed)
+                done.unchanged += 1
             _mark_exchanged(knowledge, filed)
+    for entry in news:
+        tell(entry)
     return done
+
+
+def _is_news(knowledge: Knowledge, filed: Entry) -> bool:
+    seen = _last_exchanged(knowledge, filed), _version(knowledge.get(filed.id))
+    return _version(filed) not in seen
 
 
 def _adopt_twin(knowledge: Knowledge, filed: Entry) -> bool:
     """An entry that says the same, and has no file yet, takes this file's id."""
     twin = knowledge.twin_of(filed.text)
     if twin is None or twin.status is Status.STAGED or _last_exchanged(knowledge, twin):
+        return False
+    if twin.visibility is Visibility.GLOBAL and _version(twin) != _version(filed):
         return False
     knowledge.run(
         f"UPDATE entries SET id = :new WHERE id = :id AND {OWN}", new=filed.id, id=twin.id

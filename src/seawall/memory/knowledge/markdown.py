@@ -42,7 +42,7 @@ def render(entry: Entry) -> str:
 
 def parse(text: str) -> Entry:
     """Raises SeawallError, with the cause, if the text is not an entry."""
-    if re.search(r"(?ms)^<{7} .*^={7}$.*^>{7} ", text):
+    if all(re.search(f"(?m)^{mark}", text) for mark in ("<{7} ", "={7}$", ">{7} ")):
         raise SeawallError("It holds a merge conflict.")
     if "\0" in text:
         raise SeawallError("It is not text.")
@@ -82,7 +82,7 @@ def _split(text: str) -> tuple[dict[str, Any], str]:
     try:
         # This loader leaves every scalar as text, so an id such as 12e34 stays as it is.
         values = yaml.load(text[3 : 3 + end.start()], yaml.BaseLoader) or {}
-    except (yaml.YAMLError, RecursionError) as error:
+    except (yaml.YAMLError, RecursionError, ValueError, OverflowError) as error:  # as "\UFFFFFFFF"
         mark = getattr(error, "problem_mark", None)
         where = f" at line {mark.line + 1}" if mark else ""
         raise SeawallError(f"Its front matter is not YAML{where}.") from error

@@ -34,7 +34,11 @@ OWN = "project = :project"
 VISIBLE = f"({OWN} OR visibility = 'global')"
 
 _DAY = 24 * 3600
-_COLUMNS = ", ".join(f"entries.{name}" for name in Entry.__struct_fields__)
+# Evidence is a record of one project's work, so it stays there even if the lesson is global.
+_COLUMNS = ", ".join(
+    f"CASE WHEN {OWN} THEN evidence ELSE '' END" if name == "evidence" else f"entries.{name}"
+    for name in Entry.__struct_fields__
+)
 # Two clones of a repository may have imported the same id. Then a project means its own.
 _NUMBER = f"(SELECT number FROM entries WHERE id = :id AND {VISIBLE} ORDER BY {OWN} DESC)"
 
