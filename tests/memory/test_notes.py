@@ -42,7 +42,19 @@ def test_a_section_is_replaced_and_the_rest_left(tmp_path):
     for body in ("old", "new"):
         notes.set_section(str(index), "Snapshot", body, str(tmp_path / "lock"))
         index.write_bytes(index.read_bytes() + b"## Other\r\n" * (body == "old"))
-    assert index.read_bytes() == b"# M\r\n\xff\r\n\r\n## Snapshot\r\n\r\nnew\r\n\r\n## Other\r\n"
+    assert index.read_bytes() == b"# M\r\n\xff\r\n\r\n## Snapshot\r\n> new\r\n\r\n## Other\r\n"
+
+
+@pytest.mark.parametrize("limit", [4, 6, 99])
+def test_lines_added_below_a_section_outlive_it(tmp_path, limit):
+    index, lock = tmp_path / "MEMORY.md", str(tmp_path / "lock")
+    notes.set_section(str(index), "Snapshot", "old\n\nold\nold", lock)
+    with index.open("a") as agent:
+        agent.write("> a saying\n- [Auth](auth.md)\n")
+    notes.move_overflow(str(index), limit, lock)
+    before = [line for line in index.read_text().splitlines() if line not in ("> old", "> ", "")]
+    notes.set_section(str(index), "Snapshot", "new", lock)
+    assert index.read_text().splitlines() == [before[0], "> new", "", *before[1:]]
 
 
 def test_history_restores_the_very_bytes_whatever_git_is_set_to_do(sandbox):
@@ -70,3 +82,8 @@ def test_history_restores_the_very_bytes_whatever_git_is_set_to_do(sandbox):
         with pytest.raises(SeawallError, match=r"not one version|has no file"):
             history.restore(*arguments)
     assert not list((sandbox.home / ".claude").rglob(".git"))
+
+    too_large = sandbox.write(directory / "MEMORY.md", "x" * 5_000_000)
+    with pytest.raises(SeawallError, match="larger than"):
+        history.restore(first.id)
+    assert too_large.stat().st_size == 5_000_000

@@ -76,6 +76,8 @@ class History:
         names = os.fsdecode(listing).split("\0")[:-1]
         for name in set(only) - set(names):
             raise SeawallError(f"Version {ids[0]} has no file {quote(name)}.")
+        for name in only or names:
+            read_bytes(f"{self.directory}/{name}")  # what cannot be saved is not overwritten
         self.save(f"Before restoring {ids[0]}")
         for name in only or names:
             self._put(name, self._run("cat-file", "blob", f"{ids[0]}:{name}"))

@@ -22,18 +22,22 @@ _LIMIT = 2**26
 
 
 def section_of(text: str, title: str) -> str:
-    found = re.search(_section(title), text)
-    return found["body"].strip() if found else ""
+    found = re.search(rf"(?ims)^## +{re.escape(title)}\b[^\n]*\n(.*?)(?=^##? |\Z)", text)
+    return found[1].strip() if found else ""
 
 
 def set_section(path: str, title: str, body: str, lock: str) -> None:
-    """Replace a section, or add it at the end. The body must have no heading of that rank."""
+    """Put a quotation under a heading, which is added at the end if need be.
+
+    Only the earlier quotation is replaced. What an agent appends lands under the same heading.
+    """
 
     def change(old: bytes) -> bytes:
         text = old.decode(errors="surrogateescape")
         ending = "\r\n" if "\r\n" in text else "\n"
-        section = f"## {title}\n\n{body}\n\n".replace("\n", ending)
-        if found := re.search(_section(title), text):
+        quotation = (f"> {line}" for line in body.splitlines())
+        section = ending.join([f"## {title}", *quotation, "", ""])
+        if found := re.search(rf"(?m)^## {re.escape(title)}\r?\n(?:> .*\n)*(?:\r?\n)?", text):
             text = text[: found.start()] + section + text[found.end() :]
         else:
             text = text + ending * (bool(text) + (text[-1:] not in "\n")) + section
@@ -113,7 +117,3 @@ def _free_overflow_names(directory: str) -> Iterator[str]:
 
 def _digest(data: bytes) -> str:
     return blake2b(data, digest_size=8).hexdigest()
-
-
-def _section(title: str) -> str:
-    return rf"(?ims)^## +{re.escape(title)}\b[^\n]*\n(?P<body>.*?)(?=^##? |\Z)"
