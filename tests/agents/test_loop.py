@@ -196,6 +196,43 @@ def test_changes_to_the_checklist_are_followed_and_reported(loop):
 
 
 @pytest.mark.slow
+def test_any_program_can_say_that_it_is_blocked(loop):
+    loop.behave({"*": "echo Looked; echo 'BLOCKED: no key'"})
+    assert "blocked: no key" in loop.run("--attempts", "1", status=1)["error"]
+    assert loop.tasks.read_text() == TASKS
+
+
+@pytest.mark.slow
+def test_a_task_that_its_agent_annotates_is_done_once(loop):
+    loop.behave({"one.1": "sed 's/. . one/[x] ~~one~~ (done)/' TASKS.md >new && mv new TASKS.md"})
+    assert loop.run()["remarks"] == []
+    assert loop.read("launches") == "one\ntwo\n"
+    assert "- [x] ~~one~~ (done)" in loop.tasks.read_text()
+
+
+@pytest.mark.slow
+def test_a_checklist_that_is_reset_or_removed_ends_the_loop_with_an_account(loop):
+    loop.behave({"*": "printf -- '- [ ] one\\n- [ ] two\\n' >TASKS.md"})
+    assert "lost its tick again" in loop.run("--timeout", "60", status=1)["error"]
+    assert loop.read("launches") == "one\ntwo\n" * 2
+    loop.behave({"*": "rm TASKS.md"})
+    closing = loop.run(status=1)
+    assert ("does not exist" in closing["error"], closing["remaining"]) == (True, 1)
+
+
+@pytest.mark.slow
+def test_a_checkpoint_outlasts_sessions_that_leave_none(loop):
+    loop.behave({"one.1": "exit 3"})
+    loop.run("--attempts", "1", status=1)
+    flag = full_context_flag(loop.sandbox.dirs, loop.read("ids").strip())
+    loop.behave({"one.2": f"touch {flag}; echo The left half is made", "one.3": "exit 3"})
+    loop.run("--attempts", "1", status=1)
+    loop.run()
+    assert all("left half" in loop.read(session) for session in ("one.3", "one.4"))
+    assert ("exited 3" in loop.read("one.4"), "left half" in loop.read("two.1")) == (True, False)
+
+
+@pytest.mark.slow
 def test_mistakes_are_named_before_anything_runs(loop):
     def error(*flags, **options):
         return loop.sandbox.seawall(*loop.flags[:3], *flags, status=1, **options).stderr

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from seawall.agents.loop.checklist import Task
+from seawall.agents.loop.ledger import Ledger
 from seawall.api.recovery import Remains
 from seawall.core.text import shorten
 from seawall.waves.plan.brief import fenced
@@ -21,14 +22,16 @@ _MAX_REMAINS = 5
 
 
 def brief_for(
-    task: Task, checklist: str, test: str, handover: str, work: str, remains: Sequence[Remains]
+    task: Task, checklist: str, test: str, ledger: Ledger, work: str, remains: Sequence[Remains]
 ) -> str:
     terms = _TERMS.format(
         number=task.number, checklist=checklist, test=fenced(test), blocked=BLOCKED
     )
     parts = ["# Your task", task.title, task.details, terms]
-    if handover:
-        parts += ["## An earlier session began it", "Build on what it left.", fenced(handover)]
+    if ledger.handover:
+        parts += ["## An earlier session began it", "Build on what it left."]
+        parts += ["The latest checkpoint:", fenced(ledger.checkpoint)] * bool(ledger.checkpoint)
+        parts += ["How the last session ended:", fenced(ledger.handover)]
         parts += ["The checkout now:", fenced(work)]
     for each in remains[:_MAX_REMAINS]:
         parts += [

@@ -17,7 +17,7 @@ from seawall.agents.runners.runner import Assignment
 from seawall.agents.supervisor import Failure
 from seawall.api import recovery
 from seawall.api.conduct import LOOP_VARIABLE
-from seawall.core.text import count, quote
+from seawall.core.text import count, quote, shorten
 from seawall.git.repository import Git, Repository
 from seawall.memory.places import TASK_VARIABLE, full_context_flag, loop_ledger
 from seawall.memory.snapshot import describe_work
@@ -71,6 +71,7 @@ class Chore:
         self._loop = loop
         self.task = task
         self._failures = 0
+        self._titles = {each.title for each in loop.checklist.tasks()}
 
     def retries(self, kind: str) -> int:
         """The supervisor counts by kind, and the cap on attempts is for all kinds together."""
@@ -81,20 +82,21 @@ class Chore:
     def assign(self, attempt: int, last: Failure | None) -> Assignment:
         loop, task, ledger = self._loop, self.task, self._loop.ledger
         self.restarts += bool(last and last.type == _FULL)
-        handover = ledger.handover if ledger.task == task.title else ""
-        ledger.task = task.title
-        ledger.handover = handover or "It was cut short, and left no account of itself."
-        ledger.ticked = [each.title for each in loop.checklist.tasks() if each.is_done]
-        loop.remember()
-        discard(loop.flag)
+        if ledger.task != task.title:
+            ledger.task, ledger.handover, ledger.checkpoint = task.title, "", ""
         git = Git(loop.checkout, loop.site.env, time.perf_counter() + _GIT_SECONDS)
         remains = recovery.remains_of(loop.site.dirs, ledger.id)
         name = os.path.relpath(loop.checklist.path, loop.checkout.root)
-        work = describe_work(git) if handover else ""
+        work = describe_work(git) if ledger.handover else ""
+        brief = brief_for(task, name, loop.test, ledger, work, remains)
+        ledger.handover = ledger.handover or "It was cut short, and left no account of itself."
+        ledger.ticked = [each.title for each in loop.checklist.tasks() if each.is_done]
+        loop.remember()
+        discard(loop.flag)
         return Assignment(
             role=None,
             directory=loop.checkout.root,
-            brief=brief_for(task, name, loop.test, handover, work, remains),
+            brief=brief,
             variables={
                 LOOP_VARIABLE: ledger.id,
                 TASK_VARIABLE: f"{task.title}\n{task.details}".strip()[:2_000].replace("\0", ""),
@@ -108,20 +110,28 @@ class Chore:
         loop.take_back_ticks()
         last_words = redact(loop.runner.last_words, _LONGEST_REPLY)
         if os.path.exists(loop.flag):
-            account = f"Its checkpoint:\n{last_words}" if last_words else "It made no checkpoint."
+            ledger.checkpoint = shorten(last_words, _LONGEST_HANDOVER) or ledger.checkpoint
+            account = "" if last_words else " It made no checkpoint."
             remedy = f"That took more than {count(loop.restarts, 'restart')}. Split the task."
-            failure = Failure(_FULL, f"The session's context was full.\n{account}", remedy)
+            failure = Failure(_FULL, f"The session's context was full.{account}", remedy)
         elif failure := failure or _refusal_in(last_words) or self._failure_of_tests():
             self._failures += 1
         if failure:
             ledger.handover = redact(failure.problem, _LONGEST_HANDOVER)
         else:
-            if not loop.checklist.tick(self.task.title):
+            if not loop.checklist.tick(self._title_now()):
                 loop.remarks.append(f"{quote(self.task.title)} passed, but has left the checklist.")
-            ledger.task = ledger.handover = ""
+            ledger.task = ledger.handover = ledger.checkpoint = ""
             recovery.forget(loop.site.dirs, ledger.id)
         loop.remember()
         return failure
+
+    def _title_now(self) -> str:
+        """Agents like to add "(done)" to a task, or to strike it out."""
+        titles = [each.title for each in self._loop.checklist.tasks() if not each.is_done]
+        mine = self.task.title
+        reworded = (title for title in titles if mine in title and title not in self._titles)
+        return mine if mine in titles else next(reworded, mine)
 
     def _failure_of_tests(self) -> Failure | None:
         loop = self._loop

@@ -17,6 +17,7 @@ class Ledger(Struct, kw_only=True):
     id: str  # by which the conduct rules count across sessions
     task: str = ""  # the one in hand
     handover: str = ""  # for its next session
+    checkpoint: str = ""  # its latest, which outlasts sessions that leave none
     # While a session runs: the tasks that were ticked before it. Any other tick is the agent's.
     ticked: list[str] | None = None
 

@@ -2,7 +2,7 @@
 
 import os
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 from msgspec import Struct
@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from seawall.agents.audience import Audience
 from seawall.agents.halting import Halt, halting_on_signals
-from seawall.agents.loop.checklist import Checklist
+from seawall.agents.loop.checklist import Checklist, Task
 from seawall.agents.loop.chore import Chore, Loop
 from seawall.agents.loop.ledger import discard, load_ledger
 from seawall.agents.loop.restarting import Restarting
@@ -105,11 +105,12 @@ def run_loop(site: Site, options: LoopOptions, audience: Audience) -> LoopClosin
 def _conduct(loop: Loop, supervisor: Supervisor, seconds: int) -> LoopClosing:
     started = time.monotonic()
     chores: list[Chore] = []
-    listed = [task.title for task in loop.checklist.tasks() if not task.is_done]
+    tasks = loop.checklist.tasks()
+    listed = [task.title for task in tasks if not task.is_done]
     error = next_step = ""
     try:
         with halting_on_signals(seconds):
-            while task := next((t for t in loop.checklist.tasks() if not t.is_done), None):
+            while task := _next_task(tasks := loop.checklist.tasks(), chores):
                 chores.append(chore := Chore(loop, task))
                 loop.site.progress(f"{chore.name}: {task.title}")
                 for failure in supervisor.run([chore], chore.retries).values():
@@ -117,11 +118,14 @@ def _conduct(loop: Loop, supervisor: Supervisor, seconds: int) -> LoopClosing:
                     raise PlanError(problem, failure.remedy)
     except (Halt, SeawallError) as cause:
         error, next_step = str(cause), getattr(cause, "next_step", "")
-    loop.take_back_ticks()
+    try:
+        loop.take_back_ticks()
+        tasks = loop.checklist.tasks()
+    except SeawallError as cause:  # the checklist is gone, and the account is still owed
+        error = error or str(cause)
     discard(loop.flag)
     if not error:
         discard(loop_ledger(loop.site.dirs, loop.checklist.path))
-    tasks = loop.checklist.tasks()
     accounted_for = {task.title for task in (*tasks, *(chore.task for chore in chores))}
     lost = (title for title in listed if title not in accounted_for)
     return LoopClosing(
@@ -147,6 +151,18 @@ def _conduct(loop: Loop, supervisor: Supervisor, seconds: int) -> LoopClosing:
         error=error,
         next_step=next_step,
     )
+
+
+def _next_task(tasks: Sequence[Task], begun: Sequence[Chore]) -> Task | None:
+    """One that has lost its tick is done again, but not for ever."""
+    if task := next((each for each in tasks if not each.is_done), None):
+        namesakes = sum(each.title == task.title for each in tasks)
+        if sum(chore.task.title == task.title for chore in begun) > namesakes:
+            raise PlanError(
+                f"{quote(task.title)} has passed twice, and has lost its tick again.",
+                "A session or the test command resets the checklist. Keep it out of their way.",
+            )
+    return task
 
 
 def _test_command(site: Site, checkout: Repository, options: LoopOptions) -> str:

@@ -48,6 +48,6 @@ class CommandRunner:
         if status is None:
             return Result(Ending.STOPPED)
         if status == 0:
-            return Result(Ending.FINISHED)
+            return Result(Ending.FINISHED, "\n".join(said))
         fate = f"exited {status}" if status > 0 else f"was ended by signal {-status}"
         return Result(Ending.FAILED, "\n".join([f"The command {fate}.", *said]))
