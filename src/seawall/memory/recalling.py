@@ -12,6 +12,9 @@ _LONGEST_LESSON = 600
 _SHARED_WORDS = 3  # that a lesson and a session's doings must have, for it to count as missed
 _STEM = 5
 _MAX_QUERIES = 60
+# Or the first few to be missed would hold their places in every session for good.
+_LATELY_MISSED = """misses > 0 AND number IN (
+    SELECT entry FROM retrievals WHERE is_miss AND time > :now - 14 * 24 * 3600)"""
 
 
 def candidates(
@@ -21,7 +24,7 @@ def candidates(
     hits = search(knowledge, work, profile, limit)
     found = [hit.entry for hit in hits if hit.score >= hits[0].score / 2]
     active = f"{OWN} AND status = 'active'"
-    missed = knowledge.select(f"{active} AND misses > 0", "misses DESC, number DESC", limit)
+    missed = knowledge.select(f"{active} AND {_LATELY_MISSED}", "misses DESC, number DESC", limit)
     half = max(1, limit // 2)
     yield from found[:half]
     yield from missed[:half]

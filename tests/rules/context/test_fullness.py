@@ -34,6 +34,14 @@ def test_each_threshold_is_told_once_and_again_after_compaction(guard, preset):
         guard.event("PostCompact")
 
 
+@pytest.mark.parametrize("env", [{}, LOOP, {"SEAWALL_ROLE": "wave"}])
+def test_only_a_loop_ends_the_turn_and_unattended_agents_get_no_skill(guard, env):
+    guard.only("context-budget", "advise")
+    early, late = (after_a_tool(guard, at(guard, full), env=env).advice for full in (60, 75))
+    assert ("/checkpoint" in early, "/checkpoint" in late) == (not env, not env)
+    assert ("end your turn" in late.lower()) == (env == LOOP)
+
+
 def test_a_leap_is_told_as_its_highest_threshold_also_when_evaluated_twice(guard):
     first, second = (after_a_tool(guard, at(guard, 80), event_id="e") for _ in range(2))
     assert first.json == second.json

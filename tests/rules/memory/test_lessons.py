@@ -155,6 +155,9 @@ def test_the_end_of_a_session_saves_history_records_misses_and_archives(guard):
         assert [e.id for e in knowledge.listed(Status.ACTIVE, missed=True)] == [missed.id]
         assert [e.id for e in knowledge.listed(Status.ARCHIVED)] == [stale.id]
     assert missed.id in start(guard, session_id="s2").advice
+    with store_of(sandbox) as knowledge:
+        knowledge.run("UPDATE retrievals SET time = time - 15 * 24 * 3600")
+    assert given.id in start(guard, session_id="s3").advice
     (version,) = json.loads(sandbox.seawall("knowledge", "history", "--json").stdout)
     sandbox.write(notes_of(sandbox) / "MEMORY.md", "ruined")
     sandbox.seawall("knowledge", "restore", version["id"])

@@ -13,7 +13,7 @@ _ADVICE = {
     "persist": "Write down any findings that are only in this conversation.",
     "warn": "Finish the step in hand before you begin another.",
     "checkpoint": "Run /checkpoint at the next good moment.",
-    "critical": "Run /checkpoint now, and end your turn.",
+    "critical": "Run /checkpoint now, and then go on.",
 }
 _IN_A_SUBAGENT = "Report what you have, and what is left, before it runs out."
 _IN_A_LOOP = (
@@ -57,6 +57,8 @@ class ContextBudget(Rule):
             return
         level, is_main = passed[-1], not ctx.event.agent_id
         way_forward = _ADVICE[level] if is_main or level == "persist" else _IN_A_SUBAGENT
+        if "/checkpoint" in way_forward and (ctx.env.get(LOOP_VARIABLE) or ctx.is_wave_agent):
+            way_forward = _ADVICE["persist"]  # it may not have the skill, and shares MEMORY.md
         if level == "critical" and is_main and (loop := ctx.env.get(LOOP_VARIABLE)):
             way_forward = _IN_A_LOOP
             if ctx.event_id:
