@@ -72,7 +72,7 @@ class Resident:
         return bool(now and then and now[0] == then[0])
 
     def _is_outdated(self, *paths: str) -> bool:
-        return any(stamp(path) != self._code[path] for path in paths)
+        return any(not self._code[path] or stamp(path) != self._code[path] for path in paths)
 
     def _send_heartbeats(self) -> None:
         with self._lock:
@@ -121,6 +121,10 @@ class Resident:
         finally:
             with self._lock:
                 self._working.discard(connection)
+        if self._is_outdated(
+            wire.__file__
+        ):  # a rule may have missed a module: the launcher redoes it
+            return self.retire()
         connection.sendall(wire.REPLY + wire.framed(answer.reply))
         return self.retire() if answer.wants_resident is False else None
 

@@ -18,6 +18,7 @@ REPLY = b"="
 
 HEARTBEAT_SECONDS = 0.2
 PATIENCE_SECONDS = 1.0
+UPGRADE_SECONDS = 15  # that an installer may take to put the package back
 
 PACKAGE_PARENT = __file__.rsplit("/", 3)[0]
 
