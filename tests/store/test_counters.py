@@ -14,6 +14,10 @@ def test_parallel_events_lose_no_update(tmp_path):
     assert sorted(counts) == list(range(1, 201))
 
 
+def test_an_event_counts_once_though_a_batch_of_calls_overtakes_its_second_evaluation(tmp_path):
+    assert [count(tmp_path, str(n)) for n in (*range(20), 0)][-2:] == [20, 20]
+
+
 def test_a_shorter_value_replaces_a_longer(tmp_path):
     for event, value in enumerate(["long " * 50, "x"]):
         Counters(str(tmp_path), "s", str(event)).update("n", lambda _, value=value: value)

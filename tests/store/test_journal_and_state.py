@@ -22,6 +22,19 @@ def test_a_torn_line_costs_only_itself(tmp_path):
     assert [entry.id for entry in journal.newest_first()] == ["b", "a"]
 
 
+def test_a_line_that_is_being_written_is_not_taken_for_a_torn_one(tmp_path):
+    journal = Journal(str(tmp_path))
+    with ThreadPoolExecutor(8) as pool:
+        list(pool.map(lambda n: append(journal, f"{n} {'x' * 9_000}"), range(1_000)))
+    assert sum(Path(path).read_bytes().count(b"\n") for path in journal.files()) == 1_000
+
+
+def test_an_event_counts_once_though_a_batch_of_calls_overtakes_it(tmp_path):
+    database = Database(str(tmp_path / "state.db"))
+    counts = [State(database, "s", "", "rule", str(n)).count("n") for n in (*range(20), 0)]
+    assert counts[-2:] == [20, 20]
+
+
 def test_reading_backwards_across_days_and_blocks(tmp_path):
     journal = Journal(str(tmp_path))
     append(journal, "old", time="2020-01-01T00:00:00.000Z")

@@ -16,7 +16,7 @@ import msgspec
 from seawall.system.files import make_private_dir, short_hash
 
 _VERSION = 1
-_EVENTS_REMEMBERED = 8
+_EVENTS_REMEMBERED = 32  # as many as may overtake one that is evaluated again
 _MAX_BYTES = 2**16
 _KEEP_SECONDS = 7 * 24 * 3600
 

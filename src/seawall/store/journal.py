@@ -89,9 +89,8 @@ class Journal:
             make_private_dir(self._directory)
             descriptor = os.open(path, _APPENDING, 0o600)
         try:
-            size = os.fstat(descriptor).st_size
-            is_torn = size > 0 and os.pread(descriptor, 1, size - 1) != b"\n"
-            os.write(descriptor, b"\n" + line if is_torn else line)  # one write: never interleaved
+            # One write, so that lines are never interleaved.
+            os.write(descriptor, b"\n" + line if _is_torn(descriptor) else line)
         finally:
             os.close(descriptor)
 
@@ -143,6 +142,16 @@ class Journal:
                     whole, newline, _ = file.read().rpartition(b"\n")
                 sizes[path] = start + len(whole + newline)
                 yield from entries_in(whole.split(b"\n"))
+
+
+def _is_torn(descriptor: int) -> bool:
+    """Whether the last line was left unfinished, and is not just being written by another."""
+    size = os.fstat(descriptor).st_size
+    if not size or os.pread(descriptor, 1, size - 1) == b"\n":
+        return False
+    with suppress(OSError):
+        os.utime(descriptor)  # this waits for a write that is under way
+    return os.fstat(descriptor).st_size == size
 
 
 def entries_in(lines: Iterable[bytes]) -> Iterator[Entry]:

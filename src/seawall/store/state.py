@@ -12,7 +12,7 @@ from seawall.system.files import short_hash
 
 _KEEP_SECONDS = 30 * 24 * 3600
 _TEXT_LIMIT = 4_000
-_EVENTS_REMEMBERED = 8
+_EVENTS_REMEMBERED = 32  # as many as may overtake one that is evaluated again
 _OWNER = "session = ? AND agent = ? AND owner = ?"
 _ROW = f"{_OWNER} AND key = ?"
 WHOLE_SESSION = "*"
