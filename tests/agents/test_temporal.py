@@ -339,7 +339,7 @@ def test_what_is_missing_is_named(crew, cluster):
     hiding = crew.sandbox.write(
         "../sitecustomize.py", "import sys\nsys.modules['temporalio'] = None"
     )
-    both_say("pip install 'seawall[temporal]'", env={"PYTHONPATH": str(hiding.parent)})
+    both_say("pip install 'temporalio>=", env={"PYTHONPATH": str(hiding.parent)})
     assert "need --engine temporal" in crew.run("--task-queue", "mine", status=1).stderr
     leaky = ("--agent-command", "API_KEY=abcdefgh12345678 agent")
     assert "seems to hold a secret" in crew.run(*REMOTELY, *leaky, status=1).stderr

@@ -191,4 +191,4 @@ def test_a_taken_port_and_a_missing_extra_are_named(sandbox):
         assert f"Port {port}" in sandbox.seawall("dashboard", "--port", port, status=1).stderr
     script = "import sys; sys.modules['uvicorn'] = None; from seawall.cli.main import main; main()"
     done = sandbox.run(sys.executable, "-c", script, "dashboard")
-    assert (done.returncode, "'seawall[dashboard]'" in done.stderr) == (1, True)
+    assert (done.returncode, "pip install 'jinja2>=" in done.stderr) == (1, True)

@@ -39,7 +39,9 @@ def _through_apprise(url: str, name: str, env: Mapping[str, str], notice: Notice
     try:
         from apprise import Apprise, NotifyFormat, NotifyType
     except ImportError as error:
-        raise SeawallError("`urls` needs Apprise: pip install 'seawall[notify]'.") from error
+        from seawall.system.extras import command_to_add
+
+        raise SeawallError(f"`urls` needs Apprise: {command_to_add('notify')}") from error
 
     def value_of(variable: re.Match[str]) -> str:
         if not env.get(variable[1]):

@@ -18,7 +18,9 @@ class Meeting(Struct, frozen=True):
 
 def require_temporal() -> None:
     if find_spec("temporalio") is None:
-        raise SeawallError("This needs Temporal's library: pip install 'seawall[temporal]'.")
+        from seawall.system.extras import command_to_add
+
+        raise SeawallError(f"This needs the `temporal` extra: {command_to_add('temporal')}")
 
 
 def meeting_for(site: Site, remote: str | None, queue: str | None) -> Meeting:

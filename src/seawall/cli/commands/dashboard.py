@@ -7,6 +7,7 @@ from seawall.cli.selecting import project_option, since_option
 from seawall.core.errors import SeawallError
 from seawall.install.surroundings import Surroundings
 from seawall.reports.selection import Selection
+from seawall.system.extras import command_to_add
 
 
 @click.command()
@@ -17,7 +18,7 @@ from seawall.reports.selection import Selection
 def dashboard(since: str, project: str, port: int, opens: bool) -> None:
     """Watch sessions, denials, rules and waves on a local page."""
     if not all(map(find_spec, ("starlette", "uvicorn", "jinja2"))):
-        raise SeawallError("The dashboard needs an extra: pip install 'seawall[dashboard]'.")
+        raise SeawallError(f"This needs the `dashboard` extra: {command_to_add('dashboard')}")
     from seawall.reports.dashboard.server import serve
 
     def ready(address: str) -> None:

@@ -47,7 +47,9 @@ class Notify(Targets, Rule):
         from importlib.util import find_spec
 
         if self.urls and not find_spec("apprise"):
-            return "Apprise (`pip install 'seawall[notify]'`)"
+            from seawall.system.extras import command_to_add
+
+            return f"Apprise (`{command_to_add('notify')}`)"
         return "" if self.has_any else "a target (`urls` or `command`)"
 
     def check(self, ctx: Ctx) -> Iterator[Finding]:
