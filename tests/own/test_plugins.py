@@ -140,6 +140,7 @@ def test_a_rule_that_keeps_hanging_is_rested_and_on_error_still_holds(guard):
         (rule("pass", "x", event="'PreToolUse'"), "tuple of event classes"),
         (rule("pass", "x", "tools = ('Bash',)"), "badly declared"),
         (rule("pass", "timeline"), "taken id: timeline"),
+        (rule("pass", "seawall-x"), "does not begin with `seawall-`"),
     ],
 )
 def test_a_plugin_that_cannot_be_loaded_is_named_and_costs_no_other(guard, code, said):

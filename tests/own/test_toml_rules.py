@@ -184,6 +184,7 @@ def test_a_rule_with_a_mistake_is_left_out_and_not_widened(shared_guard, keys, s
         ('[rules.mine]\nprogram = "npm"', "needs a `message`"),
         ('[rules.protect-main]\nmessage = "No."', "That id is taken"),
         ('[rules.test]\nmessage = "No."\ntool = "*"', "is not `test`"),
+        ('[rules.seawall-x]\nmessage = "No."\ntool = "*"', "does not begin with `seawall-`"),
         ('[rules.protect-mian]\nmode = "enforce"', "Did you mean `protect-main`?"),
     ],
 )

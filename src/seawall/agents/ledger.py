@@ -10,9 +10,9 @@ from contextlib import contextmanager
 import msgspec
 from msgspec import Struct
 
-from seawall.store.versions import decode_versioned
 from seawall.system.files import read_bytes, write_atomically
 from seawall.system.locks import try_lock
+from seawall.system.versions import decode_versioned
 from seawall.waves.names import checked_slug
 from seawall.waves.plan.errors import PlanError
 from seawall.waves.site import Site

@@ -5,7 +5,7 @@ from typing import Any
 
 from seawall.api.context import Context
 from seawall.core.errors import SeawallError
-from seawall.system.files import read_text, write_atomically
+from seawall.system.files import read_text, rewrite_text
 from seawall.system.paths import is_within, real
 
 
@@ -32,6 +32,4 @@ def mark_progress(ctx: Context[Any], name: str, key: str) -> None:
 
     if (progress := read_progress(ctx, name)) is not None:
         text = json.dumps(progress | {key: True}, indent=2, ensure_ascii=False) + "\n"
-        write_atomically(
-            os.path.join(ctx.project.root, name), text.encode(errors="backslashreplace")
-        )
+        rewrite_text(os.path.join(ctx.project.root, name), text)

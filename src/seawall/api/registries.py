@@ -5,7 +5,7 @@ from typing import Any
 
 from seawall.core.errors import SeawallError
 from seawall.core.text import quote
-from seawall.system.files import read_bytes
+from seawall.system.files import read_text
 
 _MAX_BYTES = 64 * 2**20
 _MAX_DEPTH = 3
@@ -16,13 +16,13 @@ def size_in_registry(path: str, name: str, name_key: str, size_key: str) -> floa
 
     An entry is an object that has the name at `name_key`, or that the name is the key of.
     """
-    import json  # unlike msgspec, it takes a byte-order mark, and the NaN that Python writes
+    import json  # unlike msgspec, it takes the NaN that Python writes
 
-    data = read_bytes(path, _MAX_BYTES)
-    if data is None:
+    text = read_text(path, _MAX_BYTES)
+    if text is None:
         raise SeawallError(f"There is no registry at {path} in which to look up {quote(name)}")
     try:
-        registry = json.loads(data)
+        registry = json.loads(text)
     except (ValueError, RecursionError) as error:
         raise SeawallError(f"The registry {path} cannot be read: {error}") from error
     size = next(_entries(registry, name, name_key, _MAX_DEPTH), None)

@@ -8,6 +8,10 @@ from seawall.core.patterns import Pattern
 
 Names = str | tuple[str, ...]
 
+RESERVED_PREFIX = "seawall-"
+"""Of every built-in rule added after the first release, so that none can take a user's id."""
+ID_FORM = f"letters, digits and dashes, is not `test`, and does not begin with `{RESERVED_PREFIX}`"
+
 TOOL_EVENTS = ("PreToolUse", "PostToolUse", "PostToolUseFailure")
 EventName = Literal[
     "PreToolUse",
@@ -102,9 +106,10 @@ def listed(names: Names) -> tuple[str, ...]:
 
 
 def is_rule_id(text: str) -> bool:
-    """`test` is taken by `seawall rules test`."""
+    """For a user's rule. `test` is taken by `seawall rules test`."""
     is_plain = text.isascii() and text.replace("-", "_").isidentifier()
-    return is_plain and len(text) <= 64 and text not in ("test", "seawall")
+    is_reserved = text in ("test", "seawall") or text.startswith(RESERVED_PREFIX)
+    return is_plain and len(text) <= 64 and not is_reserved
 
 
 def _bad_glob(globs: tuple[str, ...]) -> str:

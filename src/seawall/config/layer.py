@@ -8,7 +8,7 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
-from seawall.config.definitions import Definition, is_rule_id
+from seawall.config.definitions import ID_FORM, Definition, is_rule_id
 from seawall.config.settings import Settings
 from seawall.config.versions import least_version
 from seawall.core.modes import Mode
@@ -152,7 +152,7 @@ class _Checker:
         if len(layer.problems) > known:
             layer.problems[-1] += " The rule is left out."
         elif not is_rule_id(rule):
-            self._report(key, "an id has letters, digits and dashes, and is not `test`.")
+            self._report(key, f"an id has {ID_FORM}.")
         elif why := definition.contradiction():
             self._report(key, f"{why}. The rule is left out.")
         else:

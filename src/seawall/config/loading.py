@@ -122,7 +122,7 @@ class _Files:
         try:
             approved = trust.files()
         except SeawallError as error:
-            self.problems.append(f"{error}.")
+            self.problems.append(f"{str(error).removesuffix('.')}.")
         if not digests.strip():
             return approved
         from seawall.config.digest import texts_with_digest

@@ -7,6 +7,7 @@ from seawall.core.errors import SeawallError
 from seawall.git.project import Project
 from seawall.system.dirs import Dirs
 from seawall.system.files import MAX_TEXT_BYTES, name_for, read_bytes, write_atomically
+from seawall.system.versions import decode_versioned
 
 TRUST_VERSION = 1
 TRUST_VARIABLE = "SEAWALL_TRUST"
@@ -29,13 +30,8 @@ class Trust:
         data = read_bytes(self.path, limit=8 * MAX_TEXT_BYTES)
         if data is None:
             return {}
-        try:
-            record = msgspec.json.decode(data, type=_Record)
-        except (msgspec.DecodeError, UnicodeDecodeError) as error:
-            problem = f"{self.path} is damaged ({error}). Remove it, then run `seawall trust`"
-            raise SeawallError(problem) from error
-        if record.version > TRUST_VERSION:
-            raise SeawallError(f"{self.path} was written by a newer Seawall; upgrade this one")
+        if not (record := decode_versioned(data, _Record, TRUST_VERSION, self.path)):
+            raise SeawallError(f"{self.path} is damaged. Remove it, then run `seawall trust`.")
         return record.files
 
     def approve(self, name: str, text: str | None) -> None:

@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Sequence
-from contextlib import suppress
 
 import msgspec
 from msgspec import Struct
@@ -14,6 +13,7 @@ from seawall.git.history import HEADS, Change, changes, resolve
 from seawall.git.runner import GitError, GitRunner, join_fields
 from seawall.git.worktrees import is_being_rebased, list_worktrees
 from seawall.system.files import read_bytes, write_atomically
+from seawall.system.versions import decode_versioned
 
 INTENT_VERSION = 1
 # A person's config could otherwise turn the fast-forward into a squash, or stash their files.
@@ -62,11 +62,7 @@ def finish_interrupted(git: GitRunner, intent_file: str) -> Advance | None:
     """Complete a move that had begun to write files. One that had not is forgotten."""
     if (data := read_bytes(intent_file)) is None:
         return None
-    move = None
-    with suppress(msgspec.DecodeError):
-        move = msgspec.json.decode(data, type=Advance)
-    if move and move.version > INTENT_VERSION:
-        raise SeawallError(f"{intent_file} was written by a newer Seawall; upgrade this one.")
+    move = decode_versioned(data, Advance, INTENT_VERSION, intent_file)
     is_complete = move is not None and _complete(git, move)
     os.unlink(intent_file)
     return move if is_complete else None

@@ -5,7 +5,7 @@ import re
 import shutil
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from tempfile import TemporaryDirectory
+from tempfile import NamedTemporaryFile, TemporaryDirectory
 
 from seawall.git.history import resolve
 from seawall.git.repository import find_repository
@@ -60,10 +60,13 @@ def ignored_files(git: GitRunner, paths: Iterable[str]) -> list[str]:
     return git.fields("ls-files", *options, "--", *literal) if literal else []
 
 
-def ignored_matching(git: GitRunner, patterns_file: str) -> list[str]:
+def ignored_matching(git: GitRunner, patterns: str) -> list[str]:
     """The ignored files that a list in the syntax of .gitignore names."""
-    options = ("-z", "--others", "--ignored", f"--exclude-from={patterns_file}")
-    return ignored_among(git, git.fields("ls-files", *options))
+    with NamedTemporaryFile() as file:
+        file.write(patterns.encode())
+        file.flush()
+        options = ("-z", "--others", "--ignored", f"--exclude-from={file.name}")
+        return ignored_among(git, git.fields("ls-files", *options))
 
 
 def ignored_directories(git: GitRunner) -> list[str]:

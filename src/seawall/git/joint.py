@@ -17,6 +17,7 @@ from seawall.git.history import HEADS, is_ancestor, make_commit, resolve
 from seawall.git.runner import GitRunner
 from seawall.git.trees import merge_trees
 from seawall.system.files import read_bytes, write_atomically
+from seawall.system.versions import decode_versioned
 
 JOINT_VERSION = 1
 _OWED = "refs/seawall/owed"  # keeps a commit that no branch has yet from being collected
@@ -67,14 +68,9 @@ def advance_together(moves: Sequence[tuple[Party, Advance]]) -> list[str]:
 def joint_in(path: str) -> Joint | None:
     if (data := read_bytes(path)) is None:
         return None
-    try:
-        if msgspec.json.decode(data, type=dict).get("version") != JOINT_VERSION:
-            raise SeawallError(f"{path} was written by a newer Seawall; upgrade this one.")
-        return msgspec.json.decode(data, type=Joint)
-    except (msgspec.DecodeError, UnicodeDecodeError) as error:
-        raise SeawallError(
-            f"{path} notes an unfinished landing, and cannot be read: {error}. Remove it."
-        ) from error
+    if not (joint := decode_versioned(data, Joint, JOINT_VERSION, path)):
+        raise SeawallError(f"{path} notes an unfinished landing, and cannot be read. Remove it.")
+    return joint
 
 
 def settle(joint: Joint, party_at: Callable[[str], Party]) -> list[str] | None:

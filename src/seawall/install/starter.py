@@ -11,6 +11,7 @@ from seawall.core.modes import Preset
 from seawall.git.project import PROJECT_CONFIG
 from seawall.install.changes import Change
 from seawall.install.surroundings import Surroundings
+from seawall.system.encoding import decoded, saved_like, with_line_feeds
 from seawall.system.files import read_bytes, read_text, write_atomically
 
 _HEAD = """\
@@ -58,8 +59,7 @@ def plan_config(
     if document.get("preset") == preset:
         return Change(path, before, before)
     document["preset"] = preset.value
-    newline = "\r\n" if b"\r\n" in (before or b"") else "\n"
-    return Change(path, before, document.as_string().replace("\n", newline).encode())
+    return Change(path, before, saved_like(before or b"", document.as_string()))
 
 
 def write_config(here: Surroundings, change: Change) -> None:
@@ -71,4 +71,4 @@ def write_config(here: Surroundings, change: Change) -> None:
     is_ours = change.before is None or trust.files().get(PROJECT_CONFIG) == read_text(change.path)
     change.apply()
     if is_ours and change.after:
-        trust.approve(PROJECT_CONFIG, change.after.decode().replace("\r\n", "\n"))
+        trust.approve(PROJECT_CONFIG, with_line_feeds(decoded(change.after, change.path)))

@@ -8,7 +8,7 @@ from typing import Any
 import msgspec
 
 from seawall.api import Rule
-from seawall.config.definitions import Plugin, is_rule_id
+from seawall.config.definitions import ID_FORM, Plugin, is_rule_id
 from seawall.config.layer import RULE_KEYS
 from seawall.config.schema import keys_of
 from seawall.core import events
@@ -82,7 +82,7 @@ def _mistake_in(rule: type[Rule]) -> str:
     if missing := [name for name in ("id", "events", "mode") if not getattr(rule, name, None)]:
         return f"has no `{missing[0]}`"
     if not (isinstance(rule.id, str) and is_rule_id(rule.id)):
-        return "needs an `id` of letters, digits and dashes, other than `test`"
+        return f"needs an `id` that has {ID_FORM}"
     known = [each for each in vars(events).values() if isinstance(each, type)]
     if not isinstance(rule.events, tuple | list) or not all(e in known for e in rule.events):
         return "needs a tuple of event classes, such as `events = (PreToolUse,)`"

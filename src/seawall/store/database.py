@@ -13,6 +13,7 @@ from seawall.core.errors import SeawallError
 from seawall.core.text import well_formed
 from seawall.system.files import make_private_dir
 from seawall.system.locks import locked
+from seawall.system.versions import refuse_newer
 
 if TYPE_CHECKING:
     from sqlite3 import Connection
@@ -128,7 +129,7 @@ class Database:
 
     def _give_up(self, error: Exception) -> None:
         cause = error.strerror if isinstance(error, OSError) else error
-        problem = f"The state database {self.path} cannot be used: {cause}."
+        problem = f"The state database {self.path} cannot be used: {str(cause).rstrip('.')}."
         if self._strict:
             raise SeawallError(problem) from error
         self._outage = f"{problem} The guards are on, without pauses or exceptions."
@@ -173,8 +174,7 @@ def _version(connection: Connection) -> int:
 
 def _migrate(connection: Connection) -> None:
     version = _version(connection)
-    if version > SCHEMA_VERSION:
-        raise SeawallError(f"a newer Seawall wrote it (schema {version}); upgrade this one")
+    refuse_newer(version, SCHEMA_VERSION, "it")
     connection.execute("PRAGMA journal_mode = WAL")
     connection.execute("BEGIN IMMEDIATE")
     for statements in _MIGRATIONS[version:]:

@@ -1,11 +1,11 @@
 """Reading files that people write, and writing ours so that a crash loses nothing."""
 
-import codecs
 import os
 import stat
 from contextlib import suppress
 
 from seawall.core.errors import SeawallError
+from seawall.system.encoding import decoded, saved_like, with_line_feeds
 
 try:
     from _blake2 import blake2b  # hashlib gives the same, but only after loading OpenSSL
@@ -43,26 +43,23 @@ def read_bytes(path: str, limit: int = MAX_TEXT_BYTES) -> bytes | None:
     return data
 
 
-def read_text(path: str) -> str | None:
-    """The text as editors save it: UTF-8 or UTF-16, any line ending. None if there is no file."""
-    data = read_bytes(path)
-    if data is None:
-        return None
-    is_utf16 = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    try:
-        text = data.decode("utf-16" if is_utf16 else "utf-8")
-    except UnicodeDecodeError as error:
-        line = data.count(b"\n", 0, error.start) + 1
-        raise SeawallError(f"{path}: line {line} is not UTF-8; save the file as UTF-8") from error
-    return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+def read_text(path: str, limit: int = MAX_TEXT_BYTES) -> str | None:
+    """The text with line feeds, however it was saved. None if there is no such file."""
+    data = read_bytes(path, limit)
+    return None if data is None else with_line_feeds(decoded(data, path))
 
 
 def peek_text(path: str) -> str:
-    """The text, or nothing if it cannot be had."""
+    """The text, or nothing if it cannot be had. A stray byte costs only its own character."""
     try:
-        return read_text(path) or ""
+        return with_line_feeds(decoded(read_bytes(path) or b"", path, "replace"))
     except (SeawallError, ValueError):
         return ""
+
+
+def rewrite_text(path: str, text: str) -> None:
+    """Replace a person's file by text with line feeds, keeping its encoding and line ends."""
+    write_atomically(path, saved_like(read_bytes(path) or b"", text))
 
 
 def make_private_dir(path: str) -> None:

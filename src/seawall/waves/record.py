@@ -14,9 +14,9 @@ from msgspec.structs import replace
 
 from seawall.git.repository import Repository
 from seawall.store.places import all_records, records_of
-from seawall.store.versions import decode_versioned
 from seawall.system.dirs import Dirs
 from seawall.system.files import read_bytes, write_atomically
+from seawall.system.versions import decode_versioned
 from seawall.waves.names import checked_slug
 from seawall.waves.plan.model import SLUG, Gate
 

@@ -1,6 +1,5 @@
 """A Markdown checklist. Only the character inside a box is ever changed."""
 
-import codecs
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
@@ -9,14 +8,12 @@ from textwrap import dedent
 from msgspec import Struct
 
 from seawall.core.errors import SeawallError
+from seawall.system.encoding import decoded, encoded_like
 from seawall.system.files import read_bytes, write_atomically
 
 _LINE = r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+"
-_ITEM = (
-    r"(?P<indent>\ufeff?[^\S\r\n]*)(?:[-*+]|\d{1,9}[.)])\s+\[(?P<box>[ \xa0xX])\]\s*(?P<title>.*)"
-)
+_ITEM = r"[^\S\r\n]*(?:[-*+]|\d{1,9}[.)])\s+\[(?P<box>[ \xa0xX])\]\s*(?P<title>.*)"
 _FENCE = r"\s*(`{3,}(?!.*`)|~{3,})"
-_ENCODINGS = {codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}
 
 
 class Task(Struct):
@@ -43,42 +40,35 @@ class Checklist:
 
     def tick(self, title: str) -> bool:
         """False if no open task has this title any more."""
-        text, encoding = self._read()
+        text, saved = self._read()
         found = [task for task in tasks_in(text) if task.title == title and not task.is_done]
-        self._mark(text, encoding, found[:1], "x")
+        self._mark(text, saved, found[:1], "x")
         return bool(found)
 
     def untick_all_but(self, titles: Iterable[str]) -> list[str]:
         """Take back the ticks that are not for these. The result is the titles of those."""
-        text, encoding = self._read()
+        text, saved = self._read()
         earned, unearned = Counter(titles), []
         for task in tasks_in(text):
             earned[task.title] -= task.is_done
             if task.is_done and earned[task.title] < 0:
                 unearned.append(task)
-        self._mark(text, encoding, unearned, " ")
+        self._mark(text, saved, unearned, " ")
         return [task.title for task in unearned]
 
-    def _read(self) -> tuple[str, str]:
+    def _read(self) -> tuple[str, bytes]:
         if (data := read_bytes(self.path)) is None:
             raise SeawallError(
                 f"{self.path} does not exist. Write a line such as `- [ ] Add a login page` in it "
                 "for each task, or name another file with --tasks."
             )
-        encoding = _ENCODINGS.get(data[:2], "utf-8")
-        try:
-            return data.decode(encoding), encoding
-        except UnicodeDecodeError as error:
-            line = data.count(b"\n", 0, error.start) + 1
-            raise SeawallError(
-                f"{self.path}: line {line} is not UTF-8; save it as UTF-8"
-            ) from error
+        return decoded(data, self.path), data
 
-    def _mark(self, text: str, encoding: str, tasks: Sequence[Task], mark: str) -> None:
+    def _mark(self, text: str, saved: bytes, tasks: Sequence[Task], mark: str) -> None:
         for task in tasks:
             text = text[: task.box] + mark + text[task.box + 1 :]
         if tasks:
-            write_atomically(self.path, text.encode(encoding))
+            write_atomically(self.path, encoded_like(saved, text))
 
 
 def tasks_in(text: str) -> list[Task]:
@@ -108,7 +98,7 @@ def _lines(text: str) -> Iterator[tuple[int, str, bool]]:
             closing = "" if closing in line else closing
         elif closing:
             closing = "" if line.lstrip().startswith(closing) else closing
-        elif fence := re.match(_FENCE, line.removeprefix("\ufeff")):
+        elif fence := re.match(_FENCE, line):
             closing = fence[1]
-        elif line.lstrip("\ufeff \t").startswith("<!--") and "-->" not in line:
+        elif line.lstrip().startswith("<!--") and "-->" not in line:
             closing = "-->"

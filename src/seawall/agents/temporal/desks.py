@@ -10,7 +10,7 @@ from seawall.agents.runners.runner import Assignment
 from seawall.agents.temporal.messages import Draft, from_letter
 from seawall.git.history import tree_of
 from seawall.git.parcels import Contents, Parcel, contents_of, unpack
-from seawall.system.files import read_text, write_atomically
+from seawall.system.files import read_text, rewrite_text
 from seawall.waves.errands import ERRAND_WAVE
 from seawall.waves.plan.editor import holding
 from seawall.waves.plan.model import Report
@@ -91,7 +91,7 @@ class _PlanDesk:
         if (plan := from_letter(parcel.letter, Draft).plan) is not None:
             os.makedirs(os.path.dirname(self._path), exist_ok=True)
             with holding(self._path):
-                write_atomically(self._path, plan.encode(errors="replace"))
+                rewrite_text(self._path, plan)
 
     def file(self, report: Report) -> None:
         """They write none."""

@@ -22,8 +22,8 @@ from seawall.core.text import quote
 from seawall.git.parcels import Mailbox
 from seawall.git.rescue import keep_commit
 from seawall.store.redaction import redact
-from seawall.store.versions import decode_versioned
 from seawall.system.files import name_for, read_bytes, read_text, write_atomically
+from seawall.system.versions import decode_versioned
 from seawall.waves.site import Site
 
 _TRANSFER_SECONDS = 3600  # for a worker's fetches and pushes, beside the agent's own time

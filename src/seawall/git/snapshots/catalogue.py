@@ -11,10 +11,10 @@ from itertools import groupby
 import msgspec
 from msgspec import Struct
 
-from seawall.core.errors import SeawallError
 from seawall.core.text import printable, shorten
 from seawall.git.repository import Repository
 from seawall.git.runner import GitRunner
+from seawall.system.versions import refuse_newer
 
 SNAPSHOTS = "refs/seawall/snapshots/"
 VERSION = 1
@@ -105,8 +105,7 @@ def _refs(git: GitRunner, detail: str = "") -> Iterator[tuple[str, int, str, str
 def _facts_in(body: str, commit: str) -> Facts | None:
     try:
         fields = json.loads(body)
-        if fields["version"] > VERSION:
-            raise SeawallError(f"Snapshot {commit[:10]} is from a newer Seawall; upgrade this one.")
+        refuse_newer(fields["version"], VERSION, f"Snapshot {commit[:10]}")
         return msgspec.convert(fields, Facts)
     except (ValueError, LookupError, TypeError):  # somebody else's ref
         return None

@@ -8,6 +8,7 @@ from contextlib import closing, contextmanager, suppress
 from seawall.core.errors import SeawallError
 from seawall.system.files import make_private_dir
 from seawall.system.locks import locked
+from seawall.system.versions import NewerFormatError, refuse_newer
 
 _INDEX = """INSERT INTO words (rowid, text, parts, labels)
     SELECT new.number, new.text, new.parts, new.tags || ' ' || new.tool
@@ -68,9 +69,10 @@ def connected(path: str, *, create: bool, patience: float) -> Iterator[sqlite3.C
                 with locked(f"{path}.lock"):  # SQLite does not wait its turn to change to WAL
                     _migrate(connection)
             yield connection
-    except sqlite3.Error as error:
+    except (sqlite3.Error, NewerFormatError) as error:
+        cause = str(error).rstrip(".")
         raise StoreError(
-            f"The knowledge store {path} cannot be used: {error}. It has been left as it is."
+            f"The knowledge store {path} cannot be used: {cause}. It has been left as it is."
         ) from error
 
 
@@ -91,10 +93,7 @@ def _version(connection: sqlite3.Connection) -> int:
 
 def _migrate(connection: sqlite3.Connection) -> None:
     version = _version(connection)
-    if version > SCHEMA_VERSION:
-        raise sqlite3.DatabaseError(
-            f"a newer Seawall wrote it (schema {version}); upgrade this one"
-        )
+    refuse_newer(version, SCHEMA_VERSION, "it")
     connection.execute("PRAGMA journal_mode = WAL")
     with transaction(connection):
         for statements in _MIGRATIONS[version:]:

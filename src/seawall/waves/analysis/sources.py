@@ -4,9 +4,8 @@ import os
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from functools import cached_property
 
-from seawall.core.errors import SeawallError
 from seawall.core.text import set_of
-from seawall.system.files import read_bytes, read_text
+from seawall.system.files import peek_text
 from seawall.waves.plan.file_kinds import is_code
 from seawall.waves.plan.ownership import Territory
 from seawall.waves.plan.reader import Plan
@@ -23,13 +22,7 @@ _MARKS_OF_TOP = set_of("package.json pyproject.toml setup.py Cargo.toml go.mod")
 
 def text_of(path: str) -> str:
     """Nothing for a file that is missing, binary or too large. Any encoding will do."""
-    try:
-        try:
-            text = read_text(path) or ""
-        except SeawallError:
-            text = (read_bytes(path) or b"").decode(errors="replace").replace("\r\n", "\n")
-    except (SeawallError, ValueError):
-        return ""
+    text = peek_text(path)
     return "" if "\0" in text else text
 
 

@@ -9,7 +9,7 @@ from contextlib import suppress
 from glob import escape, glob
 
 from seawall.git.checkout import ignored_directories, ignored_matching
-from seawall.system.files import peek_text, stamp, write_atomically
+from seawall.system.files import peek_text, read_text, stamp, write_atomically
 from seawall.system.paths import is_within, real
 from seawall.system.trees import copy_tree, remove_tree
 from seawall.waves.checkouts.commands import shell_in
@@ -29,8 +29,8 @@ class Furnisher:
     def __init__(self, site: Site) -> None:
         self._site = site
         self._setup = site.settings.commands.setup
-        patterns = f"{site.root}/{_INCLUDE}"
-        included = ignored_matching(site.git, patterns) if os.path.isfile(patterns) else []
+        patterns = read_text(f"{site.root}/{_INCLUDE}")
+        included = ignored_matching(site.git, patterns) if patterns else []
         self._included = [p for p in included if not is_housekeeping(p) and p[-1] != "/"]
         ignored = ignored_directories(site.git)
         self._node_modules = [p for p in ignored if os.path.basename(p) == "node_modules"]

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from msgspec import Struct
 
 from seawall.core.text import shorten
+from seawall.system.encoding import newline_of
 from seawall.waves.plan.completion import today
 from seawall.waves.plan.editor import holding
 from seawall.waves.plan.errors import BrokenPlanError
@@ -15,7 +16,6 @@ from seawall.waves.plan.reader import Plan
 from seawall.waves.plan.text.document import Document
 from seawall.waves.plan.text.nodes import Mapping
 from seawall.waves.plan.text.source import Source, read_source
-from seawall.waves.plan.text.splices import newline_of
 
 CONTEXT = "docs/CONTEXT.md"
 

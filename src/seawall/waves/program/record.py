@@ -9,8 +9,8 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from seawall.git.history import HEADS, resolve
-from seawall.store.versions import decode_versioned
 from seawall.system.files import make_private_dir, read_bytes, write_atomically
+from seawall.system.versions import decode_versioned
 from seawall.waves.gates import gates_of
 from seawall.waves.names import checked_slug
 from seawall.waves.plan.model import Gate

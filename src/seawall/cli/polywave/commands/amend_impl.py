@@ -4,6 +4,7 @@ import sys
 import click
 
 from seawall.cli.polywave.parts import answer, command, manifest_argument
+from seawall.system.encoding import decoded, with_line_feeds
 from seawall.waves.amending import Amender
 
 _AFTER_ADDING = "The new wave has no agents: add them, and their rows in file_ownership."
@@ -45,6 +46,7 @@ def amend_impl(
     elif wave is None:
         raise click.UsageError("--redirect-agent needs --wave.")
     else:
-        task = sys.stdin.buffer.read().decode(errors="replace") if new_task is None else new_task
-        amender.redirect(redirect_agent, wave, task)
+        if new_task is None:
+            new_task = with_line_feeds(decoded(sys.stdin.buffer.read(), "stdin", "replace"))
+        amender.redirect(redirect_agent, wave, new_task)
         answer({"operation": "redirect-agent", **result})

@@ -10,11 +10,12 @@ from typing import Any, TypeGuard
 import msgspec
 
 from seawall.core.text import well_formed
+from seawall.system.encoding import newline_of
 from seawall.waves.plan.errors import BrokenPlanError, Place, PlanError, spell
 from seawall.waves.plan.text.nodes import Mapping, Node, Scalar, Sequence, data_of
 from seawall.waves.plan.text.parsing import line_at, parse
 from seawall.waves.plan.text.rendering import Style, flow
-from seawall.waves.plan.text.splices import Collection, Splicer, newline_of
+from seawall.waves.plan.text.splices import Collection, Splicer
 
 _ABSENT: Any = object()
 

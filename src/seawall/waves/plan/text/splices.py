@@ -3,6 +3,7 @@
 import re
 from typing import Any
 
+from seawall.system.encoding import newline_of
 from seawall.waves.plan.text.nodes import Mapping, Node, Scalar, Sequence
 from seawall.waves.plan.text.parsing import LINE_BREAK
 from seawall.waves.plan.text.rendering import Style, flow
@@ -14,11 +15,6 @@ _TO_COLON = re.compile(r"\s*:")
 _TO_DASH = re.compile(r"(?:\s|[&!]\S*|#[^\r\n]*)*+")
 _TO_COMMA = re.compile(r"(?:\s|#[^\r\n]*)*+,")
 _COMMENT = re.compile(r"[ \t]+#[^\r\n]*")
-
-
-def newline_of(text: str) -> str:
-    first = LINE_BREAK.search(text)
-    return first[0] if first else "\n"
 
 
 class Splicer:
