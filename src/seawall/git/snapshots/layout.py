@@ -5,6 +5,8 @@ from collections import Counter
 from collections.abc import Collection, Iterable
 from contextlib import suppress
 
+_LEAF_LINKS = 2  # each subdirectory adds one; file systems that do not count them say 1
+
 
 def modes_of(root: str, paths: Iterable[str]) -> dict[str, int]:
     """The type and permissions of those that exist."""
@@ -32,12 +34,18 @@ def empty_directories(root: str, occupied: Collection[str]) -> list[str]:
     """The trees without a file that branch off from the directories known to hold some."""
     found: list[str] = []
     for directory in ("", *occupied):
-        with suppress(OSError), os.scandir(f"{root}/{directory}") as entries:
-            for entry in entries:
-                if entry.is_dir(follow_symlinks=False):
-                    path = os.path.join(directory, entry.name)
-                    found += [] if path in occupied else _if_hollow(root, path)
+        for name in _subdirectories(f"{root}/{directory}"):
+            path = os.path.join(directory, name)
+            found += [] if path in occupied else _if_hollow(root, path)
     return sorted(found)
+
+
+def _subdirectories(directory: str) -> list[str]:
+    with suppress(OSError):
+        if os.stat(directory).st_nlink != _LEAF_LINKS:
+            with os.scandir(directory) as entries:
+                return [entry.name for entry in entries if entry.is_dir(follow_symlinks=False)]
+    return []
 
 
 def _if_hollow(root: str, top: str) -> list[str]:
