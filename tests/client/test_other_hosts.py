@@ -132,10 +132,10 @@ def test_gemini_is_held_to_its_commands_and_the_way_to_widen_them_is_named(sandb
     with Gemini(sandbox) as client:
         crew = Crew(sandbox)
         crew.plan({"A": ["a.py", "b.py"]})
-        turns = (client.shell(f"git status && touch {n}") for n in range(9999))
+        turns = (client.shell(f"git status && touch {n}") for n in range(12))
         client.api.replay(cue("A"), turns)
         closing = run(client, status=1)
-    assert "--allow-tool touch" in closing["next_step"]
+    assert "add --allow-tool touch" in closing["next_step"]
     assert not (crew.worktree("A") / "0").exists()
 
 

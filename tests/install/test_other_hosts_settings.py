@@ -106,6 +106,7 @@ def test_if_python_has_gone_gemini_hears_nothing_that_it_would_take_for_a_denial
         ("uninstall --host gemini --restore", "Claude Code alone"),
         ("plan x --host codex --allow-tool make", "sandbox"),
         ("plan x --host gemini --permission-mode acceptEdits", "auto_edit or yolo"),
+        ("plan x --host codex --budget 1", "tells no cost"),
         ("plan x --permission-mode yolo", "acceptEdits"),
         ("plan x --host gemini --agent-command true", "Choose"),
         ("plan x --host gemini", "Install Gemini CLI"),

@@ -12,6 +12,8 @@ from seawall.agents.runners.choice import Choice, runner_for
 from seawall.agents.runners.runner import Assignment, Runner
 from seawall.agents.supervisor import Failure, Job, Supervisor
 from seawall.core.agents import Role
+from seawall.core.errors import SeawallError
+from seawall.hosts import DEFAULT_HOST
 from seawall.notifications.milestones import WaveNews
 from seawall.store.redaction import redact
 from seawall.waves.gates import gates_of
@@ -44,6 +46,8 @@ class Session:
         lead: "Session | None" = None,
     ) -> None:
         """A plan of a program shares the runner and the caps of the program's session."""
+        if options.budget and options.host != DEFAULT_HOST:
+            raise SeawallError(f"--budget is for Claude Code alone: {options.host} tells no cost.")
         self.site = site
         self.path = path
         self.slug = slug

@@ -81,4 +81,4 @@ def prefixes_for(assignment: Assignment) -> list[str]:
 
 
 def is_stuck(denied: Sequence[Hashable]) -> bool:
-    return len(denied) >= _ALL_DENIALS or _SAME_DENIALS in Counter(denied).values()
+    return len(denied) >= _ALL_DENIALS or max(Counter(denied).values(), default=0) >= _SAME_DENIALS

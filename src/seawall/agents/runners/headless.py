@@ -86,7 +86,8 @@ class HeadlessRunner:
             is_spent = len(progress.calls) > turns or clients.is_stuck(progress.denied)
             return is_spent or watch.should_stop()
 
-        with self._client.launch(self._program, self._order(assignment)) as (argv, env):
+        order = self._order(assignment)
+        with self._client.launch(self._program, order) as (argv, env):
             status = follow(
                 argv,
                 cwd=assignment.directory,
@@ -95,7 +96,7 @@ class HeadlessRunner:
                 on_line=hear,
                 should_stop=should_stop,
             )
-        return _result_of(progress, status, turns, noise[0])
+        return _result_of(progress, status, turns, noise[0], _remedy_for(progress, order))
 
     def _order(self, assignment: Assignment) -> Order:
         project = find_project(assignment.directory)
@@ -125,14 +126,21 @@ def _prompt_for(assignment: Assignment) -> str:
     return "\n\n".join(parts)
 
 
-def _result_of(progress: Progress, status: int | None, turns: int, noise: str) -> Result:
-    wanted = dict.fromkeys(prefix for prefixes in progress.denied for prefix in prefixes)
-    flags = " ".join(f"--allow-tool {shlex.quote(prefix)}" for prefix in wanted)
-    remedy = flags and f"To allow what it was denied, add {flags}"
-    if status == 0 and progress.has_finished:
-        return Result(Ending.FINISHED, progress.last_words, remedy)
+def _remedy_for(progress: Progress, order: Order) -> str:
+    """What is allowed and still denied was in a form that no prefix matches."""
+    denied = dict.fromkeys(prefix for prefixes in progress.denied for prefix in prefixes)
+    flags = [f"--allow-tool {shlex.quote(each)}" for each in denied if each not in order.prefixes]
+    way = f"add {' '.join(flags)}" if flags else "widen --permission-mode"
+    return f"To allow what it was denied, {way}" if progress.denied else ""
+
+
+def _result_of(
+    progress: Progress, status: int | None, turns: int, noise: str, remedy: str
+) -> Result:
     if clients.is_stuck(progress.denied):
         return Result(Ending.DENIED, "It was denied permission again and again.", remedy)
+    if status == 0 and progress.has_finished:
+        return Result(Ending.FINISHED, progress.last_words, remedy)
     if len(progress.calls) > turns:
         remedy = remedy or "Raise `agent_turns` under [waves], or make the task smaller."
         return Result(Ending.OUT_OF_TURNS, f"It made more than {turns} calls.", remedy)
