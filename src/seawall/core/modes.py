@@ -9,6 +9,11 @@ class Strength(IntEnum):
     QUESTION = 3
     OBJECTION = 4
 
+    @property
+    def verdict(self) -> str:
+        """What a trial calls it."""
+        return ("note", "advise", "ask", "deny")[self - 1]
+
 
 class Mode(StrEnum):
     """A ceiling on the strength of a rule's findings."""

@@ -22,13 +22,6 @@ from seawall.own.declaring import declaration_of
 from seawall.store.store import Store
 from seawall.system.dirs import Dirs
 
-_VERDICTS = {
-    Strength.NOTE: "note",
-    Strength.ADVICE: "advise",
-    Strength.QUESTION: "ask",
-    Strength.OBJECTION: "deny",
-}
-
 
 class Result(Struct, frozen=True):
     verdict: str  # pass, note, advise, ask, deny or rewrite
@@ -111,4 +104,4 @@ def _verdict(findings: tuple[Finding, ...]) -> str:
         return "pass"
     strongest = max(findings, key=lambda found: (found.blocks, found.strength))
     is_rewrite = strongest.strength is Strength.OBJECTION and not strongest.blocks
-    return "rewrite" if is_rewrite else _VERDICTS[strongest.strength]
+    return "rewrite" if is_rewrite else strongest.strength.verdict

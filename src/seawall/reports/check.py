@@ -4,19 +4,12 @@ import os
 from typing import Any
 
 from seawall.core.findings import Finding
-from seawall.core.modes import Mode, Strength
+from seawall.core.modes import Mode
 from seawall.core.text import well_formed
 from seawall.core.tools import Tool
 from seawall.install.surroundings import Surroundings
 from seawall.runtime.dispatcher import subscribes
 from seawall.runtime.engine import Engine, Request
-
-_VERDICTS = {
-    Strength.NOTE: "note",
-    Strength.ADVICE: "advise",
-    Strength.QUESTION: "ask",
-    Strength.OBJECTION: "deny",
-}
 
 
 def check_command(here: Surroundings, command: str) -> dict[str, Any]:
@@ -49,4 +42,4 @@ def check_command(here: Surroundings, command: str) -> dict[str, Any]:
 
 
 def _verdict(findings: list[Finding]) -> str:
-    return _VERDICTS[max(finding.strength for finding in findings)] if findings else "pass"
+    return max(finding.strength for finding in findings).verdict if findings else "pass"
