@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from seawall.agents.audience import Row
 from seawall.agents.running import Closing
 from seawall.cli.output import complain, confirm, say, say_json, say_table
+from seawall.core.durations import duration
 from seawall.core.text import count, printable
 
 if TYPE_CHECKING:
@@ -77,12 +78,15 @@ class Terminal:
 
 
 def _say_account(closing: Closing) -> None:
-    rows = [(r.agent, r.state, str(r.attempts), _time(r.seconds), _cost(r)) for r in closing.agents]
+    rows = [
+        (row.agent, row.state, str(row.attempts), duration(row.seconds), _cost(row))
+        for row in closing.agents
+    ]
     say_table([("Agent", "State", "Attempts", "Time", "Cost"), *rows])
     about = "~" * any(row.is_cost_estimated for row in closing.agents)
     launched = count(sum(row.attempts > 0 for row in closing.agents), "agent")
     landed = f", {count(len(closing.waves_landed), 'wave')} landed" * bool(closing.waves_landed)
-    say(f"{_time(closing.seconds)}, {launched}{landed}, {about}${closing.cost_usd:.2f}.")
+    say(f"{duration(closing.seconds)}, {launched}{landed}, {about}${closing.cost_usd:.2f}.")
 
 
 def _table(rows: Sequence[Row]) -> "Table":
@@ -100,8 +104,3 @@ def _table(rows: Sequence[Row]) -> "Table":
 
 def _cost(row: Row) -> str:
     return f"{'~' * row.is_cost_estimated}${row.cost_usd:.2f}" if row.cost_usd else "-"
-
-
-def _time(seconds: float) -> str:
-    minutes, rest = divmod(round(seconds), 60)
-    return f"{minutes} min {rest} s" if minutes else f"{rest} s"

@@ -1,19 +1,18 @@
 """Which part of the journal a report is about, and reading that part quickly."""
 
-import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime
 
 from msgspec import Struct
 
+from seawall.core.durations import seconds_in
 from seawall.core.errors import SeawallError
 from seawall.core.text import quote
 from seawall.store.journal import Entry, entries_in, timestamp
 
 _BLOCK_BYTES = 2**17
 _SLICE_BYTES = 2**24
-_SECONDS = {"w": 7 * 86_400, "d": 86_400, "h": 3600, "m": 60, "s": 1}
 
 
 class Selection(Struct, frozen=True):
@@ -69,8 +68,8 @@ def _lines_with(mark: bytes, block: bytes) -> Iterator[tuple[int, int]]:
 
 def moment_of(text: str) -> str:
     """From a span before now, or a date or time, which is local unless it says otherwise."""
-    if re.fullmatch(r"([0-9]{1,6}[wdhms])+", text):
-        return timestamp(sum(int(n) * _SECONDS[unit] for n, unit in re.findall(r"(\d+)(\w)", text)))
+    if (seconds := seconds_in(text)) is not None:
+        return timestamp(seconds)
     try:
         moment = datetime.fromisoformat(text).astimezone(UTC)
     except (ValueError, OverflowError, OSError) as error:

@@ -17,13 +17,6 @@ def epoch_seconds(time: str) -> float:
         return 0.0
 
 
-def duration(seconds: float) -> str:
-    minutes, rest = divmod(round(max(0.0, seconds)), 60)
-    if minutes >= 60:
-        return f"{minutes // 60} h {minutes % 60} min"
-    return f"{minutes} min {rest} s" if minutes else f"{rest} s"
-
-
 def milliseconds(ms: float) -> str:
     if ms < 1:
         return f"{ms * 1000:.0f} µs"

@@ -1,22 +1,20 @@
-import re
 import time
 
 import click
 
 from seawall.cli.output import say
+from seawall.core.durations import seconds_in
 from seawall.install.surroundings import Surroundings
 from seawall.store.store import Store
 
-_UNITS = {"h": 3600, "m": 60, "s": 1}
 _MAX_HOURS = 24
 
 
 def _seconds(_context: click.Context, _parameter: click.Parameter, duration: str) -> int:
     if duration in ("off", "0"):
         return 0
-    if not re.fullmatch(r"([0-9]{1,6}[hms])+", duration):
+    if (seconds := seconds_in(duration, "hms")) is None:
         raise click.BadParameter(f"{duration!r} is not like 90s, 30m, 1h30m or off.")
-    seconds = sum(int(number) * _UNITS[unit] for number, unit in re.findall(r"(\d+)(\w)", duration))
     if seconds > _MAX_HOURS * 3600:
         raise click.BadParameter(f"a pause lasts at most {_MAX_HOURS}h. For longer, set modes.")
     return seconds

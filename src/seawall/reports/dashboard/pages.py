@@ -9,6 +9,7 @@ from urllib.parse import quote, urlencode
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
+from seawall.core.durations import duration
 from seawall.core.errors import SeawallError
 from seawall.core.text import printable, shorten
 from seawall.reports import wording
@@ -48,7 +49,7 @@ class Pages:
             "ago": _ago,
             "basename": os.path.basename,
             "clock": wording.local_time,
-            "duration": wording.duration,
+            "duration": duration,
             "is_recent": lambda when: time.time() - wording.epoch_seconds(when) < _ACTIVE_SECONDS,
             "many": wording.many,
             "ms": wording.milliseconds,
