@@ -2,7 +2,8 @@ import os
 
 import pytest
 
-from seawall.system.jobs import OUTPUT_LIMIT, in_parallel, run_shell
+from seawall.system.jobs import OUTPUT_LIMIT, run_shell
+from seawall.system.threads import in_parallel
 
 
 def shell(command, directory):

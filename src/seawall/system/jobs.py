@@ -1,18 +1,13 @@
-"""Long work: programs that must not outlive us, programs that must, and many things at once."""
+"""Long work: programs that must not outlive us, and programs that must."""
 
 import os
-import threading
 import time
-from collections import deque
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from subprocess import DEVNULL, PIPE, Popen
 from tempfile import TemporaryFile
-from typing import IO, TypeVar
+from typing import IO
 
 from seawall.system.process import Completed, kill
-
-_Item = TypeVar("_Item")
-_Result = TypeVar("_Result")
 
 OUTPUT_LIMIT = 20_000
 
@@ -74,39 +69,6 @@ def run_to_the_end(
         finally:
             child.wait()  # Ctrl-C takes effect afterwards
         return Completed(child.returncode, b"", _tail(stderr))
-
-
-def in_parallel(
-    work: Callable[[_Item], _Result], items: Iterable[_Item], workers: int = 0
-) -> list[_Result]:
-    """The result for each item, in order. The first error is raised when all have been tried.
-
-    An executor would hold up Ctrl-C until its threads had finished.
-    """
-    waiting = deque(enumerate(items))
-    results: dict[int, _Result] = {}
-    errors: dict[int, Exception] = {}
-
-    def drain() -> None:
-        while True:
-            try:
-                position, item = waiting.popleft()
-            except IndexError:
-                return
-            try:
-                results[position] = work(item)
-            except Exception as error:
-                errors[position] = error
-
-    wanted = min(len(waiting), workers or 2 * (os.cpu_count() or 1))
-    threads = [threading.Thread(target=drain, daemon=True) for _ in range(wanted)]
-    for thread in threads:
-        thread.start()
-    for thread in threads:
-        thread.join()
-    if errors:
-        raise errors[min(errors)]
-    return [results[position] for position in sorted(results)]
 
 
 def _ends(file: IO[bytes], keep: int) -> bytes:

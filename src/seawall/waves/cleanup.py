@@ -14,7 +14,7 @@ from seawall.git.checkout import uncommitted, unseen_by_status
 from seawall.git.history import HEADS, delete_refs, is_ancestor, merged_tips
 from seawall.git.rescue import keep_commit, keep_uncommitted
 from seawall.git.worktrees import Worktree, forget_worktree, list_worktrees
-from seawall.system.jobs import in_parallel
+from seawall.system.threads import in_parallel
 from seawall.system.trees import remove_tree
 from seawall.waves.checkouts.neighbours import unlink_neighbours
 from seawall.waves.names import WORKTREE_PATTERN, WORKTREES, checked_slug, is_housekeeping, post_of

@@ -8,7 +8,7 @@ from msgspec import Struct
 from seawall.core.errors import SeawallError
 from seawall.core.text import printable, some_of
 from seawall.git.history import changes
-from seawall.system.jobs import in_parallel
+from seawall.system.threads import in_parallel
 from seawall.waves import preflight
 from seawall.waves.analysis.checklist import populate_checklist
 from seawall.waves.bookkeeping import commit_on_target, save_state, set_state

@@ -14,7 +14,8 @@ from seawall.core.text import quote
 from seawall.git.checkout import working_tree
 from seawall.store.redaction import redact
 from seawall.system.files import name_for, read_bytes, write_atomically
-from seawall.system.jobs import OUTPUT_LIMIT, in_parallel
+from seawall.system.jobs import OUTPUT_LIMIT
+from seawall.system.threads import in_parallel
 from seawall.waves.checkouts.commands import Shell
 from seawall.waves.plan.model import PHASES, Gate, Manifest
 from seawall.waves.plan.repositories import owning_repos

@@ -17,7 +17,7 @@ from seawall.git.history import (
     resolve,
 )
 from seawall.git.trees import Entry, only_adds_lines
-from seawall.system.jobs import in_parallel
+from seawall.system.threads import in_parallel
 from seawall.waves.analysis.stubs import FAILING, scan_lines
 from seawall.waves.checkouts.lockfiles import is_shared, regeneration_of
 from seawall.waves.landing.merging import Branch

@@ -9,7 +9,7 @@ from seawall.git.repository import find_repository
 from seawall.git.trees import merge_trees
 from seawall.git.worktrees import fill_worktree, forget_worktree, list_worktrees, register_worktree
 from seawall.system.files import write_atomically
-from seawall.system.jobs import in_parallel
+from seawall.system.threads import in_parallel
 from seawall.waves.briefing import variables_of, write_environment
 from seawall.waves.checkouts.furnishing import Furnisher
 from seawall.waves.checkouts.neighbours import link_neighbours

@@ -9,7 +9,7 @@ from seawall.agents.audience import Audience, Row
 from seawall.agents.halting import Halt
 from seawall.agents.session import Session, explained
 from seawall.core.errors import SeawallError
-from seawall.system.jobs import in_parallel
+from seawall.system.threads import in_parallel
 from seawall.waves.plan.errors import PlanError
 
 
