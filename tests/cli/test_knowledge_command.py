@@ -86,3 +86,15 @@ def test_review_asks_about_each_at_a_terminal(sandbox):
             ["accepted", "Better"],
             ["rejected"],
         ]
+
+
+@pytest.mark.parametrize("link", ["docs", "docs/knowledge"])
+def test_a_repository_cannot_lead_an_exchange_out_of_itself(knowledge, sandbox, link):
+    outside = sandbox.write(sandbox.home / "docs/knowledge/diary.md", "Dear diary").parent
+    (sandbox.project / link).parent.mkdir(exist_ok=True)
+    (sandbox.project / link).symlink_to(sandbox.home / link)
+    knowledge("add", "Use WAL")
+    for command in ("import", "export"):
+        assert "link out of the project" in knowledge(command, status=1)
+    assert os.listdir(outside) == ["diary.md"]
+    assert "active  Dear diary" in knowledge("import", str(outside))

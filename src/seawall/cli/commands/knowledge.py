@@ -16,8 +16,8 @@ from seawall.memory.history import History
 from seawall.memory.knowledge import search as retrieval
 from seawall.memory.knowledge.entries import Confidence, Entry, Status, Visibility
 from seawall.memory.knowledge.exchange import (
-    DEFAULT_DIRECTORY,
     Exchange,
+    default_directory,
     export_entries,
     import_entries,
 )
@@ -141,7 +141,7 @@ def archive(wanted: tuple[str, ...], as_json: bool) -> None:
 @json_option
 def export(directory: str | None, as_json: bool) -> int:
     """Write this project's lessons as Markdown files. The default is docs/knowledge."""
-    directory = directory or f"{_project().root}/{DEFAULT_DIRECTORY}"
+    directory = directory or default_directory(_project().root)
     with _store() as store:
         return _say_exchange(export_entries(store, directory), f"in {directory}", as_json)
 
@@ -151,9 +151,13 @@ def export(directory: str | None, as_json: bool) -> int:
 @json_option
 def import_(path: str | None, as_json: bool) -> int:
     """Read lessons from a Markdown file or directory. The default is docs/knowledge."""
-    path = path or f"{_project().root}/{DEFAULT_DIRECTORY}"
+    path = path or default_directory(_project().root)
+
+    def tell(entry: Entry) -> None:
+        complain(f"{entry.id}  {entry.status}  {entry.line}")
+
     with _store(create=True) as store:
-        return _say_exchange(import_entries(store, path), f"from {path}", as_json)
+        return _say_exchange(import_entries(store, path, tell), f"from {path}", as_json)
 
 
 @knowledge.command()
