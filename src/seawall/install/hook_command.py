@@ -5,7 +5,7 @@ import sys
 from seawall.hosts import DEFAULT_HOST
 from seawall.hosts.host import HOOK_MARK, HookCommand, Host, SettingsScope
 from seawall.hosts.shared import shared_command
-from seawall.runtime.wire import PACKAGE_PARENT
+from seawall.runtime.wire import PACKAGE_PARENT, UPGRADE_SECONDS
 
 
 def _notice(lost: str) -> str:
@@ -16,10 +16,15 @@ def _notice(lost: str) -> str:
 
 
 # Given as -c, because Python exits 2 for a missing script, and the host would deny every call.
+# If the package has only just gone, it is probably being upgraded, and is waited for.
 _STUB = f"""\
-import sys;sys.path.append(sys.argv[1])
+import sys;sys.path.append(p:=sys.argv[1])
 try:from {HOOK_MARK} import main
-except Exception:sys.stdin.buffer.read();print('{_notice("its package")}')
+except Exception:
+ import os,time
+ if os.path.isdir(p) and abs(time.time()-os.path.getmtime(p))<{UPGRADE_SECONDS}:\
+time.sleep(.2);os.execv(sys.executable,sys.orig_argv)
+ sys.stdin.buffer.read();print('{_notice("its package")}')
 else:main(sys.argv[2:])"""
 
 # The hook itself always succeeds, so a failure means that Python did not start.

@@ -43,9 +43,53 @@ def _launch(arguments: list[str]) -> None:
         import site
 
         site.main()
-    from seawall.runtime.fallback import answer_alone
+    while not _answered_alone(dirs, request, failure):
+        failure = ConnectionResetError()  # the attempt may have recorded the event
+        for name in [name for name in sys.modules if name.partition(".")[0] == "seawall"]:
+            del sys.modules[name]
+        sys.path_importer_cache.clear()
 
-    answer_alone(dirs, request, write_reply, failure)
+
+def _answered_alone(dirs: Dirs, request: tuple[object, ...], failure: OSError) -> bool:
+    """False if the package was replaced meanwhile: an answer by half of it is not passed on."""
+    _wait_for_installer()
+    edition = _edition()
+
+    def write_if_whole(reply: bytes) -> None:
+        if _edition() != edition:
+            raise ImportError
+        write_reply(reply)
+
+    try:
+        from seawall.runtime.fallback import answer_alone
+
+        answer_alone(dirs, request, write_if_whole, failure)
+    except Exception:
+        if _edition() == edition:
+            raise
+        return False
+    return True
+
+
+def _wait_for_installer() -> None:
+    """pip takes the package's metadata away with it, and writes the new metadata last."""
+    import time
+
+    parent = wire.PACKAGE_PARENT
+    while (
+        parent.endswith("-packages")
+        and abs(time.time() - posix.stat(parent).st_mtime) < wire.UPGRADE_SECONDS
+        and not (_edition() and any(name.startswith("seawall-") for name in posix.listdir(parent)))
+    ):
+        time.sleep(0.05)
+
+
+def _edition() -> tuple[int, int] | None:
+    try:
+        status = posix.stat(wire.__file__)
+    except OSError:
+        return None
+    return status.st_ino, status.st_mtime_ns
 
 
 def _current_directory() -> str:

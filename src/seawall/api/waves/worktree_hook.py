@@ -50,6 +50,8 @@ def plain_worktree(ctx: Context[Any], request: WorktreeCreate) -> str:
     if not re.fullmatch(r"\w[\w.+-]{0,199}", name):
         raise SeawallError(f"{quote(request.worktree_name)} is not a name for a worktree")
     path, branch = f"{ctx.project.main_root}/{WORKTREES}/{name}", f"worktree-{name}"
+    if not ctx.event_id:
+        return path
     git = GitRunner(ctx.project.root, ctx.env)
     with locked(f"{ctx.dirs.launches}/lock"):
         if not os.path.lexists(f"{path}/.git"):
