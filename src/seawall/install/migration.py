@@ -16,8 +16,10 @@ from seawall.install.changes import Change, needed
 from seawall.install.polywave import HOOK_SCRIPTS, Polywave
 from seawall.install.surroundings import Surroundings
 from seawall.system.files import make_private_dir, name_for, read_bytes, write_atomically
+from seawall.system.versions import decode_versioned
 
 _INDEX = "index.json"
+_VERSION = 1
 
 
 class _Index(Struct, frozen=True):
@@ -25,6 +27,7 @@ class _Index(Struct, frozen=True):
 
     settings: dict[str, str]
     files: dict[str, str]
+    version: int = _VERSION
 
 
 def set_aside(here: Surroundings, polywave: Polywave) -> str:
@@ -54,10 +57,8 @@ class Backup:
             raise SeawallError(f"There is no backup of Polywave in {here.dirs.backups}.")
         path = f"{here.dirs.backups}/{max(indexes)}"
         self._directory = os.path.dirname(path)
-        try:
-            index = msgspec.json.decode(read_bytes(path) or b"", type=_Index)
-        except msgspec.DecodeError as error:
-            raise SeawallError(f"{path} is damaged, so nothing was put back: {error}.") from error
+        if not (index := decode_versioned(read_bytes(path), _Index, _VERSION, path)):
+            raise SeawallError(f"{path} is damaged, so nothing was put back.")
         self._settings, self._files = self._held(index.settings), self._held(index.files)
 
     @property

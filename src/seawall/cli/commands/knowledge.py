@@ -25,6 +25,7 @@ from seawall.memory.knowledge.store import Knowledge, opened
 from seawall.memory.profile import profile_of
 from seawall.store.redaction import MASK
 from seawall.system.dirs import Dirs
+from seawall.system.encoding import decoded
 
 _FREE_TEXT = {"ignore_unknown_options": True, "help_option_names": ["--help"]}
 
@@ -46,7 +47,7 @@ def add(
 ) -> None:
     """Keep a lesson. With - for TEXT, it is read from stdin."""
     if text == "-":
-        text = sys.stdin.buffer.read(2**20).decode("utf-8-sig", "replace")
+        text = decoded(sys.stdin.buffer.read(2**20), "stdin", "replace")
     reach = Visibility.GLOBAL if is_global else Visibility.PRIVATE
     new = Entry(
         text=text, tags=tags, tool=tool, confidence=Confidence(confidence), visibility=reach
