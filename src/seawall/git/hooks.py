@@ -3,6 +3,7 @@
 import os
 import re
 import shlex
+import shutil
 from contextlib import suppress
 
 from seawall.core.text import set_of
@@ -14,6 +15,8 @@ from seawall.system.paths import is_within, real
 
 MARK = "# Seawall"
 _SET_ASIDE = "pre-commit.before-seawall"
+_SHELL = b"#!/bin/sh"
+_RUN_SET_ASIDE = '[ ! -x {0} ] || exec {0} "$@"\n'.format(f'"${{0%/*}}/{_SET_ASIDE}"').encode()
 _USUAL_HOOKS = set_of(
     "pre-commit prepare-commit-msg commit-msg post-commit pre-merge-commit post-merge pre-rebase "
     "post-rewrite post-checkout pre-push applypatch-msg pre-applypatch post-applypatch pre-auto-gc"
@@ -56,9 +59,24 @@ def hook_worktrees(
         script = _PASS_ON.format(mark=MARK, check=checks.get(name, ""), name=name, **places)
         _write_hook(f"{home}/hooks/{name}", os.fsencode(script))
     git.run("config", "--file", f"{home}/hooks.config", "core.hooksPath", f"{home}/hooks")
-    condition = f"includeIf.gitdir:worktrees/{pattern}.path"
+    condition = f"{_section(pattern)}.path"
     if git.lookup("config", "--local", condition) is None:
         git.run("config", "--local", condition, "seawall/hooks.config")
+
+
+def unhook_worktrees(git: GitRunner, repository: Repository, pattern: str) -> bool:
+    """Whether there was anything to take out."""
+    if git.lookup("config", "--local", f"{_section(pattern)}.path") is None:
+        return False
+    git.run("config", "--local", "--remove-section", _section(pattern))
+    shutil.rmtree(f"{repository.common_dir}/seawall/hooks", ignore_errors=True)
+    with suppress(FileNotFoundError):
+        os.unlink(f"{repository.common_dir}/seawall/hooks.config")
+    return True
+
+
+def _section(pattern: str) -> str:
+    return f"includeIf.gitdir:worktrees/{pattern}"
 
 
 def hook_main_checkout(git: GitRunner, repository: Repository, check: str) -> str:
@@ -76,14 +94,31 @@ def hook_main_checkout(git: GitRunner, repository: Repository, check: str) -> st
     first, _, rest = script.partition(b"\n")
     is_shell = re.match(rb"#!.*\b(ba|da|z)?sh\b", first) and os.access(hook, os.X_OK)
     if not is_shell:
-        first, rest = b"#!/bin/sh", b""
+        first, rest = _SHELL, b""
         if is_link or script:
             os.rename(hook, f"{directory}/{_SET_ASIDE}")
-            aside = f'"${{0%/*}}/{_SET_ASIDE}"'
-            rest = f'[ ! -x {aside} ] || exec {aside} "$@"\n'.encode()
-    rest = re.sub(rb"(?m)^.* %s\n" % MARK.encode(), b"", rest)
-    _write_hook(hook, b"\n".join([first, os.fsencode(f"{check} {MARK}"), rest]))
+            rest = _RUN_SET_ASIDE
+    _write_hook(hook, b"\n".join([first, os.fsencode(f"{check} {MARK}"), _unmarked(rest)]))
     return hook
+
+
+def unhook_main_checkout(git: GitRunner) -> None:
+    """Leave the pre-commit hook as it was, with whatever has been added to it since."""
+    directory = hooks_directory(git)
+    hook, aside = f"{directory}/pre-commit", f"{directory}/{_SET_ASIDE}"
+    if os.path.islink(hook) or not has_check(hook):
+        return
+    script = _unmarked(read_bytes(hook, limit=2**28) or b"")
+    if script == b"%s\n" % _SHELL:
+        os.unlink(hook)
+    elif script == b"%s\n%s" % (_SHELL, _RUN_SET_ASIDE) and os.path.lexists(aside):
+        os.rename(aside, hook)
+    else:
+        _write_hook(hook, script)
+
+
+def _unmarked(script: bytes) -> bytes:
+    return re.sub(rb"(?m)^.* %s\n" % MARK.encode(), b"", script)
 
 
 def _write_hook(path: str, script: bytes) -> None:

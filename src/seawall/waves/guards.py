@@ -3,9 +3,21 @@
 import os
 import shlex
 import sys
+from collections.abc import Mapping
+from fnmatch import fnmatch
 
 from seawall.git.exclude import with_exclusions
-from seawall.git.hooks import has_check, hook_main_checkout, hook_worktrees, hooks_directory
+from seawall.git.hooks import (
+    has_check,
+    hook_main_checkout,
+    hook_worktrees,
+    hooks_directory,
+    unhook_main_checkout,
+    unhook_worktrees,
+)
+from seawall.git.repository import find_repository
+from seawall.git.runner import GitRunner
+from seawall.git.worktrees import list_worktrees
 from seawall.system.files import read_bytes, write_atomically
 from seawall.waves.names import EXCLUSIONS, WORKTREE_PATTERN
 from seawall.waves.site import Site
@@ -29,6 +41,18 @@ def install_guards(site: Site) -> str:
     hook_worktrees(site.git, site.repository, WORKTREE_PATTERN, checks)
     # A person's own commit does not even start Python.
     return hook_main_checkout(site.git, site.repository, f'[ -z "$POLYWAVE_AGENT_ID" ] || {check}')
+
+
+def remove_guards(root: str, env: Mapping[str, str]) -> bool:
+    """Whether any were taken out. They stay while an agent has a worktree."""
+    repository = find_repository(root)
+    if repository is None or not os.path.isdir(f"{repository.common_dir}/seawall/hooks"):
+        return False
+    git = GitRunner(root, env)
+    if any(fnmatch(os.path.basename(each.path), WORKTREE_PATTERN) for each in list_worktrees(git)):
+        return False
+    unhook_main_checkout(git)
+    return unhook_worktrees(git, repository, WORKTREE_PATTERN)
 
 
 def guard_of(site: Site, worktree: str) -> tuple[str, bool]:

@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Iterator
+from shutil import which
 
 from seawall.core.errors import SeawallError
 from seawall.hosts.payload import decode_object, object_at
@@ -81,11 +82,19 @@ def _python(root: str) -> _Found:
     runner, setup = _by_lock_file(root, _PYTHON_MANAGERS, ("", ""))
     has_tests = declared and os.path.isdir(f"{root}/tests")
     if "pytest" in declared or has_tests or os.path.exists(f"{root}/pytest.ini"):
-        yield "test", f"{runner}pytest"
+        yield "test", _tool(root, runner, "pytest")
     if "ruff" in declared or os.path.exists(f"{root}/ruff.toml"):
-        yield "lint", f"{runner}ruff check ."
+        yield "lint", f"{_tool(root, runner, 'ruff')} check ."
     if setup:
         yield "setup", setup
+
+
+def _tool(root: str, runner: str, name: str) -> str:
+    """By its path, if it is only in a virtual environment that is not active."""
+    if runner or which(name):
+        return runner + name
+    own = (f"{directory}/bin/{name}" for directory in (".venv", "venv"))
+    return next((path for path in own if os.access(f"{root}/{path}", os.X_OK)), name)
 
 
 def _toolchain(root: str) -> _Found:
