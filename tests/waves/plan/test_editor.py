@@ -31,6 +31,13 @@ SPLICES = [
     ("a:\n  b: 1 # b\n  c: 2\n", "set", ("a",), {"b": 1, "d": 3}, "a:\n  b: 1 # b\n  d: 3\n"),
     ("a: &x {b: 1}\nc: *x\n", "set", ("c", "b"), 2, 'a: &x {b: 1}\nc: {"b": 2}\n'),
     ("a: &x {b: 1}\nc: {<<: *x}\n", "set", ("c", "b"), 2, 'a: &x {b: 1}\nc: {<<: *x, "b": 2}\n'),
+    (
+        "a: &x {b: 1}\nc: {<<: *x, d: e}\n",
+        "remove",
+        ("c", "b"),
+        None,
+        'a: &x {b: 1}\nc: {"d": "e"}\n',
+    ),
     ("a: [b]\n", "append", ("a",), "c", 'a: [b, "c"]\n'),
     ("a:\n- b # b\nc: 1\n", "append", ("a",), {"d": 1}, "a:\n- b # b\n- d: 1\nc: 1\n"),
     ("a: 1\n# b\nb:\n  - c\nd: 1\n", "remove", ("b",), None, "a: 1\n# b\nd: 1\n"),
@@ -38,6 +45,8 @@ SPLICES = [
     ("a:  # all\n  - b\n", "remove", ("a", 0), None, "a: []  # all\n"),
     ("a: [b, c]\n", "remove", ("a", 1), None, "a: [b]\n"),
     ("a: 1\n", "remove", ("b", "c"), None, "a: 1\n"),
+    ("\ufeffa: [b, c]\n", "remove", ("a", 0), None, "\ufeffa: [ c]\n"),
+    ("\ufeff\ufeffa:\n  b: 1", "set", ("a", "b"), 2, "\ufeff\ufeffa:\n  b: 2"),
 ]
 
 
@@ -54,6 +63,7 @@ def test_an_edit_is_one_small_splice(before, verb, place, value, after):
         ("a: &x {b: 1}\nc: *x\n", ("a", "b")),
         ("a: &x 1\nc: *x\n", ("a",)),
         ("a: prose\n", ("a", "b")),
+        ("? a\n", ("a",)),
     ],
 )
 def test_an_edit_that_would_change_or_lose_something_else_is_refused(text, place):
@@ -61,6 +71,12 @@ def test_an_edit_that_would_change_or_lose_something_else_is_refused(text, place
     with pytest.raises(PlanError, match="line 1"):
         document.set(place, 2)
     assert document.text == text
+
+
+@pytest.mark.parametrize("text", ["a: 1\n", "<<: {a: 1}\nb: 2\n"])
+def test_a_top_level_key_that_has_no_line_to_lose_is_not_removed(text):
+    with pytest.raises(PlanError, match="line 1: `a` cannot be removed"):
+        Document(text, "a.yaml").remove(("a",))
 
 
 def test_a_failure_part_way_writes_nothing(write_plan):

@@ -23,6 +23,9 @@ _ABSENT: Any = object()
 class Document:
     def __init__(self, text: str, path: str) -> None:
         self.path = path
+        # libyaml leaves a byte order mark out of its positions. A file can have a second one.
+        self._marks = text[: len(text) - len(text.lstrip("\ufeff"))]
+        text = text.removeprefix(self._marks)
         self._open_line = text[max(text.rfind("\n"), text.rfind("\r")) + 1 :]
         self._text = text + newline_of(text) if self._open_line else text
         self.root = parse(self._text, path)
@@ -33,8 +36,8 @@ class Document:
         ending = newline_of(self._text)
         is_as_it_was = self._text.endswith(self._open_line + ending)
         if self._open_line and (is_as_it_was or not _ends_in_a_block(self.root)):
-            return self._text.removesuffix(ending)
-        return self._text
+            return self._marks + self._text.removesuffix(ending)
+        return self._marks + self._text
 
     def has(self, place: Place) -> bool:
         return self.get(place) is not None
@@ -81,10 +84,16 @@ class Document:
         if step not in (siblings if isinstance(siblings, dict) else range(len(siblings))):
             return
         parent, depth = self._deepest_holder(place)
-        if depth < len(place) - 1 or len(siblings) == 1:
+        if depth == len(place) - 1 and len(siblings) > 1 and _own_child(parent, step):
+            self._apply(place, _ABSENT, lambda splicer: splicer.remove(parent, step))
+        elif place[:-1]:
             self._write(place[:-1], _plain(_changed(siblings, (step,), _ABSENT)))
         else:
-            self._apply(place, _ABSENT, lambda splicer: splicer.remove(parent, step))
+            raise PlanError(
+                f"{self.path}: line {self.line_of(place)}: `{spell(place)}` cannot be removed:"
+                " it is the only key, or a merge key brings it in.",
+                "Check that this file is a manifest, and remove the key by hand.",
+            )
 
     def move(self, place: Place, to: Place) -> None:
         """Take an item from its list to the end of another, in the words it was written in."""
@@ -123,7 +132,8 @@ class Document:
             raise PlanError(
                 f"{self.path}: line {self.line_of(place)}: `{spell(place)}` cannot be changed"
                 " without changing something else.",
-                "If a YAML anchor or merge key shares this value, write it out in full.",
+                "Write this part as plain `key: value` lines: without an anchor or merge key that"
+                " shares the value, a key after `?`, or a line break such as U+2028.",
             )
 
     def _try(self, place: Place, value: Any, splice: Callable[[Splicer], str]) -> bool:
