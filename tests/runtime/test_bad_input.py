@@ -11,6 +11,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from seawall.runtime.engine import Request
 from tests.support import DATA, Guard, Hook, Reply
 from tools.sandbox import Sandbox
 
@@ -210,3 +211,10 @@ def test_an_unknown_host_is_named(sandbox):
     assert (
         "no host named x" in Reply(sandbox.seawall("hook", "--host", "x", stdin="{}").stdout).notice
     )
+
+
+def test_a_trial_of_a_request_for_a_worktree_makes_none(guard, sandbox):
+    payload = json.dumps(sandbox.payload("WorktreeCreate", name="feature")).encode()
+    answer = guard.engine.answer(Request("", (), sandbox.env, str(sandbox.project), payload))
+    assert answer.reply.strip().endswith(b"/feature")
+    assert (sandbox.git("branch"), (sandbox.project / ".claude").exists()) == ("* main\n", False)
