@@ -132,11 +132,11 @@ def test_gemini_is_held_to_its_commands_and_the_way_to_widen_them_is_named(sandb
     with Gemini(sandbox) as client:
         crew = Crew(sandbox)
         crew.plan({"A": ["a.py", "b.py"]})
-        turns = (client.shell(f"git status && touch {n}") for n in range(12))
+        turns = (client.shell(f"git status && uname -s # {n}") for n in range(12))
         client.api.replay(cue("A"), turns)
         closing = run(client, status=1)
-    assert "add --allow-tool touch" in closing["next_step"]
-    assert not (crew.worktree("A") / "0").exists()
+    assert "add --allow-tool uname" in closing["next_step"]
+    assert client.results(cue("A"))[0] == "Tool execution denied by policy."
 
 
 def test_every_path_of_a_patch_is_judged_by_the_projects_policy(codex, sandbox):
