@@ -4,6 +4,9 @@ from enum import StrEnum
 
 from msgspec import Struct
 
+WORKTREES = ".claude/worktrees"
+"""Below a main checkout. The protocol puts them there, whatever the host."""
+
 
 class Role(StrEnum):
     SCOUT = "scout"

@@ -4,11 +4,11 @@ import re
 import shlex
 from typing import NamedTuple
 
+from seawall.core.agents import WORKTREES as WORKTREES
 from seawall.core.text import quote
 from seawall.waves.plan.errors import PlanError
 from seawall.waves.plan.model import AGENT_ID, SLUG
 
-WORKTREES = ".claude/worktrees"
 STATE = ".polywave-state"
 BRIEF = ".polywave-agent-brief.md"
 OWNERSHIP = ".polywave-ownership.json"

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from seawall.api.context import Context
 from seawall.api.places import is_disposable, resolved
-from seawall.core.agents import Agent
+from seawall.core.agents import WORKTREES, Agent
 from seawall.core.text import set_of
 from seawall.git.repository import Git, find_repository
 from seawall.shell.access import Access, Use
@@ -54,7 +54,7 @@ def own_git_calls(ctx: Context[Any]) -> Iterator[tuple[GitCall, Git]]:
 
 def is_inside(path: str, agent: Agent) -> bool:
     """A path belongs to the deepest worktree that holds it."""
-    return is_within(path, agent.root) and not is_within(path, f"{agent.root}/.claude/worktrees")
+    return is_within(path, agent.root) and not is_within(path, f"{agent.root}/{WORKTREES}")
 
 
 def _roots_of_plan(ctx: Context[Any]) -> tuple[str, ...]:

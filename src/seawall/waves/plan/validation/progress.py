@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from seawall.core.agents import WORKTREES
 from seawall.core.text import quote
 from seawall.waves.plan.errors import Flaw
 from seawall.waves.plan.model import Manifest, Report, Wave
@@ -48,5 +49,5 @@ def _names(slug: str, wave: Wave, agent_id: str, report: Report) -> Iterator[Fla
                 "V042_INVALID_WORKTREE_NAME",
                 ("completion_reports", agent_id, key),
                 f"{quote(name)} is not the {key} of agent {agent_id} in wave {wave.number}",
-                f"The agent works on {branch}, in .claude/worktrees/{branch}.",
+                f"The agent works on {branch}, in {WORKTREES}/{branch}.",
             )
