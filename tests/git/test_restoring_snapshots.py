@@ -1,114 +1,31 @@
-"""The `snapshot` rule and `seawall restore`. The tests do the harm, not the commands."""
+"""Restoring snapshots. The tests do the harm, not the commands."""
 
 import json
-import os
 import random
 import shutil
 import stat
 import sys
-import time
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
 
 from seawall.core.errors import SeawallError
-from seawall.git.snapshots import saving
-from seawall.git.snapshots.catalogue import list_snapshots
-from seawall.git.snapshots.restoring import Restorer
-from seawall.reports.snapshots import photographer_at
-from tests.support import cases
+from tests.git.support import (
+    files_in,
+    mid_merge,
+    plain,
+    prompt,
+    restore,
+    sha256,
+    snapshots,
+    unborn,
+    worktree,
+)
 from tools.client import run_session
 from tools.scripted_api import tool
 
 ODD_NAME = "c" if sys.platform == "darwin" else "c\udcff"  # macOS takes only UTF-8
 MODES = [0o644, 0o644, 0o755, 0o600, 0o664, 0o750]
-NAMES = ["a b.txt", 'quo"te\\', "new\nline", "-rf", "é.py", "*", ":(top)x"]
-
-
-def files_in(root):
-    """Every byte, mode and link, and the directories' modes."""
-    found = {}
-    for path in Path(root).rglob("*"):
-        name = str(path.relative_to(root))
-        if name.split("/")[0] not in (".git", ".claude"):
-            mode = path.lstat().st_mode
-            content = (
-                os.readlink(path) if stat.S_ISLNK(mode) else path.is_file() and path.read_bytes()
-            )
-            found[name] = (mode, content)
-    return found
-
-
-def make_work(sandbox, root, *, commit=True):
-    src = root / "src"
-    for name in ("clean.py", "edited.py", "deleted.py"):
-        sandbox.write(src / name, f"# {name}\n")
-    sandbox.write(root / ".gitattributes", "* text=auto\n*.bat eol=crlf\n")
-    sandbox.write(src / "run.bat", b"rem\r\n")
-    if commit:
-        sandbox.git("add", "src", ".gitattributes", cwd=root)
-        sandbox.git("commit", "-qm", "Sources", cwd=root)
-    (src / "deleted.py").unlink()
-    (src / "clean.py").chmod(0o600)  # which Git does not see
-    (src / "uploads/new").mkdir(0o700, parents=True)
-    sandbox.write(src / "edited.py", b"mixed\r\nendings\n").chmod(0o755)
-    sandbox.write(src / "private/key", bytes(range(256))).chmod(0o600)
-    (src / "private").chmod(0o700)
-    (src / "link").symlink_to("private/key")
-    (src / "dangling").symlink_to("../nowhere")
-    for name in NAMES:
-        sandbox.write(src / name, name)
-    sandbox.write(src / "empty", "")
-
-
-def snapshots(sandbox, root=None):
-    return list_snapshots(photographer_at(str(root or sandbox.project), sandbox.env).git)
-
-
-def restore(sandbox, *paths, root=None, exact=False, name=""):
-    root = root or sandbox.project
-    photographer = photographer_at(str(root), sandbox.env)
-    restorer = Restorer(photographer, [str(root / path) for path in paths], exact=exact)
-    return restorer.restore(restorer.plan(restorer.named(name) if name else restorer.last()))
-
-
-def prompt(guard, text="go"):
-    return guard.event("UserPromptSubmit", prompt=text)
-
-
-def plain(sandbox):
-    make_work(sandbox, sandbox.project)
-    return sandbox.project
-
-
-def unborn(sandbox, *options):
-    shutil.rmtree(sandbox.project / ".git")
-    sandbox.git("init", "-q", *options)
-    make_work(sandbox, sandbox.project, commit=False)
-    return sandbox.project
-
-
-def sha256(sandbox):
-    return unborn(sandbox, "--object-format=sha256")
-
-
-def worktree(sandbox):
-    sandbox.git("worktree", "add", "-q", root := sandbox.home / "side")
-    make_work(sandbox, root)
-    return root
-
-
-def mid_merge(sandbox):
-    sandbox.git("branch", "other")
-    for branch in ("other", "main"):
-        sandbox.git("switch", "-q", branch)
-        sandbox.write("src/both.py", branch)
-        sandbox.git("add", ".")
-        sandbox.git("commit", "-qm", branch)
-    root = plain(sandbox)
-    assert "CONFLICT" in sandbox.run("git", "merge", "other").stdout
-    return root
 
 
 @pytest.mark.parametrize("situation", [plain, unborn, sha256, worktree, mid_merge])
@@ -186,94 +103,6 @@ def test_the_loss_of_a_file_that_was_left_out_does_not_send_last_further_back(gu
     assert restore(sandbox, name=snapshots(sandbox)[0].id).unheld == ["big.bin"]
     big.unlink()
     assert (list(restore(sandbox).skipped), work.read_text()) == (["big.bin"], "good work")
-
-
-COMMANDS = cases(
-    saved="""
-        rm app.py
-        echo x > app.py
-        sed -i s/a/b/ *.py
-        mv app.py other.py
-        chmod -R 777 .
-        find . -name '*.py' -delete
-        rm -rf "$TARGET"
-        git checkout -- .
-        git stash
-        python3.12 tools/migrate.py
-        node -e "fs.rmSync('src')"
-        uv run python - <<'X'⏎print(1)⏎X
-        ./scripts/tidy
-        bash cleanup.sh
-        npx jscodeshift -t x.js src
-        npx prettier -w .
-        ruff check --fix
-        npx react-codemod rename src
-        go run ./tools/tidy
-        source tidy.sh
-        gh pr checkout 3 --force
-        make clean
-        npm run lint:fix
-        npm run redo
-        tar xf backup.tar
-    """,
-    unsaved="""
-        ls -la && cat app.py 2>/dev/null
-        cd src && npm test -- --runInBand 2>&1 | tail -20
-        python -m pytest -q
-        .venv/bin/pytest -q
-        bash -c 'git status'
-        git commit -m 'rm -rf src'
-        git stash list
-        git checkout -b topic
-        echo x > new.txt
-        mkdir -p src && touch app.py
-        rm -rf /tmp/elsewhere
-        ruff format --check
-        source .venv/bin/activate
-        cargo build
-        ssh host rm -rf app.py
-    """,
-)
-
-
-def test_which_commands_take_one(guard):
-    guard.only("snapshot", "observe")
-    guard.sandbox.write("package.json", {"scripts": {"redo": "rm app.py", "test": "jest"}})
-    refs = guard.sandbox.project / ".git/refs/seawall/snapshots/main"
-    for command, verdict in COMMANDS:
-        guard.sandbox.write("app.py", command)
-        had = len(list(refs.glob("*")))
-        assert guard.bash(command).json == {}
-        assert len(list(refs.glob("*"))) - had == (verdict == "saved"), command
-
-
-@pytest.mark.slow
-def test_none_is_taken_if_nothing_changed_or_in_a_trial(guard):
-    sandbox = guard.sandbox
-    sandbox.seawall("check", "rm app.py")
-    assert snapshots(sandbox) == []
-    sandbox.write("new.py", "1")
-    prompt(guard, "use token=hunter2hunter2")
-    sandbox.write("new.py", "1")
-    sandbox.write("build/out", "ignored")
-    sandbox.git("add", "new.py")
-    sandbox.git("pack-refs", "--all")
-    guard.bash("rm app.py")
-    assert [s.facts.text for s in snapshots(sandbox)] == ["use token=[redacted]"]
-    sandbox.write("new.py", "2")  # the same size, and perhaps the same time
-    guard.bash("rm app.py")
-    assert [s.facts.before for s in snapshots(sandbox)] == ["command", "prompt"]
-
-
-def test_ordinary_pushes_and_clones_carry_none(guard):
-    sandbox = guard.sandbox
-    sandbox.write("draft.py", "private")
-    prompt(guard)
-    sandbox.git("init", "-q", "--bare", remote := sandbox.root / "remote.git")
-    for what in ("main", "--all", "--tags", "--follow-tags"):
-        sandbox.git("push", "-q", remote, what, *(["main"] if what == "--follow-tags" else []))
-    assert sandbox.git("for-each-ref", "--format=%(refname)", cwd=remote) == "refs/heads/main\n"
-    assert sandbox.run("git", "cat-file", "-e", snapshots(sandbox)[0].commit, cwd=remote).returncode
 
 
 @pytest.mark.slow
@@ -411,49 +240,6 @@ def test_a_removed_worktrees_work_can_be_had_from_another(guard):
     everywhere = json.loads(sandbox.seawall("restore", "--all", "--json").stdout)
     restore(sandbox, name=next(each["id"] for each in everywhere if each["checkout"] == str(side)))
     assert files_in(sandbox.project) == before
-
-
-def test_one_ages_from_when_it_was_replaced(guard, monkeypatch):
-    guard.configure("[rules.snapshot]\nkeep = 3")
-    start = time.time_ns()
-
-    def kept_after(text, day):
-        monkeypatch.setattr(saving.time, "time_ns", lambda: start + int(day * 86_400e9))
-        guard.sandbox.write("app.py", text)
-        prompt(guard, text)
-        return "".join(s.facts.text for s in snapshots(guard.sandbox))
-
-    days = {"a": 0, "b": 30, "c": 38, "d": 39, "e": 40}
-    assert [kept_after(*each) for each in days.items()] == ["a", "ba", "cb", "dcb", "edc"]
-
-
-def test_lost_refs_a_torn_memo_and_a_locked_index_cost_nothing(guard, monkeypatch):
-    monkeypatch.setattr(saving, "_CLOCK_GRAIN", -(10**12))  # trust every timestamp
-    sandbox, git_dir = guard.sandbox, guard.sandbox.project / ".git"
-    sandbox.write("new.py", "work")
-    prompt(guard)
-    shutil.rmtree(git_dir / "refs/seawall")
-    sandbox.git("gc", "-q", "--prune=now")
-    (git_dir / "index.lock").touch()
-    with ThreadPoolExecutor() as pool:
-        list(pool.map(lambda _: prompt(guard), range(4)))
-    (git_dir / "seawall/snapshot-1").write_bytes(b"{\x00")
-    prompt(guard)
-    assert [sandbox.git("show", f"{s.commit}:new.py") for s in snapshots(sandbox)] == ["work"] * 2
-
-
-def test_a_failure_is_recorded_and_asks_only_if_so_configured(guard):
-    guard.sandbox.write(".git/index", "broken")
-    assert guard.bash("rm app.py").json == {}
-    assert "No snapshot of" in json.dumps(guard.sandbox.journal())
-    assert guard.only("snapshot", "ask").verdict("rm app.py") == "ask"
-
-
-def test_a_newer_format_is_refused(sandbox):
-    commit = sandbox.git("commit-tree", "HEAD^{tree}", "-m", "Snapshot", "-m", '{"version": 2}')
-    sandbox.git("update-ref", "refs/seawall/snapshots/main/1", commit.strip())
-    with pytest.raises(SeawallError, match="newer Seawall"):
-        snapshots(sandbox)
 
 
 def shuffle(sandbox, chance):
