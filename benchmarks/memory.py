@@ -52,17 +52,19 @@ def quality(sandbox):
 
 
 def search_time(sandbox):
-    """Each search opens the store afresh, as a command does. The best of three counts."""
+    """Each search opens the store afresh, as a command does. The better of two counts."""
 
     def look_up(question):
         with store_of(sandbox) as knowledge:
-            assert search(knowledge, question)
+            return search(knowledge, question)
 
     entries, size, is_met = lookalikes(max(SEARCH_MS)), 0, True
     for wanted, target in SEARCH_MS.items():
         fill(sandbox, itertools.islice(entries, wanted - size))
         size = wanted
-        times = [min(timed(look_up, text)[0] for _ in range(3)) for text, _ in questions()]
+        asked = [text for text, _ in questions() if look_up(text)]  # to find nothing is quick
+        assert len(asked) > 200
+        times = [min(timed(look_up, text)[0] for _ in range(2)) for text in asked]
         median, slow = statistics.median(times), statistics.quantiles(times, n=20)[-1]
         print(
             f"Search of {size:,} entries: median {median:.1f} ms, 95th percentile {slow:.1f} ms, "
