@@ -10,15 +10,19 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from hashlib import blake2b
+from io import StringIO
 from itertools import count
 
 from seawall.core.errors import SeawallError
+from seawall.system.encoding import decoded, encoded_like, newline_of
 from seawall.system.files import read_bytes, write_atomically
 from seawall.system.locks import locked
 
 _HIDDEN = ".seawall-replaced-"
 _LATE_WRITE_SECONDS = 60
 _LIMIT = 2**26
+_ANY_BYTES = "surrogateescape"
+_END = r"(?:\r\n?|\n)"
 
 
 def section_of(text: str, title: str) -> str:
@@ -33,15 +37,16 @@ def set_section(path: str, title: str, body: str, lock: str) -> None:
     """
 
     def change(old: bytes) -> bytes:
-        text = old.decode(errors="surrogateescape")
-        ending = "\r\n" if "\r\n" in text else "\n"
+        text = decoded(old, path, _ANY_BYTES)
+        ending = newline_of(text)
         quotation = (f"> {line}" for line in body.splitlines())
         section = ending.join([f"## {title}", *quotation, "", ""])
-        if found := re.search(rf"(?m)^## {re.escape(title)}\r?\n(?:> .*\n)*(?:\r?\n)?", text):
+        earlier = rf"(?<![^\r\n])## {re.escape(title)}{_END}(?:> [^\r\n]*{_END})*{_END}?"
+        if found := re.search(earlier, text):
             text = text[: found.start()] + section + text[found.end() :]
         else:
-            text = text + ending * (bool(text) + (text[-1:] not in "\n")) + section
-        return text.encode(errors="surrogateescape")
+            text = text + ending * (bool(text) + (text[-1:] not in "\r\n")) + section
+        return encoded_like(old, text, _ANY_BYTES)
 
     rewrite(path, change, lock)
 
@@ -52,14 +57,15 @@ def move_overflow(path: str, limit: int, lock: str) -> str:
 
     def change(old: bytes) -> bytes:
         nonlocal moved_to
-        lines = old.splitlines(keepends=True)
+        lines = StringIO(decoded(old, path, _ANY_BYTES), newline="").readlines()
         if len(lines) <= limit:
             return old
         moved_to = next(_free_overflow_names(os.path.dirname(os.path.realpath(path))))
-        write_atomically(moved_to, b"".join(lines[limit - 1 :]), private=True)
+        rest = encoded_like(old, "".join(lines[limit - 1 :]), _ANY_BYTES)
+        write_atomically(moved_to, rest, private=True)
         name = os.path.basename(moved_to)
-        ending = "\r\n" if lines[0].endswith(b"\r\n") else "\n"
-        return b"".join(lines[: limit - 1]) + f"- Continued in [{name}]({name}){ending}".encode()
+        pointer = f"- Continued in [{name}]({name}){newline_of(lines[0])}"
+        return encoded_like(old, "".join(lines[: limit - 1]) + pointer, _ANY_BYTES)
 
     rewrite(path, change, lock)
     return moved_to

@@ -6,8 +6,8 @@ from contextlib import suppress
 import msgspec
 from msgspec import Struct
 
-from seawall.store.versions import decode_versioned
 from seawall.system.files import read_bytes, write_atomically
+from seawall.system.versions import decode_versioned
 
 LEDGER_VERSION = 1
 

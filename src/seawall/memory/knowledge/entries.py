@@ -9,6 +9,7 @@ from msgspec import Struct
 from seawall.core.errors import SeawallError
 from seawall.core.text import quote
 from seawall.store.redaction import redact
+from seawall.system.encoding import with_line_feeds
 
 MAX_CHARACTERS = 4_000
 MAX_TAGS = 12
@@ -64,7 +65,7 @@ class Entry(Struct, frozen=True, kw_only=True):
 
 def checked_text(text: str) -> str:
     """As it is kept: trimmed, with its secrets masked and its invisible characters spelt out."""
-    text = text.replace("\0", "").replace("\r\n", "\n").replace("\r", "\n").strip()
+    text = with_line_feeds(text.replace("\0", "")).strip()
     if not text:
         raise SeawallError("The text is empty.")
     if len(text) <= MAX_CHARACTERS:

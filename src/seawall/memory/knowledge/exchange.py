@@ -16,7 +16,7 @@ from seawall.core.errors import SeawallError
 from seawall.memory.knowledge.entries import Entry, Status, Visibility
 from seawall.memory.knowledge.markdown import parse, render
 from seawall.memory.knowledge.store import OWN, Knowledge
-from seawall.system.files import read_text, write_atomically
+from seawall.system.files import read_text, rewrite_text
 from seawall.system.paths import is_within, real
 
 DEFAULT_DIRECTORY = "docs/knowledge"
@@ -59,7 +59,7 @@ def export_entries(knowledge: Knowledge, directory: str) -> Exchange:
                 done.skipped.append(Skipped(path, "It has changes that are not imported yet."))
                 continue
             else:
-                write_atomically(path, render(entry).encode())
+                rewrite_text(path, render(entry))
                 done.updated += filed is not None
                 done.added += filed is None
             _mark_exchanged(knowledge, entry)

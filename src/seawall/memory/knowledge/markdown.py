@@ -16,6 +16,7 @@ from seawall.memory.knowledge.entries import (
     checked_tags,
     checked_text,
 )
+from seawall.system.versions import refuse_newer
 
 FORMAT_VERSION = 1
 _KEYS = ("version", "id", "tags", "tool", "confidence", "status")
@@ -47,8 +48,9 @@ def parse(text: str) -> Entry:
     if "\0" in text:
         raise SeawallError("It is not text.")
     values, body = _split(text.lstrip())
-    if (version := _word(values, "version") or "1") != str(FORMAT_VERSION):
-        raise SeawallError(f"Its version is {quote(version)}; this Seawall reads {FORMAT_VERSION}.")
+    if not re.fullmatch(r"[0-9]{1,9}", version := _word(values, "version") or "1"):
+        raise SeawallError(f"`version` is {quote(version)}, not a whole number.")
+    refuse_newer(int(version), FORMAT_VERSION, "It")
     for key in values.keys() - _KEYS:
         raise SeawallError(f"{quote(key)} is not a key. Did you mean `{nearest(key, _KEYS)}`?")
     if not re.fullmatch(r"[\w-]{0,64}", entry_id := _word(values, "id")):
