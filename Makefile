@@ -10,7 +10,7 @@ PEER := cc-safety-net@2.4.5
 
 PYTEST := $(BIN)/python -m tools.offline $(BIN)/python -m pytest -q -n auto
 
-.PHONY: setup demo test test-all lint format generate bench
+.PHONY: setup demo test test-all lint format generate bench soak fuzz
 
 setup: $(READY)
 
@@ -57,9 +57,20 @@ generate: $(READY)
 	npm install --silent --ignore-scripts --prefix $@ $(PEER)
 
 # One alone: make bench BENCHMARKS=hook
-BENCHMARKS ?= hook teams snapshot pii memory reports validate waves run scaling
+BENCHMARKS ?= hook every_rule budgets hosts teams snapshot pii memory reports validate waves run scaling
 
 bench: $(READY) .cache/wheels .cache/peer
 	@missed=; for name in $(BENCHMARKS); do \
 	    $(BIN)/python -m tools.offline $(BIN)/python -m benchmarks.$$name || missed="$$missed $$name"; \
 	done; [ -z "$$missed" ] || { echo "Missed:$$missed"; exit 1; }
+
+# Smaller: make soak SOAK='--events 5000 --waves 10'
+soak: $(READY) .cache/wheels
+	$(BIN)/python -m tools.offline $(BIN)/python -m tools.soak $(SOAK)
+
+.cache/atheris: | $(READY)
+	$(BIN)/python -m pip install --quiet --target $@ atheris==3.0.0
+
+# One alone: make fuzz FUZZ='shell --seconds 60'
+fuzz: .cache/atheris
+	PYTHONPATH=$< $(BIN)/python -m tools.offline $(BIN)/python -m tools.fuzz $(FUZZ)

@@ -1,7 +1,4 @@
-"""The hook's time and memory, installed from a wheel. See docs/performance.md.
-
-With --every-rule, all rules are enforced and given what they are inert without.
-"""
+"""The hook's time and memory, installed from a wheel. See docs/performance.md."""
 
 import json
 import marshal
@@ -136,8 +133,7 @@ def report(what, measured, unit, *, at_most=None, at_least=None):
     return holds
 
 
-def main():
-    config = every_rule() if "--every-rule" in sys.argv else ""
+def main(config=""):
     with tempfile.TemporaryDirectory() as scratch:
         python = install(build_wheel(scratch), f"{scratch}/venv")
         with (
