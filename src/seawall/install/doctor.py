@@ -138,7 +138,7 @@ def _state(here: Surroundings, store: Store) -> Iterator[Check]:
 
 def _last_call(here: Surroundings, store: Store) -> Check:
     for entry in islice(store.journal.newest_first(), _ENTRIES_SEARCHED):
-        if entry.project == here.project.id:
+        if entry.project == here.project.id and not entry.event.islower():  # not one of our own
             return Check("last call", "ok", f"{entry.event} at {entry.time}.")
     name = os.path.basename(here.project.root)
     return Check("last call", "warning", f"The journal has no call from a session in {name} yet.")

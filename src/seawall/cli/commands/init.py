@@ -94,6 +94,8 @@ def _plan_config(
         say("Found these commands, which rules may run:")
         say_table(found, indent="  ")
     is_trusted = bool(found) and (not ask or confirm("Trust them?"))
+    if found and not is_trusted:
+        say("They are written as comments. Take out the `#` and run `seawall trust` to use them.")
     chosen = Preset(preset) if preset else None
     return plan_config(path, chosen, commands, use_commands=is_trusted, linters=linters)
 

@@ -10,6 +10,7 @@ from seawall.install.migration import Backup
 from seawall.install.skill import MEMORY, Skill
 from seawall.install.surroundings import Surroundings
 from seawall.runtime.residents import stop_residents
+from seawall.waves.guards import remove_guards
 
 
 @click.command()
@@ -56,6 +57,12 @@ def uninstall(user: bool, shared: bool, restore: bool, host: str, dry_run: bool,
         backup.put_back()
         for path in backup.paths:
             say(f"Restored {path}")
+    if remove_guards(here.project.main_root, here.env):
+        say("Removed the commit guards of waves from Git's hooks.")
+    _say_what_is_left(here, user=user, shared=shared)
+
+
+def _say_what_is_left(here: Surroundings, *, user: bool, shared: bool) -> None:
     again = here.command("uninstall")
     if not (user or shared) and here.host.has_shared_hooks(here.project):
         say(f"The team's entries are still there. To take them out: {again} --shared")
