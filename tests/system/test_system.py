@@ -1,5 +1,6 @@
 import os
 import subprocess
+import sys
 
 import pytest
 from hypothesis import given
@@ -7,6 +8,7 @@ from hypothesis import strategies as st
 
 from seawall.system import process
 from seawall.system.dirs import Dirs
+from seawall.system.files import write_atomically
 from seawall.system.paths import covers, is_within, reaches_into, real, remembering_paths
 from tests.support import wait_until
 
@@ -86,3 +88,17 @@ def test_remembered_paths_are_the_real_ones_and_are_forgotten(tmp_path):
         assert list(map(real, names * 2)) == list(map(os.path.realpath, names * 2))
     (tmp_path / "new").symlink_to("a")
     assert real(names[-1]) == os.path.realpath(tmp_path / "a/x")
+
+
+def test_the_draft_of_a_killed_writer_goes_at_the_next_write_but_a_live_ones_stays(tmp_path):
+    path = tmp_path / "plan.yaml"
+    dying = (
+        "import os, sys; from seawall.system.files import write_atomically;"
+        "os.fsync = lambda _: os._exit(9); write_atomically(sys.argv[1], b'lost')"
+    )
+    assert subprocess.run([sys.executable, "-c", dying, path], check=False).returncode == 9
+    assert len(os.listdir(tmp_path)) == 1
+    live = tmp_path / f"plan.yaml.seawall-{os.getpid()}-0.tmp"
+    live.touch()
+    write_atomically(str(path), b"kept")
+    assert sorted(tmp_path.iterdir()) == [path, live]

@@ -82,7 +82,8 @@ def write_atomically(
         make_private_dir(os.path.dirname(path))
     else:
         os.makedirs(os.path.dirname(path), exist_ok=True)
-    draft = f"{path}.{os.urandom(4).hex()}.tmp"
+        _remove_abandoned_drafts(path)
+    draft = f"{path}.seawall-{os.getpid()}-{os.urandom(4).hex()}.tmp"
     descriptor = os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600 if private else 0o666)
     try:
         with open(descriptor, "wb") as file:
@@ -97,6 +98,20 @@ def write_atomically(
         with suppress(OSError):
             os.unlink(draft)
         raise
+
+
+def _remove_abandoned_drafts(path: str) -> None:
+    """A writer that was killed leaves one, where `git add` would take it."""
+    directory, name = os.path.split(path)
+    prefix = f"{name}.seawall-"
+    with suppress(OSError, OverflowError):
+        for entry in os.listdir(directory):
+            writer = entry.removeprefix(prefix).partition("-")[0]
+            if entry.startswith(prefix) and entry.endswith(".tmp") and writer.isdecimal():
+                try:
+                    os.kill(int(writer), 0)
+                except ProcessLookupError:
+                    os.unlink(f"{directory}/{entry}")
 
 
 def name_for(path: str) -> str:
