@@ -7,7 +7,7 @@ from typing import Any
 from msgspec import Struct
 from msgspec.structs import replace
 
-from seawall.core.modes import Strength
+from seawall.core.modes import Mode, Strength
 
 
 class Audience(StrEnum):
@@ -57,6 +57,10 @@ class Finding(Struct, frozen=True):
     def later(self) -> "Finding":
         """This advice, kept for the agent's next event if this one cannot reach the model."""
         return replace(self, is_news=True, may_wait=True)
+
+    def under(self, mode: Mode, rule: str) -> "Finding":
+        """This finding as the rule's, and no stronger than its mode allows."""
+        return replace(self, rule=rule, strength=mode.limit(self.strength), meant=self.strength)
 
     def noted(self, why: str, fate: Fate) -> "Finding":
         """This finding as a note in the journal, and no more."""

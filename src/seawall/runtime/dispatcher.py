@@ -83,7 +83,7 @@ def _check(roster: _Roster, ctx: Context[Event]) -> list[Finding]:
         found, crash = [], None
         try:
             for finding in rule.check(ctx):
-                found.append(_under(mode, rule, finding))
+                found.append(finding.under(mode, rule.id))
         except Exception as error:
             crash = _after_crash(rule, mode, error, ctx)
         if found:
@@ -103,13 +103,8 @@ def _after_crash(rule: Rule, mode: Mode, error: Exception, ctx: Context[Event]) 
     if strength and isinstance(ctx.event, PreToolUse):
         message = f"This call could not be checked, and {reason} does not let it pass."
         refusal = Finding(strength, message, "Tell the user.", fate=Fate.CRASHED)
-        findings.append(_under(mode, rule, refusal))
+        findings.append(refusal.under(mode, rule.id))
     return findings
-
-
-def _under(mode: Mode, rule: Rule, finding: Finding) -> Finding:
-    meant = finding.strength
-    return replace(finding, rule=rule.id, strength=mode.limit(meant), meant=meant)
 
 
 def _with_worktree(outcome: Outcome, request: WorktreeCreate, ctx: Context[Event]) -> Outcome:

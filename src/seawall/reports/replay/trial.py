@@ -167,10 +167,7 @@ class _Bench(Struct, frozen=True):
 
 
 def _capped(finding: Finding, rule: Rule, mode: Mode) -> Finding | None:
-    if mode is Mode.OFF:
-        return None
-    meant = finding.strength
-    return replace(finding, rule=rule.id, strength=mode.limit(meant), meant=meant)
+    return None if mode is Mode.OFF else finding.under(mode, rule.id)
 
 
 def _crash(error: Exception) -> Finding:
