@@ -49,8 +49,6 @@ def runs_seawall(path: str) -> bool:
 
 def changes_seawall(command: Command) -> bool:
     """Whether it runs one of the commands that are for a person, or uninstalls the package."""
-    if command.program == "codex":
-        return {"features", "disable"} <= set(command.args) and "hooks" in command.args[-1]
     if command.program not in _INSTALLERS and not command.program.startswith("seawall"):
         return False
     arguments = parse_arguments(command.args)

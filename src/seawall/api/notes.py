@@ -23,9 +23,7 @@ def is_index(path: str, ctx: Context[Any]) -> bool:
     parent, name = os.path.split(path)
     if name != ctx.host.memory.index_name:
         return False
-    places = os.path.normpath(parent).split("/")[-2:]  # a subagent's is a level further down
-    is_usual = places[-1] == "memory" or places[0].startswith("agent-memory")
-    return is_usual or real(parent) == ctx.once(notes_directory)
+    return ctx.host.memory.is_usual_directory(parent) or real(parent) == ctx.once(notes_directory)
 
 
 def index_edits(ctx: Context[Any]) -> Iterator[tuple[str, str]]:

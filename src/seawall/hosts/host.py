@@ -73,6 +73,8 @@ class Host(ABC):
     equipment = Equipment()
     memory = Memory()
     transcripts = Transcripts()
+    off_switch = "disableAllHooks"
+    """A setting that turns every hook off. An agent of any host could write it for another."""
 
     # Events and replies
 
@@ -117,6 +119,10 @@ class Host(ABC):
         names = dict.fromkeys((self.entries.host, *INSTALLABLE_HOSTS))
         harms = (host_named(name).entries.weakening(before, after) for name in names)
         return next(filter(None, harms), "")
+
+    def turns_hooks_off(self, program: str, args: Sequence[str]) -> bool:
+        """Whether this command would, for any host."""
+        return program == "codex" and {"features", "disable"} <= set(args) and "hooks" in args[-1]
 
     def installed_command(self, project: Project, env: Env) -> list[str]:
         """The argv of our entries in the settings; a repository's own count last."""

@@ -37,6 +37,11 @@ class Memory:
         """Where the agent keeps its notes on a project. It may not exist."""
         return os.devnull  # in which nothing can be
 
+    def is_usual_directory(self, path: str) -> bool:
+        """Whether it is named like one of an agent's notes, in whatever project."""
+        places = os.path.normpath(path).split("/")[-2:]  # a subagent's is a level further down
+        return places[-1] == "memory" or places[0].startswith("agent-memory")
+
     def instruction_files(self, project: Project, env: dict[str, str]) -> list[str]:
         """Those that the host gives to a new session, if they exist."""
         return []

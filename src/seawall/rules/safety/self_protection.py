@@ -98,11 +98,11 @@ def _takes_ignored_hooks(call: GitCall, ctx: Ctx) -> bool:
 
 
 def _judge_command(command: Command, ctx: Ctx) -> Iterator[Finding]:
-    if changes_seawall(command):
+    if changes_seawall(command) or ctx.host.turns_hooks_off(command.program, command.args):
         yield objection(f"{quote(command.source)} would change Seawall itself.", _INSTEAD)
     elif code := inline_code_that_writes(command):
         files = ctx.host.settings_files(ctx.project, ctx.env).values()
-        names = ["disableAllHooks", "SEAWALL_HOME", *("/".join(segments(f)[-2:]) for f in files)]
+        names = [ctx.host.off_switch, "SEAWALL_HOME", *("/".join(segments(f)[-2:]) for f in files)]
         names += (d.removeprefix(ctx.home + "/") for d in (ctx.dirs.state, ctx.dirs.config))
         # Only a whole string counts: code that writes documentation mentions these too.
         endings = [f"{name}{end}" for name in names for end in "'\"/"]
@@ -167,8 +167,8 @@ class _Guarded:
         if harm := host.weakening(before, after or ""):
             certainly = "would" if after is not None else "could"
             yield objection(f"This change to {shown} {certainly} {harm}.", _INSTEAD)
-        elif after is None and "disableAllHooks" in str(self._ctx.tool.input):
-            yield objection(f"This change to {shown} could set disableAllHooks.", _INSTEAD)
+        elif after is None and host.off_switch in str(self._ctx.tool.input):
+            yield objection(f"This change to {shown} could set {host.off_switch}.", _INSTEAD)
         elif after is None:
             yield question(
                 f"What this would write to {shown}, which can turn hooks off, cannot be told.",
