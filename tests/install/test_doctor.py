@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from seawall.runtime.wire import PACKAGE_PARENT
+from seawall.system.dirs import PACKAGE_PARENT
 from tests.support import Reply
 
 

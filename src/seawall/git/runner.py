@@ -72,9 +72,9 @@ class GitRunner:
         """The output of a command that was given -z."""
         return split_fields(self.read(*arguments, stdin=stdin))
 
-    def lookup(self, *arguments: str, stdin: bytes = b"", hooks: bool = False) -> str | None:
+    def lookup(self, *arguments: str, stdin: bytes = b"") -> str | None:
         """The output of a command that says no by exiting 1."""
-        done = self.attempt(*arguments, stdin=stdin, hooks=hooks)
+        done = self.attempt(*arguments, stdin=stdin)
         if done.status == 1:
             return None
         return os.fsdecode(checked(arguments[0], done)).removesuffix("\n")

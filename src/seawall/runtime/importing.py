@@ -7,7 +7,7 @@ from importlib._bootstrap_external import MAGIC_NUMBER
 from importlib.machinery import ModuleSpec, SourceFileLoader
 from types import CodeType
 
-from seawall.runtime.wire import PACKAGE_PARENT
+from seawall.system.dirs import PACKAGE_PARENT
 
 _CACHE_SUFFIX = f".{sys.implementation.cache_tag}.pyc"
 

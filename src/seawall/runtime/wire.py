@@ -10,7 +10,7 @@ import _socket
 import posix
 import sys
 
-from seawall.system.dirs import Dirs
+from seawall.system.dirs import PACKAGE_PARENT, Dirs
 
 READY = b"+"
 HEARTBEAT = b"."
@@ -19,8 +19,6 @@ REPLY = b"="
 HEARTBEAT_SECONDS = 0.2
 PATIENCE_SECONDS = 1.0
 UPGRADE_SECONDS = 15  # that an installer may take to put the package back
-
-PACKAGE_PARENT = __file__.rsplit("/", 3)[0]
 
 _LENGTH_BYTES = 8
 

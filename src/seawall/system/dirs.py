@@ -3,6 +3,7 @@
 import sys
 
 LOCATING_VARIABLES = ("SEAWALL_HOME", "HOME", "XDG_CONFIG_HOME", "XDG_STATE_HOME")
+PACKAGE_PARENT = __file__.rsplit("/", 3)[0]
 
 
 def home_of(env: dict[str, str]) -> str:

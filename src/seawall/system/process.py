@@ -7,10 +7,9 @@ from contextlib import suppress
 
 from msgspec import Struct
 
-from seawall.system.dirs import LOCATING_VARIABLES
+from seawall.system.dirs import LOCATING_VARIABLES, PACKAGE_PARENT
 
 _SIGKILL = 9  # the same everywhere, and cheaper than importing signal
-_PACKAGE_PARENT = __file__.rsplit("/", 3)[0]
 _BOOT = (
     "import sys,site;sys.path.append(sys.argv[1]);site.main();"
     "from {} import main;main(*map(int,sys.argv[2:]))"
@@ -28,6 +27,11 @@ class Completed(Struct, frozen=True):
             stream.decode(errors="replace").strip("\n") for stream in (self.stdout, self.stderr)
         )
         return "\n".join(filter(None, streams))
+
+    @property
+    def complaint(self) -> str:
+        """Why it failed, on one line: its errors or, if it wrote none, its output."""
+        return " ".join((self.stderr or self.stdout).decode(errors="replace").split())
 
 
 def run(
@@ -104,7 +108,7 @@ def start_orphan(argv: Sequence[str], env: Mapping[str, str], keep: Sequence[int
 def own_python(module: str, *descriptors: int) -> list[str]:
     """The command that calls `main` in one of our modules."""
     boot = _BOOT.format(module)
-    return [sys.executable, "-I", "-S", "-c", boot, _PACKAGE_PARENT, *map(str, descriptors)]
+    return [sys.executable, "-I", "-S", "-c", boot, PACKAGE_PARENT, *map(str, descriptors)]
 
 
 def bare_environment(env: Mapping[str, str]) -> dict[str, str]:

@@ -75,7 +75,7 @@ def reply_through_client(
         argv = [program, "--init-only", f"--settings={ENTRIES.with_hooks('', probe)}"]
         done = process.run(argv, cwd=cwd, env=env, seconds=_PROBE_SECONDS)
         if done.status != 0:
-            said = " ".join((done.stderr or done.stdout).decode(errors="replace").split())
+            said = done.complaint
             raise SeawallError(f"{program} does not start. It said: {said[:300] or 'nothing'}")
         return read_bytes(reply) or b""
 

@@ -42,7 +42,7 @@ class GeminiHeadless(Headless):
                     [program], cwd=order.project.root, env=env, seconds=PROBE_SECONDS
                 )
             if (answer := read_bytes(reply)) is None and b"No input" not in done.stderr:
-                said = " ".join((done.stderr or done.stdout).decode(errors="replace").split())
+                said = done.complaint
                 raise SeawallError(f"{program} does not start. It said: {said[-300:] or 'nothing'}")
             return answer or b""
 

@@ -38,8 +38,8 @@ class Shell(Struct, frozen=True):
         done = self.run(command)
         if done.status != 0:
             fate = "ran out of time" if done.status is None else f"exited {done.status}"
-            output = " ".join((done.stderr or done.stdout).decode(errors="replace").split())
-            message = f"{purpose} {quote(command)} {fate} in {self.root}. {shorten(output, 2000)}"
+            output = shorten(done.complaint, 2000)
+            message = f"{purpose} {quote(command)} {fate} in {self.root}. {output}"
             raise PlanError(message.strip(), next_step)
 
 
