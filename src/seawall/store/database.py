@@ -6,7 +6,7 @@ import os
 import time
 from _thread import allocate_lock
 from collections.abc import Sequence
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from typing import TYPE_CHECKING, Any
 
 from seawall.core.errors import SeawallError
@@ -107,9 +107,7 @@ class Database:
     def _current_connection(self) -> Connection:
         if self._connection is None or self._inode != _inode(self.path):
             self.close()
-            make_private_dir(os.path.dirname(self.path))
-            with suppress(FileExistsError):  # SQLite would make it readable by all
-                os.close(os.open(self.path, os.O_CREAT | os.O_EXCL, 0o600))
+            create_privately(self.path)
             self._inode = _inode(self.path)
             self._connection = _connect(self.path)
         return self._connection
@@ -156,29 +154,36 @@ def _connect(path: str) -> Connection:
     )
     try:
         connection.execute("PRAGMA synchronous = NORMAL")
-        if path == ":memory:":
-            _migrate(connection)
-        elif _version(connection) != SCHEMA_VERSION:
-            # SQLite does not wait its turn to change the journal mode.
-            with locked(f"{path}.lock"):
-                _migrate(connection)
+        migrate(connection, path, _MIGRATIONS)
     except BaseException:
         connection.close()
         raise
     return connection
 
 
+def create_privately(path: str) -> None:
+    """An empty database, unless there is one. SQLite would make it readable by all."""
+    make_private_dir(os.path.dirname(path))
+    with suppress(FileExistsError):
+        os.close(os.open(path, os.O_CREAT | os.O_EXCL, 0o600))
+
+
+def migrate(connection: Connection, path: str, migrations: Sequence[Sequence[str]]) -> None:
+    """Run those that the database has not had, all or none. One that is newer is refused."""
+    if _version(connection) == len(migrations):
+        return
+    # SQLite does not wait its turn to change the journal mode.
+    with nullcontext() if path == ":memory:" else locked(f"{path}.lock"):
+        version = _version(connection)
+        refuse_newer(version, len(migrations), "it")
+        connection.execute("PRAGMA journal_mode = WAL")
+        connection.execute("BEGIN IMMEDIATE")
+        with connection:
+            for statements in migrations[version:]:
+                for statement in statements:
+                    connection.execute(statement)
+            connection.execute(f"PRAGMA user_version = {len(migrations)}")
+
+
 def _version(connection: Connection) -> int:
     return int(connection.execute("PRAGMA user_version").fetchone()[0])
-
-
-def _migrate(connection: Connection) -> None:
-    version = _version(connection)
-    refuse_newer(version, SCHEMA_VERSION, "it")
-    connection.execute("PRAGMA journal_mode = WAL")
-    connection.execute("BEGIN IMMEDIATE")
-    for statements in _MIGRATIONS[version:]:
-        for statement in statements:
-            connection.execute(statement)
-    connection.execute(f"PRAGMA user_version = {SCHEMA_VERSION}")
-    connection.execute("COMMIT")

@@ -3,12 +3,11 @@
 import os
 import sqlite3
 from collections.abc import Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import closing, contextmanager
 
 from seawall.core.errors import SeawallError
-from seawall.system.files import make_private_dir
-from seawall.system.locks import locked
-from seawall.system.versions import NewerFormatError, refuse_newer
+from seawall.store.database import create_privately, migrate
+from seawall.system.versions import NewerFormatError
 
 _INDEX = """INSERT INTO words (rowid, text, parts, labels)
     SELECT new.number, new.text, new.parts, new.tags || ' ' || new.tool
@@ -45,7 +44,6 @@ _MIGRATIONS = (
         "CREATE TABLE sweeps (project TEXT PRIMARY KEY, day INTEGER NOT NULL)",
     ),
 )
-SCHEMA_VERSION = len(_MIGRATIONS)
 
 
 class StoreError(SeawallError):
@@ -57,17 +55,11 @@ def connected(path: str, *, create: bool, patience: float) -> Iterator[sqlite3.C
     """Without `create`, a store that does not exist is an empty one, and is left so."""
     try:
         if create:
-            make_private_dir(os.path.dirname(path))
-            with suppress(FileExistsError):  # SQLite would make it readable by all
-                os.close(os.open(path, os.O_CREAT | os.O_EXCL, 0o600))
+            create_privately(path)
         place = path if os.path.lexists(path) else ":memory:"
         with closing(sqlite3.connect(place, patience, isolation_level=None)) as connection:
             connection.execute("PRAGMA mmap_size = 268435456")
-            if place != path:
-                _migrate(connection)
-            elif _version(connection) != SCHEMA_VERSION:
-                with locked(f"{path}.lock"):  # SQLite does not wait its turn to change to WAL
-                    _migrate(connection)
+            migrate(connection, place, _MIGRATIONS)
             yield connection
     except (sqlite3.Error, NewerFormatError) as error:
         cause = str(error).rstrip(".")
@@ -85,18 +77,3 @@ def transaction(connection: sqlite3.Connection) -> Iterator[None]:
     connection.execute("BEGIN IMMEDIATE")
     with connection:
         yield
-
-
-def _version(connection: sqlite3.Connection) -> int:
-    return int(connection.execute("PRAGMA user_version").fetchone()[0])
-
-
-def _migrate(connection: sqlite3.Connection) -> None:
-    version = _version(connection)
-    refuse_newer(version, SCHEMA_VERSION, "it")
-    connection.execute("PRAGMA journal_mode = WAL")
-    with transaction(connection):
-        for statements in _MIGRATIONS[version:]:
-            for statement in statements:
-                connection.execute(statement)
-        connection.execute(f"PRAGMA user_version = {SCHEMA_VERSION}")
