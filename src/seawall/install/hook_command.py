@@ -5,7 +5,8 @@ import sys
 from seawall.hosts import DEFAULT_HOST
 from seawall.hosts.host import HOOK_MARK, HookCommand, Host, SettingsScope
 from seawall.hosts.shared import shared_command
-from seawall.runtime.wire import PACKAGE_PARENT, UPGRADE_SECONDS
+from seawall.runtime.wire import UPGRADE_SECONDS
+from seawall.system.dirs import PACKAGE_PARENT
 
 
 def _notice(lost: str) -> str:

@@ -9,7 +9,7 @@ import posix
 import sys
 
 from seawall.runtime import wire
-from seawall.system.dirs import Dirs
+from seawall.system.dirs import PACKAGE_PARENT, Dirs
 
 _BROKEN = (
     b'{"systemMessage":"Seawall could not run, so this call was not checked. '
@@ -75,7 +75,7 @@ def _wait_for_installer() -> None:
     """pip takes the package's metadata away with it, and writes the new metadata last."""
     import time
 
-    parent = wire.PACKAGE_PARENT
+    parent = PACKAGE_PARENT
     while (
         parent.endswith("-packages")
         and abs(time.time() - posix.stat(parent).st_mtime) < wire.UPGRADE_SECONDS
