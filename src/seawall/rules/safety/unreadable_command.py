@@ -9,7 +9,7 @@ _ALARMING = (
     r"(?i)\brm\s+(?:-\S{1,20}\s+){0,5}-[-a-z]{0,5}r|\s-delete\b|\bmkfs|/dev/(?:sd|nvme|r?disk|vd|xvd)"
     r"|--hard\b|--force\b|\b(?:clean|push|switch)\b[^\n]{0,80}\s-[a-z]{0,5}f|\bbranch\s+-D"
     r"|\bgit\b[^\n]{0,80}\b(?:checkout|restore)\b|\bstash\s+(?:drop|clear)"
-    r"|\b(?:drop|truncate)\s+(?:table|database|schema)\b|\bseawall\b|disableAllHooks"
+    r"|\b(?:drop|truncate)\s+(?:table|database|schema)\b|\bseawall\b"
 )
 
 
@@ -39,7 +39,7 @@ class UnreadableCommand(Rule):
                 f"This command is past the limit of {reading.limit}, so not all was checked.",
                 "Split it into shorter or flatter commands.",
             )
-        elif reading.unread and _looks_destructive(reading.unread):
+        elif reading.unread and _looks_destructive(reading.unread, ctx.host.off_switch):
             yield question(
                 f"This command has a syntax error ({printable(reading.error)}), and the part that "
                 "could not be checked looks destructive.",
@@ -47,5 +47,7 @@ class UnreadableCommand(Rule):
             )
 
 
-def _looks_destructive(text: str) -> bool:
-    return len(text) > 200_000 or bool(re.search(_ALARMING, text))  # too long to look through
+def _looks_destructive(text: str, off_switch: str) -> bool:
+    if len(text) > 200_000:  # too long to look through
+        return True
+    return bool(re.search(f"{_ALARMING}|{re.escape(off_switch)}", text))
