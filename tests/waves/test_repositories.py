@@ -127,6 +127,28 @@ def test_a_commit_made_after_the_kill_is_kept(fleet, file):
 
 
 @slow
+@pytest.mark.parametrize("gated", ["project", "web", "docs"])
+def test_a_commit_made_after_the_kill_is_merged_only_if_the_gates_pass(fleet, gated):
+    fleet.add_repository("docs")  # which is only verified
+    agrees = gate("! cat ../project/a.py ../project/rival.py", repo=gated)
+    kill_before_the_home_moves(fleet.plan(gates=[agrees]).start())
+    mine = fleet.commit({"rival.py": "It clashes.\n"})
+
+    error = fleet.finalize(status=1)["error"]
+
+    assert f"{fleet.root.parent / gated} fails" in error
+    assert "It clashes." in error
+    assert fleet.tip() == mine
+    fleet.git("rm", "--quiet", "rival.py")
+    fleet.git("commit", "--quiet", "-m", "Give way")
+    assert "verified again" in fleet.sandbox.run(fleet.program, "cleanup-stale").stderr
+    fleet.finalize()
+    assert_finished(fleet)
+    fleet.sandbox.seawall("undo", "--yes")
+    assert arrivals(fleet) == (False, False)
+
+
+@slow
 def test_a_missing_repository_or_a_newer_note_loses_nothing(fleet):
     kill_before_the_home_moves(fleet.plan().start())
     fleet.web.rename(aside := fleet.web.with_name("aside"))

@@ -5,17 +5,17 @@ made, and whoever next locks one of them settles it.
 """
 
 import os
-from collections.abc import Callable, Iterator, Sequence
-from typing import Protocol
+from collections.abc import Callable, Collection, Sequence
+from typing import Any, Protocol
 
 import msgspec
 from msgspec import Struct
 
 from seawall.core.errors import SeawallError
+from seawall.core.text import some_of
 from seawall.git.advance import Advance, BranchMovedError, advance, check_way_is_clear
-from seawall.git.history import HEADS, is_ancestor, make_commit, resolve
+from seawall.git.history import HEADS, is_ancestor, resolve
 from seawall.git.runner import GitRunner
-from seawall.git.trees import merge_trees
 from seawall.system.files import read_bytes, write_atomically
 from seawall.system.versions import decode_versioned
 
@@ -31,9 +31,15 @@ class Party(Protocol):
     intent_file: str
     joint_file: str
 
+    def other(self, root: str) -> "Party": ...
+
+    def rejoin(self, joint: "Joint", owed: Collection[str]) -> dict[str, Advance]:
+        """Verified moves in place of those that are owed, from where the branches now are."""
+
 
 class Joint(Struct, frozen=True):
     moves: dict[str, Advance]  # by the repository's root, in the order in which they are made
+    terms: dict[str, Any] = {}  # for `rejoin`, by root, even of those that do not move
     version: int = JOINT_VERSION
 
 
@@ -41,7 +47,9 @@ class HalfLandedError(SeawallError):
     """Some of the branches have moved, and something keeps another from following."""
 
 
-def advance_together(moves: Sequence[tuple[Party, Advance]]) -> list[str]:
+def advance_together(
+    moves: Sequence[tuple[Party, Advance]], terms: dict[str, Any] | None = None
+) -> list[str]:
     """The result is what a person should know. BranchMovedError means that none has moved."""
     (first, first_move), *rest = moves
     if not rest:
@@ -51,18 +59,19 @@ def advance_together(moves: Sequence[tuple[Party, Advance]]) -> list[str]:
         if resolve(party.git, HEADS + move.branch) != move.old:
             raise BranchMovedError(f"{move.branch} of {party.root} has moved meanwhile.")
         check_way_is_clear(party.git, move)
-    joint = Joint({party.root: move for party, move in moves})
+    joint = Joint({party.root: move for party, move in moves}, terms or {})
+    note = msgspec.json.encode(joint)
+    joint = msgspec.json.decode(note, type=Joint)  # so that it equals the notes
     for party, move in moves:
         party.git.run("update-ref", _OWED, move.new)
-        write_atomically(party.joint_file, msgspec.json.encode(joint))
-    parties = {party.root: party for party, _ in moves}
+        write_atomically(party.joint_file, note)
     try:
         advance(first.git, first_move, first.intent_file)
     except SeawallError:
         if not os.path.exists(first.intent_file):  # or else it has begun to write files
-            _forget(joint, parties.__getitem__)
+            _forget(joint, first.other)
         raise
-    return settle(joint, parties.__getitem__) or []
+    return settle(joint, first.other) or []
 
 
 def joint_in(path: str) -> Joint | None:
@@ -75,11 +84,11 @@ def joint_in(path: str) -> Joint | None:
 
 def settle(joint: Joint, party_at: Callable[[str], Party]) -> list[str] | None:
     """Make the moves that are owed, and remark on them. None if no branch had moved at all."""
-    moves = [(party_at(root), move) for root, move in joint.moves.items()]
-    owed = [(party, move) for party, move in moves if not _has_arrived(party.git, move)]
-    remarks = None
-    if len(owed) < len(moves):
-        remarks = [remark for party, move in owed for remark in _follow(party, move)]
+    moves = joint.moves
+    owed = {
+        root: move for root, move in moves.items() if not _has_arrived(party_at(root).git, move)
+    }
+    remarks = _follow(joint, owed, party_at) if len(owed) < len(moves) else None
     _forget(joint, party_at)
     return remarks
 
@@ -89,31 +98,24 @@ def _has_arrived(git: GitRunner, move: Advance) -> bool:
     return bool(tip and resolve(git, move.new)) and is_ancestor(git, move.new, tip)
 
 
-def _follow(party: Party, move: Advance) -> Iterator[str]:
+def _follow(joint: Joint, owed: dict[str, Advance], party_at: Callable[[str], Party]) -> list[str]:
+    """What was verified on one commit says nothing of its merge with a later one."""
+    tips = {root: resolve(party_at(root).git, HEADS + move.branch) for root, move in owed.items()}
+    ahead = [root for root, move in owed.items() if tips[root] != move.old]
     try:
-        tip = resolve(party.git, HEADS + move.branch)
-        if tip != move.old:
-            move = _on_top_of(party.git, tip, move)
-            yield (
-                f"{move.branch} of {party.root} moved during the landing. The two are merged, "
-                "and no gate has seen that merge."
-            )
-        advance(party.git, move, party.intent_file)
+        moves = party_at(ahead[0]).rejoin(joint, owed) if ahead else owed
+        for root, move in moves.items():
+            party = party_at(root)
+            advance(party.git, move, party.intent_file)
     except SeawallError as error:
         raise HalfLandedError(
-            f"A landing has reached another repository, and not yet {party.root}. {error}"
+            f"A landing has reached another repository, and not yet {some_of(list(owed))}. {error}"
         ) from error
-
-
-def _on_top_of(git: GitRunner, tip: str, move: Advance) -> Advance:
-    merged = merge_trees(git, tip, move.new) if tip else None
-    if merged is None or merged.conflicts:
-        raise SeawallError(
-            f"Run `git merge {move.new}` on {move.branch} there, settle any conflict and commit. "
-            "Then run this again."
-        )
-    message = "Merge a landing that was interrupted"
-    return Advance(move.branch, tip, make_commit(git, merged.tree, [tip, move.new], message))
+    return [
+        f"{owed[root].branch} of {root} moved during the landing, which was merged with that and "
+        "verified again."
+        for root in ahead
+    ]
 
 
 def _forget(joint: Joint, party_at: Callable[[str], Party]) -> None:

@@ -1,7 +1,7 @@
 """The repository in which waves run, and what every step needs to work in it."""
 
 import os
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from functools import cached_property
 from typing import Self
@@ -10,7 +10,7 @@ from seawall.config.loading import load_policy
 from seawall.config.policy import Policy
 from seawall.config.settings import Settings
 from seawall.core.text import quote
-from seawall.git.advance import finish_interrupted
+from seawall.git.advance import Advance, finish_interrupted
 from seawall.git.history import HEADS, current_branch, resolve
 from seawall.git.joint import Joint, joint_in, settle
 from seawall.git.project import Project
@@ -128,7 +128,8 @@ class Site:
 
     def _parties(self) -> list[str]:
         """The repositories of a landing that was cut short between them."""
-        roots = list((joint_in(self.joint_file) or Joint({})).moves)
+        joint = joint_in(self.joint_file) or Joint({})
+        roots = list(joint.moves | joint.terms)
         for root in roots:
             if not is_checkout(root):
                 raise PlanError(
@@ -146,6 +147,11 @@ class Site:
             if joint and (remarks := settle(joint, self.other)) is not None:
                 for line in ("Completed the interrupted landing in every repository.", *remarks):
                     self.progress(line)
+
+    def rejoin(self, joint: Joint, owed: Collection[str]) -> dict[str, Advance]:
+        from seawall.waves.landing.rejoining import rejoin  # a landing needs this module
+
+        return rejoin(self, joint, owed)
 
     def news(self, record: WaveRecord) -> WaveNews:
         return WaveNews(self.env, self.root, record.slug, record.wave, record.manifest)

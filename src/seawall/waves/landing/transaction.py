@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Collection, Sequence
+from typing import NamedTuple
 
 from seawall.core.text import some_of
 from seawall.git.advance import Advance, BranchMovedError, check_way_is_clear
@@ -28,6 +29,14 @@ Inspection = Callable[[Candidate, str], None]  # also given the commit that it i
 
 class GatesFailedError(PlanError):
     """The branches merge, and the result is wrong."""
+
+
+class Terms(NamedTuple):
+    """What it takes to verify a repository's part of a landing again, after a kill."""
+
+    target: str
+    gates: Sequence[Gate] = ()
+    protected: Sequence[str] = ()
 
 
 class Landing:
@@ -61,6 +70,10 @@ class Landing:
         self._protected = protected
         self._is_whole = is_whole
         self._from_agents = from_agents
+
+    @property
+    def terms(self) -> Terms:
+        return Terms(self.target, self._gates, list(self._protected))
 
     def rehearse(self, *, use_cache: bool = True) -> list[GateResult]:
         return Transaction([self]).rehearse(use_cache=use_cache)
@@ -162,6 +175,7 @@ class Transaction:
         """The new tip of the home's target."""
         home = self.landings[-1]
         joint = os.urandom(8).hex() if len(self.landings) > 1 else ""
+        terms = {landing.site.root: landing.terms for landing in self.landings}
         for _ in range(_ATTEMPTS):
             moves = [
                 (landing.site, landing.sealed(move, label, joint))
@@ -169,7 +183,7 @@ class Transaction:
                 if move.new != move.old or landing is home
             ]
             try:
-                home.warnings += advance_together(moves)
+                home.warnings += advance_together(moves, terms)
             except BranchMovedError as moved:
                 home.site.progress(f"{moved} Merging and verifying again.")
             else:
