@@ -13,7 +13,8 @@ from seawall.notifications.outbox import Notice
 from seawall.notifications.targets import Targets, Topic
 from tests.support import wait_until
 from tools.client import run_session
-from tools.waves import Crew, after_merge
+from tools.programs import Company, write_program
+from tools.waves import Crew, after_merge, gate
 
 PROGRESS = ".adapter-progress.json"
 
@@ -186,6 +187,22 @@ class TestWithAServer:
         blocked, landed = service.received
         assert blocked["title"] == "project: wave 1 of demo is blocked"
         assert "grep -q broken" in blocked["message"]
+        assert landed["message"] == f"It is on main as {commit[:10]}. 1 gate passed."
+
+    @pytest.mark.slow
+    def test_a_tier_that_is_blocked_and_then_lands(self, guard, sandbox, service):
+        configure(guard, urls=[service.url])
+        flag = sandbox.root / "flag"
+        write_program(sandbox, (["store"],), tier_gates=[gate(f"ls {flag}")])
+        company = Company(sandbox).build_tier(1, "store")
+        company.on_tier("finalize-tier", status=1)
+        flag.touch()
+        company.on_tier("tier-gate")
+        commit = company.on_tier("finalize-tier")["commit"]
+        company.on_tier("finalize-tier")
+        guard.finish_jobs()
+        _, blocked, landed = service.received
+        assert blocked["title"] == "project: tier 1 of shop is blocked"
         assert landed["message"] == f"It is on main as {commit[:10]}. 1 gate passed."
 
     def test_it_outlives_the_real_client(self, hook, sandbox, service):

@@ -32,13 +32,35 @@ class GateOutcome(Protocol):
     def skipped(self) -> bool: ...
 
 
-class WaveNews:
-    def __init__(self, env: Mapping[str, str], root: str, slug: str, wave: int, plan: str) -> None:
+class LandingNews:
+    """What a person is told of a wave, or of a program's tier."""
+
+    def __init__(self, env: Mapping[str, str], root: str, name: str) -> None:
         self._env = env
         self._dirs = Dirs(dict(env))
         self._project = find_project(root)
+        self._name = name
+
+    def landed(self, target: str, commit: str, gates: Sequence[GateOutcome]) -> None:
+        passed = count(sum(gate.passed and not gate.skipped for gate in gates), "gate")
+        body = f"It is on {target} as {commit[:10]}. {passed} passed."
+        self._tell(Topic.WAVE_LANDED, commit, "landed", body)
+
+    def blocked(self, reason: str) -> None:
+        """A person hears once of each reason."""
+        self._tell(Topic.WAVE_BLOCKED, reason, "is blocked", reason)
+
+    def _tell(self, topic: Topic, key: str, verb: str, body: str) -> None:
+        with suppress(OSError, SeawallError):
+            if targets_of(self._dirs, self._project).wants(topic):
+                outbox = Outbox(self._dirs, self._project)
+                outbox.post(topic, f"{self._name} {key}", f"{self._name} {verb}", body, self._env)
+
+
+class WaveNews(LandingNews):
+    def __init__(self, env: Mapping[str, str], root: str, slug: str, wave: int, plan: str) -> None:
+        super().__init__(env, root, f"wave {wave} of {slug}")
         self._journal = Journal(self._dirs.journal)
-        self._name = f"wave {wave} of {slug}"
         self._which = {"plan": plan, "slug": slug, "wave": wave}
 
     def prepared(
@@ -51,17 +73,13 @@ class WaveNews:
             gates=[{"type": kind, "command": text, "result": "pending"} for kind, text in gates],
         )
 
-    def landed(self, target: str, commit: str, gates: Iterable[GateOutcome]) -> None:
-        results = _described(gates)
-        self._record(Topic.WAVE_LANDED, target=target, commit=commit, gates=results)
-        passed = count(sum(gate["result"] == "passed" for gate in results), "gate")
-        body = f"It is on {target} as {commit[:10]}. {passed} passed."
-        self._tell(Topic.WAVE_LANDED, commit, "landed", body)
+    def landed(self, target: str, commit: str, gates: Sequence[GateOutcome]) -> None:
+        self._record(Topic.WAVE_LANDED, target=target, commit=commit, gates=_described(gates))
+        super().landed(target, commit, gates)
 
     def blocked(self, reason: str, gates: Iterable[GateOutcome] = ()) -> None:
-        """A person hears once of each reason."""
         self._record(Topic.WAVE_BLOCKED, reason=reason, gates=_described(gates))
-        self._tell(Topic.WAVE_BLOCKED, reason, "is blocked", reason)
+        super().blocked(reason)
 
     def undone(self) -> None:
         self._record(WAVE_UNDONE)
@@ -98,12 +116,6 @@ class WaveNews:
         )
         with suppress(OSError):
             self._journal.append(entry, _TEXT_LIMIT, _ITEM_LIMIT)
-
-    def _tell(self, topic: Topic, key: str, verb: str, body: str) -> None:
-        with suppress(OSError, SeawallError):
-            if targets_of(self._dirs, self._project).wants(topic):
-                outbox = Outbox(self._dirs, self._project)
-                outbox.post(topic, f"{self._name} {key}", f"{self._name} {verb}", body, self._env)
 
 
 def _described(gates: Iterable[GateOutcome]) -> list[dict[str, str]]:

@@ -8,6 +8,7 @@ from msgspec import Struct
 from seawall.core.errors import SeawallError
 from seawall.core.text import printable, quote, shorten, some_of
 from seawall.git.history import HEADS, changes, commits_that_mention, merge_base, resolve
+from seawall.notifications.milestones import LandingNews
 from seawall.waves.bookkeeping import commit_on_target, commit_paths
 from seawall.waves.cleanup import Unlanded, retire
 from seawall.waves.closing import close_plan
@@ -158,11 +159,14 @@ class _Finalization:
             result.commit = earlier
             self._warn(f"Tier {result.tier} has landed already.")
             return
+        news = LandingNews(site.env, site.root, f"tier {result.tier} of {self._program.slug}")
         try:
             self._transact(transaction)
-        except SeawallError:
+        except SeawallError as error:
             mirror(site, self._program.path, Stage.BLOCKED)
+            news.blocked(str(error))
             raise
+        news.landed(result.target, result.commit, transaction.results)
 
     def _transact(self, transaction: Transaction) -> None:
         try:
