@@ -97,9 +97,22 @@ def test_with_no_tier_gates_the_plans_own_judge_the_merge(company):
 @slow
 def test_a_tier_that_lacks_its_contract_does_not_land(company):
     write_program(company.sandbox, program_contracts=[CONTRACT | {"location": "absent.py"}])
+    connected = plan_text("mail", integration_connectors=[{"file": "absent.py"}])
+    company.sandbox.write(plan_path("mail"), connected)
     company.build_tier(1, "store", "mail")
     assert "absent.py" in company.on_tier("finalize-tier", status=1)["error"]
     assert not company.files() & FIRST_TIER
+
+
+@slow
+@pytest.mark.parametrize("freeze_at", ["", "Tier 0", "Tier 1 completion"])
+def test_a_tier_does_not_start_without_a_contract_that_nothing_will_write(company, freeze_at):
+    contract = {"location": "absent.py", "freeze_at": freeze_at, "consumers": [{"impl": "mail"}]}
+    write_program(company.sandbox, program_contracts=[CONTRACT | contract])
+    assert "absent.py" in company.on_tier("prepare-tier", status=1)["error"]
+    assert company.branches() == []
+    company.commit({"absent.py": ""})
+    company.on_tier("prepare-tier")
 
 
 def test_preparing_names_what_is_not_ready_and_makes_nothing(company):

@@ -13,10 +13,11 @@ from seawall.waves.guards import exclude_our_files
 from seawall.waves.names import WORKTREES, command_for, impl_branch
 from seawall.waves.plan.critic import critic_objection
 from seawall.waves.plan.errors import PlanError
-from seawall.waves.plan.ownership import normalise
+from seawall.waves.plan.ownership import Territory, normalise
 from seawall.waves.plan.reader import Plan
 from seawall.waves.plan.validation import require_valid
 from seawall.waves.program.model import ProgramContract, Stage
+from seawall.waves.program.overlaps import claims_of
 from seawall.waves.program.progress import Member, current_tier, members_of, mirror, tier_command
 from seawall.waves.program.reader import Program, load_program, require_open
 from seawall.waves.program.record import TierRecord, draw_up_tier, load_tier, save_tier
@@ -73,6 +74,7 @@ def prepare_tier(site: Site, path: str, number: int, options: Options) -> Prepar
         if not any(member.branch for member in members):
             _require_committed(site, program, record)
         _require_contracts(site, program, record, members)
+        _require_providers(site, program, record, members)
         save_tier(site, program.slug, record)
         branches = [b for m in members for b in _branch_out(program, record, m, options.worktrees)]
         mirror(site, path, Stage.TIER_EXECUTING)
@@ -92,6 +94,12 @@ def require_turn(site: Site, program: Program, number: int) -> None:
             f"Tier {current.number} has not landed.",
             f"Land it first: `{tier_command('finalize-tier', program.path, current.number)}`.",
         )
+
+
+def require_foundations(site: Site, program: Program, number: int) -> None:
+    """What preparing the tier will need of earlier ones. This can be known before it has plans."""
+    members = [m for m in members_of(site, program, program.manifest.tier(number)) if not m.is_done]
+    _require_contracts(site, program, draw_up_tier(site, program, number, members), members)
 
 
 def planned(program: Program, member: Member) -> Plan:
@@ -147,6 +155,24 @@ def _require_contracts(
                 f"Tier {record.tier} builds on {quote(contract.name)}, and "
                 f"{quote(contract.location)} is not committed.",
                 "Commit it, or correct its `location`.",
+            )
+
+
+def _require_providers(
+    site: Site, program: Program, record: TierRecord, members: Sequence[Member]
+) -> None:
+    """Or else the lack of a contract would show only when all the tier's work is done."""
+    manifest, slugs = program.manifest, {member.feature.slug for member in members}
+    claimed = Territory(file for m in members for _, file in claims_of(planned(program, m)))
+    for contract in manifest.program_contracts:
+        frozen = manifest.freezing_tier(contract)
+        is_used = any(consumer.impl in slugs for consumer in contract.consumers)
+        is_due = is_used if frozen is None else frozen == record.tier
+        if is_due and contract.location not in claimed and not is_committed(site, record, contract):
+            raise PlanError(
+                f"Tier {record.tier} needs {quote(contract.name)}, and none of its plans writes "
+                f"{quote(contract.location)}.",
+                "Give that file to an agent or a scaffold, commit it, or correct its `location`.",
             )
 
 
