@@ -5,6 +5,7 @@ import time
 import pytest
 
 from tools.client import Session, client_env
+from tools.cluster import Cluster, Server, temporal_program
 from tools.scripted_api import ScriptedApi
 from tools.waves import Crew
 
@@ -116,3 +117,17 @@ def crew(sandbox):
 def models(sandbox):
     with ScriptedApi({}) as api:
         yield Models(sandbox, api)
+
+
+@pytest.fixture(scope="module")
+def server(tmp_path_factory):
+    if not temporal_program():
+        pytest.skip("Temporal's `temporal` command is not installed")
+    with Server(tmp_path_factory.mktemp("temporal")) as server:
+        yield server
+
+
+@pytest.fixture
+def cluster(sandbox, crew, server):
+    with Cluster(sandbox, server) as cluster:
+        yield cluster

@@ -36,8 +36,8 @@ def assert_complete(crew):
     assert crew.git("branch", "--format=%(refname:short)") == "main\n"
 
 
-@slow
-def test_a_two_tier_program_is_scouted_built_and_closed_by_the_real_client(crew, models):
+def scripts_for_the_shop(crew, *, at_home=True):
+    """For every model of a program that is yet to be scouted. On a worker, paths differ."""
     uses = "import store_a\n\nprint(store_a.load('k'))\n"
     code = dict.fromkeys(FILES, "x = 1\n")
     code |= {"store_a.py": "def load(key):\n    return key * 2\n", "api_a.py": uses}
@@ -46,17 +46,22 @@ def test_a_two_tier_program_is_scouted_built_and_closed_by_the_real_client(crew,
     crew.sandbox.write(PROGRAM, text)
     scripts = {}
     for slug in SLUGS:
-        path = crew.root / plan_path(slug)
+        path = crew.root / plan_path(slug) if at_home else plan_path(slug)
         verdict = f"polywave-tools set-critic-review {path} --verdict PASS --summary Sound."
-        scripts[f"It is `{slug}`"] = [write(path, plan_text(slug))]
-        scripts[f"Review the plan in {path}"] = [bash(verdict)]
+        scripts[f"It is `{slug}`"] = [bash(f"grep Build {PROGRAM}"), write(path, plan_text(slug))]
+        scripts[f"{path} --verdict ISSUES"] = [bash(verdict)]
         for agent in "AB":
             file = f"{slug}_{agent.lower()}.py"
             scripts[f"Do {slug}-{agent}."] = [
                 *committing({file: code[file]}),
-                reporting(path, agent),
+                reporting(path if at_home else '"$POLYWAVE_IMPL_PATH"', agent),
             ]
-    models.play(scripts)
+    return scripts
+
+
+@slow
+def test_a_two_tier_program_is_scouted_built_and_closed_by_the_real_client(crew, models):
+    models.play(scripts_for_the_shop(crew))
 
     closing = models.run(PROGRAM)
 
@@ -187,6 +192,14 @@ def test_a_planner_that_rewrites_what_has_landed_is_refused_and_undone(crew):
     assert "load is frozen" in closing["error"]
     assert "The API is too large." in crew.brief("shop-planner")
     assert path.read_text() == before
+
+
+@slow
+def test_no_scout_is_paid_for_a_tier_whose_contract_is_missing(crew):
+    contract = CONTRACT | {"freeze_at": "Tier 0", "consumers": [{"impl": "mail"}]}
+    crew.sandbox.write(PROGRAM, program_text(status="pending", program_contracts=[contract]))
+    assert "store_a.py` is not committed" in crew.closing(PROGRAM, status=1)["error"]
+    assert crew.launches() == []
 
 
 def test_nothing_starts_without_a_yes(crew):

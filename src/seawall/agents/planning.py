@@ -8,6 +8,7 @@ from hashlib import sha256
 from itertools import count
 
 from seawall.agents.ledger import Ledger, load_ledger
+from seawall.agents.reach import require_whole_view
 from seawall.agents.runners.runner import Assignment
 from seawall.agents.session import Session
 from seawall.agents.supervisor import Failure, account_of
@@ -101,8 +102,23 @@ def review(session: Session) -> None:
     )
 
 
+def consultation(session: Session, role: Role, request: str, last: Failure | None) -> Assignment:
+    """For one who reads the main checkout, and writes only the session's manifest."""
+    return Assignment(
+        role,
+        session.site.root,
+        request + account_of(last),
+        session.path,
+        model=session.model_for(role),
+        terms=request,
+        papers=session.papers,
+    )
+
+
 def _consult(session: Session, adviser: "_Adviser") -> None:
     site = session.site
+    if _manifest_at(session.path):
+        require_whole_view(session)
     before = {*uncommitted(site.git), site.relative(session.path)}
     session.require(adviser, Manifest())
     # Beside other scouts, the new plans are theirs.
@@ -121,10 +137,7 @@ class _Adviser:
         self._request = request
 
     def assign(self, attempt: int, last: Failure | None) -> Assignment:
-        root, path = self._session.site.root, self._session.path
-        brief = self._request + account_of(last)
-        model = self._session.model_for(self._role)
-        return Assignment(self._role, root, brief, path, model=model, terms=self._request)
+        return consultation(self._session, self._role, self._request, last)
 
     def judge(self, failure: Failure | None, last_words: str) -> Failure | None:
         path = self._session.path

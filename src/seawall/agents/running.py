@@ -12,6 +12,7 @@ from seawall.agents.audience import Audience, Row
 from seawall.agents.halting import Halt, halting_on_signals
 from seawall.agents.integrating import integrate
 from seawall.agents.ledger import running_alone
+from seawall.agents.reach import require_reach
 from seawall.agents.review import approve, review_of
 from seawall.agents.session import Options, Session, explained
 from seawall.agents.wave import require_clean_start, run_wave
@@ -175,6 +176,7 @@ def _complete(session: Session, feature: str) -> bool:
 def get_ready(session: Session) -> None:
     """All that may need the person."""
     _check_plan(session)
+    require_reach(session)
     approve(session)
     _pass_critic(session)
     _force_retries(session)

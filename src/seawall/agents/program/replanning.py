@@ -4,9 +4,10 @@ from collections.abc import Iterator
 
 from msgspec.structs import replace
 
+from seawall.agents.planning import consultation
 from seawall.agents.runners.runner import Assignment
 from seawall.agents.session import Session
-from seawall.agents.supervisor import Failure, account_of
+from seawall.agents.supervisor import Failure
 from seawall.core.agents import Role
 from seawall.waves.plan.brief import fenced
 from seawall.waves.plan.model import Manifest
@@ -31,6 +32,7 @@ feature needs a further wave. `polywave-tools validate-program {path}` checks yo
 def replan(lead: Session, reason: str) -> tuple[bool, str]:
     """Whether the program has changed, and the planner's last words."""
     path, original = lead.path, read_source(lead.path)
+    lead.papers = load_program(path).papers
     planner = _Planner(lead, reason)
     try:
         set_stage(path, Stage.REPLANNING)
@@ -69,11 +71,7 @@ class _Planner:
         self._request = _REQUEST.format(path=lead.path, reason=fenced(reason), tier=self._tier)
 
     def assign(self, attempt: int, last: Failure | None) -> Assignment:
-        lead, brief = self._lead, self._request + account_of(last)
-        model = lead.model_for(Role.PLANNER)
-        return Assignment(
-            Role.PLANNER, lead.site.root, brief, lead.path, model=model, terms=self._request
-        )
+        return consultation(self._lead, Role.PLANNER, self._request, last)
 
     def judge(self, failure: Failure | None, last_words: str) -> Failure | None:
         self.last_words = last_words

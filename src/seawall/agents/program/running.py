@@ -14,6 +14,7 @@ from seawall.agents.program.company import SharedAudience, side_by_side
 from seawall.agents.program.replanning import replan, terms_of
 from seawall.agents.program.review import review_of_program
 from seawall.agents.program.scouting import scout_tier
+from seawall.agents.reach import require_reach
 from seawall.agents.review import review_of
 from seawall.agents.running import Closing, conduct, get_ready, run_waves
 from seawall.agents.session import Options, Session, explained
@@ -108,6 +109,7 @@ class _ProgramRun:
         lead, site = self._lead, self._site
         require_clean_start(lead, has_begun=self._has_begun())
         lead.runner.check()
+        self._require_reach()
         if lead.options.replan:
             self._replan(lead.options.replan)
         else:
@@ -122,6 +124,13 @@ class _ProgramRun:
                 if not (isinstance(error, _NeedsPlannerError) and self._may_replan()):
                     raise
                 self._replan(explained(error), error)
+
+    def _require_reach(self) -> None:
+        """Of the plans that there are, in whichever tier."""
+        for tier in self._program.manifest.tiers:
+            for member in self._members(tier):
+                if member.plan and not member.is_done:
+                    require_reach(self._session_for(member))
 
     def _has_begun(self) -> bool:
         tier = current_tier(self._site, self._program)
@@ -176,12 +185,14 @@ class _ProgramRun:
         audience = SharedAudience(self._lead.audience, f"{slug}: ")
         site = Site(member.site.repository, member.site.root, self._site.env, audience.tell)
         session = Session(site, member.path, slug, self._lead.options, audience, self._lead)
+        session.papers = self._program.papers
         for contract in self._program.manifest.program_contracts:
             session.promised |= words_in(f"{contract.name} {contract.definition}")
         return session
 
     def _build(self, tier: Tier, sessions: Sequence[Session]) -> None:
         lead = self._lead
+        preparing.require_foundations(self._site, self._program, tier.number)
         scout_tier(lead, tier, sessions)
         for session in sessions:
             if os.path.exists(session.path) and session.plan.manifest.verdict == "NOT_SUITABLE":

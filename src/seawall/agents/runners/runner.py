@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from enum import StrEnum
-from typing import Protocol
+from typing import Protocol, runtime_checkable
 
 from msgspec import Struct
 
@@ -18,6 +18,7 @@ class Assignment(Struct, frozen=True):
     commands: tuple[str, ...] = ()  # the plan's, which the agent may run
     model: str = ""
     terms: str = ""  # the brief without what earlier attempts add to it
+    papers: tuple[str, ...] = ()  # other manifests that it reads, which need not be committed
 
     @property
     def environment(self) -> dict[str, str]:
@@ -70,3 +71,11 @@ class Runner(Protocol):
 
     def run(self, assignment: Assignment, watch: Watch) -> Result:
         """Called from several threads at once."""
+
+
+@runtime_checkable
+class RemoteRunner(Runner, Protocol):
+    """Its agents work on other machines, each of which has one repository."""
+
+    def reach(self, root: str) -> None:
+        """Raise if none could work in this one."""

@@ -162,20 +162,17 @@ class _PlanBench:
         self.site.policy = site.policy
         self._order = order
         self._contents = Contents("", "")
-        path = os.path.normpath(order.assignment.manifest)
-        is_inside = is_within(path, order.root)
-        name = (
-            os.path.relpath(path, order.root) if is_inside else f"{PLANS}/{os.path.basename(path)}"
-        )
-        self._manifest = f"{self._root}/{name}"
+        self._manifest = self._here(order.assignment.manifest)
 
     def set_up(self, contents: Contents) -> Assignment:
         order, self._contents = self._order, contents
         unpack(self.site.git, contents)
         os.makedirs(os.path.dirname(self._manifest), exist_ok=True)
-        if order.plan is not None:
-            write_atomically(self._manifest, order.plan.encode(errors="replace"))
-        brief = _moved_brief(order.assignment, self._manifest, {order.root: self._root})
+        for path, text in (order.papers | {order.assignment.manifest: order.plan}).items():
+            if text is not None:
+                write_atomically(self._here(path), text.encode(errors="replace"))
+        moves = {path: self._here(path) for path in order.papers} | {order.root: self._root}
+        brief = _moved_brief(order.assignment, self._manifest, moves)
         return replace(order.assignment, directory=self._root, brief=brief, manifest=self._manifest)
 
     def head(self) -> str:
@@ -188,6 +185,12 @@ class _PlanBench:
 
     def report(self) -> Report | None:
         return None
+
+    def _here(self, manifest: str) -> str:
+        path, root = os.path.normpath(manifest), self._order.root
+        if is_within(path, root):
+            return f"{self._root}/{os.path.relpath(path, root)}"
+        return f"{self._root}/{PLANS}/{os.path.basename(path)}"
 
 
 def _home(site: Site, slug: str = "") -> str:

@@ -49,6 +49,7 @@ class Order(Message, frozen=True):
     choice: Choice
     root: str
     plan: str | None  # the manifest's text, if there is one yet
+    papers: dict[str, str]  # other manifests that the scout, critic or planner reads, by path
     record: WaveRecord | None  # with this agent's seat alone; the scout and critic have none
     target_tip: _Hex
     preset: Preset

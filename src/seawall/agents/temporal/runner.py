@@ -19,8 +19,9 @@ from seawall.agents.temporal.messages import VERSION, Call, Order, Outcome, Puls
 from seawall.agents.temporal.server import ServerLostError
 from seawall.core.errors import SeawallError
 from seawall.core.text import quote
-from seawall.git.parcels import Mailbox
+from seawall.git.parcels import Mailbox, Parcel
 from seawall.git.rescue import keep_commit
+from seawall.git.runner import GitError
 from seawall.store.redaction import redact
 from seawall.system.files import name_for, read_bytes, read_text, write_atomically
 from seawall.system.versions import decode_versioned
@@ -59,6 +60,9 @@ class TemporalRunner:
                 )
         self._line_for(self._site)
 
+    def reach(self, root: str) -> None:
+        self._line_for(self._site_at(root))
+
     def describe(self, commands: Sequence[str]) -> list[str]:
         line = self._line_for(self._site)
         return [
@@ -69,8 +73,7 @@ class TemporalRunner:
 
     def run(self, assignment: Assignment, watch: Watch) -> Result:
         watch.has_worked(None)
-        site = Site.at(assignment.directory, self._site.env, self._site.progress)
-        site.policy = self._site.policy
+        site = self._site_at(assignment.directory)
         line = self._line_for(site)
         try:
             with line.in_use():
@@ -80,6 +83,12 @@ class TemporalRunner:
         if result.ending is Ending.STOPPED and line.server.is_deserted:
             raise Halt(line.nobody_answers)
         return result
+
+    def _site_at(self, directory: str) -> Site:
+        """A new one, for one thread, with the caps that were approved."""
+        site = Site.at(directory, self._site.env, self._site.progress)
+        site.policy = self._site.policy
+        return site
 
     def _line_for(self, site: Site) -> Line:
         """Each repository of a plan has workers of its own."""
@@ -138,10 +147,11 @@ class _Attempt:
         site, desk, caps = self._site, self._desk, self._site.settings.waves
         contents, mark = desk.look()
         order = Order(
-            assignment=replace(self._assignment, variables={}, terms=""),
+            assignment=replace(self._assignment, variables={}, terms="", papers=()),
             choice=self._choice,
             root=site.root,
             plan=read_text(self._assignment.manifest),
+            papers={path: text for path in self._assignment.papers if (text := read_text(path))},
             record=desk.record,
             target_tip=site.tip_of(desk.record.target) if desk.record else contents.head,
             preset=site.settings.preset,
@@ -173,7 +183,7 @@ class _Attempt:
         """Only the parcel that Temporal names. It hears nothing more from a worker that it lost."""
         desk = self._desk
         if outcome.pulse.parcel:
-            parcel = self._mailbox(ticket.call.id).fetch(outcome.pulse.parcel)
+            parcel = self._fetch(ticket.call.id, outcome.pulse.parcel)
             if desk.look()[1] not in (ticket.mark, desk.mark_of(parcel)):
                 saved = keep_commit(self._site.git, desk.name, parcel.id)
                 place = self._assignment.directory if desk.record else self._assignment.manifest
@@ -187,6 +197,13 @@ class _Attempt:
                 except SeawallError as error:
                     return Result(Ending.FAILED, f"Its report is refused: {error}")
         return outcome.result
+
+    def _fetch(self, name: str, parcel: str) -> Parcel:
+        try:
+            return self._mailbox(name).fetch(parcel)
+        except GitError:  # it trips over a worktree that another plan has half made
+            with self._site.locked(read_only=True):
+                return self._mailbox(name).fetch(parcel)
 
     def _mailbox(self, name: str) -> Mailbox:
         return Mailbox(self._site.git, self._line.meeting.remote, name)

@@ -48,6 +48,11 @@ class Program(Struct, frozen=True):
             return Stage.COMPLETE
         return Stage.__members__.get(self.manifest.state or Stage.PLANNING, Stage.BLOCKED)
 
+    @property
+    def papers(self) -> tuple[str, ...]:
+        """Its own path, and those of its plans."""
+        return (self.path, *filter(None, map(self.path_of, self.manifest.impls)))
+
     def path_of(self, feature: Feature) -> str:
         """Where the feature's plan is, or is to be written. Nowhere, if its slug is not one."""
         if "\0" in feature.abs_path or not re.fullmatch(SLUG, feature.slug):
