@@ -19,10 +19,10 @@ def build_wheel(directory):
     return next(Path(directory).glob("seawall-*.whl"))
 
 
-def install(requirement, venv):
+def install(requirement, venv, *flags):
     """Install, or install again, in a virtual environment. The result is its interpreter."""
     python = Path(venv) / "bin" / "python"
     if not python.exists():
         subprocess.run([sys.executable, "-m", "venv", "--without-pip", venv], check=True)
-    _pip("install", "--force-reinstall", requirement, python=python)
+    _pip("install", "--force-reinstall", *flags, requirement, python=python)
     return python

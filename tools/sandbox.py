@@ -66,7 +66,7 @@ class Sandbox:
         path.write_bytes(content if isinstance(content, bytes) else content.encode())
         return path
 
-    def run(self, *argv, cwd=None, env=None, stdin="", **options):
+    def run(self, *argv, cwd=None, env=None, stdin="", seconds=120, **options):
         return subprocess.run(
             [str(word) for word in argv],
             cwd=cwd or self.project,
@@ -74,7 +74,7 @@ class Sandbox:
             input=stdin,
             text=isinstance(stdin, str),
             capture_output=True,
-            timeout=120,
+            timeout=seconds,
             check=False,
             **options,
         )

@@ -37,20 +37,20 @@ class Installation:
         self.parent = hook.sandbox.root / "site-packages"
         hook.sandbox.seawall("stop")
         hook.argv = [str(self.parent) if word == PACKAGE_PARENT else word for word in hook.argv]
-        self.put()
-        self.finish()
-
-    def put(self, *but):
-        ignore = shutil.ignore_patterns(*but)
-        source, package = f"{PACKAGE_PARENT}/seawall", self.parent / "seawall"
-        shutil.copytree(source, package, ignore=ignore, dirs_exist_ok=True)
-
-    def finish(self):
+        shutil.copytree(f"{PACKAGE_PARENT}/seawall", self.parent / "seawall")
         (self.parent / "seawall-1.dist-info").mkdir()
 
-    def remove(self):
-        for entry in self.parent.iterdir():
-            shutil.rmtree(entry)
+    def take_out(self, part):
+        for path in (self.parent / "seawall-1.dist-info", self.parent / part):
+            path.rename(path.with_name(f"~{path.name}"))
+
+    def put_back(self, part):
+        """By renaming, which is quick however slow the machine is."""
+        for path in (self.parent / part, self.parent / "seawall-1.dist-info"):
+            aside = path.with_name(f"~{path.name}")
+            for marker in aside.glob("runtime/wire.py"):
+                marker.touch()  # by this a new installation is told from the old
+            aside.rename(path)
 
     def send_reset(self):
         sandbox = self.hook.sandbox
@@ -70,14 +70,14 @@ def reply_of(pending):
     return Reply(pending.communicate(timeout=120)[0])
 
 
-@pytest.mark.parametrize("missing", ["*", "destructive_git.*", "engine.*"])
+@pytest.mark.parametrize(
+    "missing", ["seawall", "seawall/rules/safety/destructive_git.py", "seawall/runtime/engine.py"]
+)
 def test_an_event_waits_for_the_rest_of_the_package(installation, missing):
-    installation.remove()
-    installation.put(missing)
+    installation.take_out(missing)
     pending = installation.send_reset()
     time.sleep(1)
-    installation.put()
-    installation.finish()
+    installation.put_back(missing)
     assert reply_of(pending).decision == "deny"
 
 
@@ -91,14 +91,13 @@ def test_an_event_that_loses_the_package_halfway_is_judged_again(installation, s
     pending = installation.send_reset()
     wait_until((installation.parent / "~seawall-1.dist-info").exists)
     time.sleep(1)
-    installation.put()
-    installation.finish()
+    installation.put_back("seawall")
     reply = reply_of(pending)
     assert reply.decision == "deny"
     assert "crashed" not in reply.notice
 
 
 def test_a_package_that_went_long_ago_is_not_waited_for(installation):
-    installation.remove()
+    installation.take_out("seawall")
     os.utime(installation.parent, (0, 0))
     assert "its package has gone" in reply_of(installation.send_reset()).notice

@@ -1,6 +1,8 @@
 """Random shell scripts, each with the programs that it runs. They are parsed, never run."""
 
 from hypothesis import strategies as st
+from msgspec import Struct
+from msgspec.structs import astuple
 
 PROGRAMS = st.sampled_from(["alpha", "beta", "gamma", "./bin/delta"])
 PLAIN_WORDS = st.sampled_from(
@@ -68,3 +70,13 @@ SCRIPTS = st.recursive(
     ),
     max_leaves=6,
 )
+
+
+def walk(value):
+    """Every node of a syntax tree, ours or shfmt's."""
+    yield value
+    if isinstance(value, Struct):
+        value = astuple(value)
+    for child in value.values() if isinstance(value, dict) else value:
+        if isinstance(child, Struct | dict | list | tuple):
+            yield from walk(child)

@@ -5,24 +5,13 @@ import subprocess
 
 import pytest
 from hypothesis import given, settings
-from msgspec import Struct
-from msgspec.structs import astuple
 
 from seawall.shell.syntax import tree
 from seawall.shell.syntax.parser import parse
-from tests.shell.scripts import SCRIPTS
+from tests.shell.scripts import SCRIPTS, walk
 from tests.support import json_lines
 
 pytestmark = pytest.mark.slow
-
-
-def walk(value):
-    yield value
-    if isinstance(value, Struct):
-        value = astuple(value)
-    for child in value.values() if isinstance(value, dict) else value:
-        if isinstance(child, Struct | dict | list | tuple):
-            yield from walk(child)
 
 
 def plain(text):
