@@ -14,7 +14,7 @@ from seawall.config.versions import least_version
 from seawall.core.modes import Mode
 from seawall.core.patterns import as_pattern
 from seawall.core.spec import RuleSpec
-from seawall.core.text import nearest, printable, shorten
+from seawall.core.text import nearest, pasting_hint, printable, shorten
 
 Key = tuple[str, ...]
 
@@ -63,7 +63,7 @@ def parse_layer(
     try:
         document = tomllib.loads(text)
     except (ValueError, RecursionError) as error:
-        problem = f"{path} is not valid TOML, so none of it applies: {error}."
+        problem = f"{path} is not valid TOML, so none of it applies: {error}{pasting_hint(text)}."
         return Layer(name, path, problems=[problem], is_readable=False)
     return check_layer(name, path, document, specs, is_trusted=is_trusted)
 

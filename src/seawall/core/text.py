@@ -5,6 +5,11 @@ from collections.abc import Iterable, Sequence
 _CONTROLS = (*range(0x20), *range(0x7F, 0xA0))
 _LAYOUT_CONTROLS = (*range(0x2028, 0x202F), *range(0x2066, 0x206A))
 _ESCAPES = {code: ascii(chr(code))[1:-1] for code in _CONTROLS + _LAYOUT_CONTROLS}
+_PASTED = {
+    r"\A```": "a Markdown code fence",
+    r"(?m)^ *\xa0|[=:]\xa0|\xa0=": "a no-break space (U+00A0)",
+    r"[=:\[{] *[\u201c\u2018]": "curly quotes",
+}
 
 
 def printable(text: str) -> str:
@@ -34,6 +39,17 @@ def count(number: int, noun: str) -> str:
 def some_of(names: Sequence[str], limit: int = 3) -> str:
     shown = ", ".join(printable(name) for name in names[:limit])
     return shown if len(names) <= limit else f"{shown} and {len(names) - limit} more"
+
+
+def pasting_hint(text: str) -> str:
+    """To follow a parser's error: what a web page leaves in a file, and a parser does not name."""
+    import re
+
+    for pattern, name in _PASTED.items():
+        if found := re.search(pattern, text):
+            line = text.count("\n", 0, found.start()) + 1
+            return f"; line {line} has {name}"
+    return ""
 
 
 def nearest(word: str, choices: Iterable[str]) -> str:

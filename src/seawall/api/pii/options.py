@@ -7,7 +7,7 @@ from typing import Any, Literal, get_args
 from msgspec import Struct
 
 from seawall.core.patterns import Pattern
-from seawall.core.text import quote
+from seawall.core.text import pasting_hint, quote
 
 Entity = Literal["US_SSN", "EMAIL", "PHONE_US", "CREDIT_CARD", "IP_ADDRESS", "MRN", "DOB"]
 ENTITIES: tuple[str, ...] = get_args(Entity)
@@ -54,7 +54,8 @@ def _section_of(text: str) -> dict[Any, Any]:
     except (yaml.YAMLError, RecursionError) as error:
         mark = getattr(error, "problem_mark", None)
         where = f"line {mark.line + 1}: " if mark else ""
-        raise ValueError(f"{where}{getattr(error, 'problem', '') or 'it is not YAML'}") from error
+        problem = getattr(error, "problem", "") or "it is not YAML"
+        raise ValueError(f"{where}{problem}{pasting_hint(text)}") from error
     section = document.get("sanitization", "") if isinstance(document, dict) else ""
     if not isinstance(section, dict | None):
         raise ValueError("it has no `sanitization:` with keys under it")

@@ -1,11 +1,13 @@
 """polywave.config.json, of which Seawall reads the repositories and the agents' models."""
 
+import json
 import os
 from itertools import islice
 
 import msgspec
 from msgspec import Struct
 
+from seawall.core.text import pasting_hint
 from seawall.system.files import read_text, write_atomically
 from seawall.system.paths import ancestry, real
 from seawall.waves.plan.errors import PlanError
@@ -48,9 +50,10 @@ def _nearest(start: str) -> tuple[str, _Config]:
         path = os.path.join(directory, CONFIG)
         if (text := read_text(path)) is not None:
             try:
-                return directory, msgspec.json.decode(text, type=_Config)
-            except (msgspec.DecodeError, RecursionError) as error:
-                raise PlanError(f"{path}: {error}", "Correct the file, or remove it.") from error
+                return directory, msgspec.convert(json.loads(text), _Config)  # which names the line
+            except (ValueError, RecursionError) as error:
+                problem = f"{path}: {error}{pasting_hint(text)}"
+                raise PlanError(problem, "Correct the file, or remove it.") from error
     return start, _Config()
 
 
