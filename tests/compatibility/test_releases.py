@@ -1,0 +1,134 @@
+"""What each release stored still opens, and what a later one stores is refused unharmed."""
+
+import json
+import shutil
+import sqlite3
+import time
+from contextlib import closing
+
+import msgspec
+import pytest
+
+from seawall.agents.loop.ledger import load_ledger
+from seawall.config.loading import load_policy
+from seawall.config.trust import Trust
+from seawall.core.errors import SeawallError
+from seawall.git.advance import finish_interrupted
+from seawall.git.joint import joint_in
+from seawall.git.project import Project, find_project
+from seawall.git.runner import GitRunner
+from seawall.git.snapshots.catalogue import list_snapshots, ref_of
+from seawall.memory.knowledge.entries import Status
+from seawall.memory.knowledge.markdown import parse
+from seawall.memory.knowledge.search import search
+from seawall.memory.knowledge.store import opened
+from seawall.memory.places import loop_ledger
+from seawall.memory.profile import profile_of
+from seawall.runtime.registry import built_in_specs
+from seawall.store.store import Store
+from seawall.waves.plan.reader import load
+from seawall.waves.record import Records
+from tools.release_fixture import RELEASES
+from tools.tour import EXCEPTED, LESSON, NOWHERE, TASK
+
+PROJECT = Project(NOWHERE)
+YEAR = 365 * 24 * 3600
+
+
+@pytest.fixture(params=sorted(path.name for path in RELEASES.iterdir()))
+def old(request, sandbox):
+    """A sandbox that holds a release's files."""
+    shutil.copytree(RELEASES / request.param, sandbox.home, dirs_exist_ok=True)
+    return sandbox
+
+
+def one(box, pattern):
+    return max(box.home.glob(pattern))
+
+
+def wave_records(box):
+    return list(Records(box.dirs, find_project(str(box.project)).repository).on_machine())
+
+
+def ledger(box):
+    return load_ledger(loop_ledger(box.dirs, f"{NOWHERE}/TASKS.md"))
+
+
+def lessons(box):
+    with opened(box.dirs, PROJECT) as store:
+        return [hit.entry for hit in search(store, "indexes", profile_of(NOWHERE), 5)]
+
+
+def exported_lesson(box):
+    return parse(one(box, "project/lessons/*.md").read_text())
+
+
+def exceptions(box):
+    with closing((store := Store(box.dirs, strict=True)).database):
+        return store.waivers.lasting()
+
+
+def assert_whole(value, text):
+    """Nothing that was stored has been dropped or changed in the reading."""
+    stored, read = json.loads(text), json.loads(msgspec.json.encode(value))
+    assert {key: read[key] for key in stored} == stored
+
+
+def test_the_store_of_a_release_opens_whole_in_any_year(old, guard, monkeypatch):
+    monkeypatch.setattr(time, "time", lambda now=time.time: now() + 30 * YEAR)
+    journal = one(old, "seawall/journal/*").read_text().splitlines()
+    for entry, line in zip(Store(old.dirs).journal.newest_first(), journal[::-1], strict=True):
+        assert_whole(entry, line)
+    assert_whole(wave_records(old)[-1], one(old, "seawall/waves/*/plans/demo/*").read_text())
+    assert_whole(ledger(old), one(old, "seawall/loops/*").read_text())
+    assert ledger(old).task == TASK
+    for lesson in (*lessons(old), exported_lesson(old)):
+        assert (lesson.text, lesson.tags, lesson.status) == (LESSON, ("sql",), Status.ACTIVE)
+    assert len(lessons(old)) == 1
+    assert set(load(str(one(old, "project/docs/IMPL/*"))).manifest.completion_reports) == {"A", "B"}
+
+    # The user's config, the trusted copy of the project's, and the lasting exception.
+    assert not load_policy(old.dirs, PROJECT, built_in_specs()).problems
+    assert guard.bash("git commit -m Work").verdict == "ask"
+    assert "lockfile is pnpm's" in guard.bash("npm i left-pad", cwd=NOWHERE).reason
+    assert guard.bash(f"{EXCEPTED} -v", cwd=NOWHERE).verdict == "deny"
+    assert guard.bash(EXCEPTED, cwd=NOWHERE).verdict != "deny"
+
+
+def test_the_snapshot_of_a_release_is_listed(old):
+    facts = one(old, "snapshot.txt").read_text()
+    commit = old.git("commit-tree", "HEAD^{tree}", "-m", "Snapshot", "-m", facts).strip()
+    old.git("update-ref", ref_of("main", 1), commit)
+    (snapshot,) = list_snapshots(GitRunner(str(old.project), old.env))
+    assert_whole(snapshot.facts, facts)
+
+
+def make_newer(path):
+    """And of a shape that this release does not know."""
+    if path.suffix == ".db":
+        with closing(sqlite3.connect(path)) as database:
+            database.execute("PRAGMA user_version = 99")
+    elif path.suffix == ".md":
+        path.write_text("---\nversion: 99\nnew: 1\n---\nText.")
+    else:
+        path.write_text('{"version": 99, "files": 1, "id": 1, "seats": 1, "moves": 1, "old": 1}')
+
+
+def test_a_newer_format_is_refused_and_left_as_it_is(old):
+    intent, joint = (str(old.write(name, "")) for name in ("landing.json", "joint.json"))
+    uses = {
+        "seawall/state.db": exceptions,
+        "seawall/knowledge.db": lessons,
+        "seawall/trust/*": lambda box: Trust(box.dirs, PROJECT).approve("seawall.toml", ""),
+        "seawall/waves/*/plans/demo/*": wave_records,
+        "seawall/loops/*": ledger,
+        "project/lessons/*": exported_lesson,
+        "project/landing.json": lambda box: finish_interrupted(None, intent),
+        "project/joint.json": lambda box: joint_in(joint),
+    }
+    for pattern, use in uses.items():
+        make_newer(path := one(old, pattern))
+        before = path.read_bytes()
+        with pytest.raises(SeawallError, match="written by a newer Seawall; upgrade this one"):
+            use(old)
+        assert path.read_bytes() == before, pattern

@@ -1,0 +1,75 @@
+"""Keep a small store of this release in tests/data/releases, for later ones to be tested on."""
+
+import shutil
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from seawall import __version__
+from seawall.system.files import name_for
+from tools.sandbox import Sandbox
+from tools.tour import NOWHERE, Tour
+
+RELEASES = Path(__file__).parent.parent / "tests/data/releases"
+_KEPT = (
+    "seawall/config.toml",
+    "seawall/*.db",
+    "seawall/journal/*.jsonl",
+    "seawall/trust/*.json",
+    "seawall/loops/*.json",
+    "seawall/waves/*/plans/*/wave*.json",
+    "project/seawall.toml",
+    "project/lessons/*.md",
+    "project/docs/IMPL/IMPL-demo.yaml",
+    "snapshot.txt",
+)
+
+
+def keep(sandbox, target):
+    """As if the project had been at NOWHERE: paths and the names made of them are replaced."""
+    Tour(sandbox).take()
+    newest = ("for-each-ref", "--count=1", "--format=%(contents:body)", "refs/seawall/snapshots")
+    sandbox.write("../snapshot.txt", sandbox.git(*newest).strip() + "\n")
+    renames = {
+        name_for(f"{sandbox.project}{below}")[-16:]: name_for(f"{NOWHERE}{below}")[-16:]
+        for below in ("", "/TASKS.md")
+    } | {str(sandbox.root): str(Path(NOWHERE).parent.parent)}
+    for pattern in _KEPT:
+        found = list(sandbox.home.glob(pattern))
+        assert found, f"nothing was written to {pattern}"
+        for path in found:
+            copy = target / _renamed(str(path.relative_to(sandbox.home)), renames)
+            copy.parent.mkdir(parents=True, exist_ok=True)
+            if path.suffix == ".db":
+                _copy_database(path, copy, renames)
+            else:
+                copy.write_text(_renamed(path.read_text(), renames))
+            assert not any(old.encode() in copy.read_bytes() for old in renames), copy
+
+
+def _renamed(value, renames):
+    if isinstance(value, bytes):
+        return _renamed(value.decode(), renames).encode()
+    for old, new in renames.items():
+        value = value.replace(old, new)
+    return value
+
+
+def _copy_database(path, copy, renames):
+    columns = """SELECT t.name, c.name FROM sqlite_master t, pragma_table_info(t.name) c
+                 WHERE t.type = 'table' AND t.sql NOT LIKE 'CREATE VIRTUAL%'"""
+    with closing(sqlite3.connect(path, isolation_level=None)) as database:
+        database.create_function("renamed", 1, lambda value: _renamed(value, renames))
+        for table, column in database.execute(columns).fetchall():
+            for old in renames:
+                change = f'UPDATE "{table}" SET "{column}" = renamed("{column}")'
+                database.execute(f'{change} WHERE instr("{column}", ?)', [old])
+        database.execute("VACUUM INTO ?", [str(copy)])
+
+
+if __name__ == "__main__":
+    with TemporaryDirectory() as root, Sandbox(root) as sandbox:
+        keep(sandbox, draft := sandbox.root / "kept")
+        shutil.rmtree(RELEASES / __version__, ignore_errors=True)
+        shutil.copytree(draft, RELEASES / __version__)
