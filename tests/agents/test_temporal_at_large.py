@@ -87,7 +87,8 @@ def test_nothing_is_spent_until_every_repository_has_a_worker(crew, fleet, clust
     fleet.plan({"A": ["a.py"]}, {"B": ["web:b.py"]})
     assert "in a clone of web" in crew.closing(*REMOTELY, status=1)["error"]
     write_program(crew.sandbox, (["store"], ["mail"]))
-    for slug, wave in {"store": {"C": ["c.py"]}, "mail": {"D": ["web:d.py"]}}.items():
+    waves = {"store": {"C": ["c.py", "spare.py"]}, "mail": {"D": ["web:d.py", "web:spare.py"]}}
+    for slug, wave in waves.items():
         crew.sandbox.write(plan_path(slug), plan_text(slug, wave))
     assert "in a clone of web" in crew.closing(PROGRAM, *REMOTELY, status=1)["error"]
     assert crew.launches() == []
