@@ -2,7 +2,6 @@
 
 import os
 import re
-import time
 from contextlib import suppress
 
 import msgspec
@@ -11,7 +10,7 @@ from msgspec import Struct
 from seawall.core.equipment import Cutoff
 from seawall.store.redaction import redact
 from seawall.system.dirs import Dirs
-from seawall.system.files import name_for, peek_text, write_atomically
+from seawall.system.files import name_for, peek_text, remove_older_than, write_atomically
 
 _VERSION = 1
 MAX_PROMPT = 20_000
@@ -45,10 +44,7 @@ def cutoff_told_in(report: str) -> Cutoff | None:
 
 def keep(dirs: Dirs, owner: str, launch_id: str, remains: Remains, limit: int) -> str:
     """Save them, redacted, for a loop or a session. The result is the file's path."""
-    for path in _files(dirs):
-        with suppress(OSError):
-            if os.stat(path).st_mtime < time.time() - _KEEP_SECONDS:
-                os.unlink(path)
+    remove_older_than(_KEEP_SECONDS, _files(dirs))
     redacted = msgspec.structs.replace(
         remains,
         description=redact(remains.description, MAX_PROMPT),

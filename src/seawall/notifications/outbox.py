@@ -4,7 +4,6 @@ No address is kept here, since an address is a secret.
 """
 
 import os
-import time
 from collections.abc import Mapping
 from contextlib import suppress
 
@@ -19,7 +18,14 @@ from seawall.store.journal import timestamp
 from seawall.store.redaction import redact
 from seawall.system import process
 from seawall.system.dirs import Dirs
-from seawall.system.files import name_for, read_bytes, short_hash, write_atomically
+from seawall.system.files import (
+    name_for,
+    paths_in,
+    read_bytes,
+    remove_older_than,
+    short_hash,
+    write_atomically,
+)
 from seawall.system.locks import locked, try_lock
 
 NOTICE_VERSION = 1
@@ -83,7 +89,7 @@ class Outbox:
 
     def waiting(self) -> list[Notice]:
         """Oldest first."""
-        notices = filter(None, map(_read, self._files(_WAITING)))
+        notices = filter(None, map(_read, paths_in(self._directory, _WAITING)))
         return sorted(notices, key=lambda notice: notice.time)
 
     def save(self, notice: Notice) -> None:
@@ -94,17 +100,7 @@ class Outbox:
         os.replace(self._path(notice.id, _WAITING), self._path(notice.id, _DONE))
 
     def forget_old(self) -> None:
-        for path in self._files(_DONE):
-            with suppress(FileNotFoundError):
-                if time.time() - os.path.getmtime(path) > _KEEP_SECONDS:
-                    os.unlink(path)
-
-    def _files(self, state: str) -> list[str]:
-        try:
-            names = os.listdir(self._directory)
-        except OSError:
-            return []
-        return [f"{self._directory}/{name}" for name in names if name.endswith(state)]
+        remove_older_than(_KEEP_SECONDS, paths_in(self._directory, _DONE))
 
     def _path(self, name: str, state: str) -> str:
         return f"{self._directory}/{name}{state}"

@@ -6,14 +6,13 @@ losing one loses nothing, so a file that cannot be read or written counts as new
 
 import fcntl
 import os
-import time
 from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
 import msgspec
 
-from seawall.system.files import make_private_dir, short_hash
+from seawall.system.files import make_private_dir, paths_in, remove_older_than, short_hash
 
 _VERSION = 1
 _EVENTS_REMEMBERED = 32  # as many as may overtake one that is evaluated again
@@ -71,10 +70,7 @@ class Counters:
 
 
 def forget_old_counters(root: str) -> None:
-    with suppress(OSError):
-        for entry in list(os.scandir(root)):
-            if entry.stat().st_mtime < time.time() - _KEEP_SECONDS:
-                os.unlink(entry.path)
+    remove_older_than(_KEEP_SECONDS, paths_in(root))
 
 
 def _decoded(stored: bytes, default: Any) -> tuple[int, list[str], Any]:

@@ -15,7 +15,7 @@ from msgspec import Struct
 from seawall.core.findings import Audience, Finding
 from seawall.core.modes import Strength
 from seawall.store.redaction import redact
-from seawall.system.files import short_hash, write_atomically
+from seawall.system.files import paths_in, remove_older_than, short_hash, write_atomically
 
 _VERSION = 1
 _KEEP_SECONDS = 24 * 3600
@@ -97,7 +97,7 @@ class Mailbox:
         if not (self._event_id and os.access(self._directory, os.F_OK)):
             return []
         letters = []
-        for path in _paths_in(self._directory):
+        for path in paths_in(self._directory):
             with suppress(OSError):
                 if path.endswith((_WAITING, f".{self._event_id}")):
                     if letter := _read(path):
@@ -117,17 +117,8 @@ def _read(path: str) -> _Letter | None:
     return None
 
 
-def _paths_in(directory: str) -> list[str]:
-    try:
-        return [f"{directory}/{name}" for name in os.listdir(directory)]
-    except OSError:
-        return []
-
-
 def forget_old_mail(root: str) -> None:
-    for directory in _paths_in(root):
+    for directory in paths_in(root):
+        remove_older_than(_KEEP_SECONDS, paths_in(directory))
         with suppress(OSError):
-            for path in _paths_in(directory):
-                if time.time() - os.path.getmtime(path) > _KEEP_SECONDS:
-                    os.unlink(path)
             os.rmdir(directory)

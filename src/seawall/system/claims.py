@@ -9,7 +9,7 @@ import time
 from contextlib import suppress
 
 from seawall.system import process
-from seawall.system.files import peek_text
+from seawall.system.files import paths_in, peek_text
 from seawall.system.locks import try_lock
 
 _SIGTERM = 15
@@ -28,10 +28,7 @@ def holders(directory: str) -> dict[int, str]:
 
 
 def lock_files(directory: str) -> list[str]:
-    try:
-        return [f"{directory}/{name}" for name in os.listdir(directory) if name.endswith(".lock")]
-    except OSError:
-        return []
+    return paths_in(directory, ".lock")
 
 
 def holder(lock_path: str, patience: float = _PATIENCE_SECONDS) -> int | None:

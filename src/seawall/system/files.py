@@ -2,6 +2,7 @@
 
 import os
 import stat
+import time
 from contextlib import suppress
 
 from seawall.core.errors import SeawallError
@@ -112,6 +113,22 @@ def _remove_abandoned_drafts(path: str) -> None:
                     os.kill(int(writer), 0)
                 except ProcessLookupError:
                     os.unlink(f"{directory}/{entry}")
+
+
+def paths_in(directory: str, ending: str = "") -> list[str]:
+    """In no order. There are none if the directory cannot be read."""
+    try:
+        return [f"{directory}/{name}" for name in os.listdir(directory) if name.endswith(ending)]
+    except OSError:
+        return []
+
+
+def remove_older_than(seconds: float, paths: list[str]) -> None:
+    """Housekeeping: a file that has gone, or will not go, is passed over."""
+    for path in paths:
+        with suppress(OSError):
+            if time.time() - os.path.getmtime(path) > seconds:
+                os.unlink(path)
 
 
 def name_for(path: str) -> str:
