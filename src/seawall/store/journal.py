@@ -11,7 +11,7 @@ import msgspec
 from msgspec import Struct
 
 from seawall.store.redaction import MAX_ITEMS, redact, redact_data
-from seawall.system.files import make_private_dir, stamp
+from seawall.system.files import make_private_dir, paths_in, stamp
 
 JOURNAL_VERSION = 1
 SAMPLE_RATE = 32
@@ -104,11 +104,7 @@ class Journal:
 
     def files(self) -> list[str]:
         """Oldest first."""
-        try:
-            names = os.listdir(self._directory)
-        except OSError:
-            return []
-        return [f"{self._directory}/{name}" for name in sorted(names) if name.endswith(_SUFFIX)]
+        return sorted(paths_in(self._directory, _SUFFIX))
 
     def forget_older_than(self, days: int) -> None:
         oldest = time.strftime("%Y-%m-%d", time.gmtime(max(0, time.time() - days * 24 * 3600)))
