@@ -73,14 +73,22 @@ def project_of(path: str, otherwise: str = "") -> str:
 def plans_in(directory: str, *, include_archived: bool = False) -> Shelf:
     """One broken file does not hide the rest."""
     shelf = Shelf([], [])
-    for folder in (directory, f"{directory}/{ARCHIVE}")[: 1 + include_archived]:
-        for name in sorted(os.listdir(folder)) if os.path.isdir(folder) else ():
-            if name.startswith("IMPL-") and name.endswith((".yaml", ".yml")):
-                try:
-                    shelf.plans.append(load(f"{folder}/{name}"))
-                except BrokenPlanError as error:
-                    shelf.broken.append(error)
+    for path in manifest_paths(directory, "IMPL", include_archived=include_archived):
+        try:
+            shelf.plans.append(load(path))
+        except BrokenPlanError as error:
+            shelf.broken.append(error)
     return shelf
+
+
+def manifest_paths(directory: str, kind: str, *, include_archived: bool) -> list[str]:
+    return [
+        f"{folder}/{name}"
+        for folder in (directory, f"{directory}/{ARCHIVE}")[: 1 + include_archived]
+        if os.path.isdir(folder)
+        for name in sorted(os.listdir(folder))
+        if name.startswith(f"{kind}-") and name.endswith((".yaml", ".yml"))
+    ]
 
 
 def resolve(repo_dir: str, wanted: str = "") -> Resolved:

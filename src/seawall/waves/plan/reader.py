@@ -2,6 +2,7 @@
 
 import os
 from functools import lru_cache
+from typing import TypeVar
 
 from msgspec import Struct
 
@@ -12,6 +13,8 @@ from seawall.waves.plan.states import State, state_named
 from seawall.waves.plan.text.document import Document
 from seawall.waves.plan.text.nodes import Mapping
 from seawall.waves.plan.text.source import read_source
+
+_Model = TypeVar("_Model", bound=Struct)
 
 ARCHIVE = "complete"
 
@@ -53,16 +56,21 @@ def _plan_of(text: str, path: str) -> Plan:
 
 
 def plan_in(document: Document) -> Plan:
+    hint = "A manifest starts with `title:`, `feature_slug:` and `verdict:`."
+    manifest, flaws = manifest_in(document, Manifest, _VITAL + _COMMANDS, hint)
+    return Plan(manifest, document, flaws)
+
+
+def manifest_in(
+    document: Document, kind: type[_Model], vital: tuple[str, ...], hint: str
+) -> tuple[_Model, list[Flaw]]:
+    """A value of the wrong type is passed over, unless it is under one of the `vital` keys."""
     if not isinstance(document.root, Mapping) or not document.root.entries:
-        raise BrokenPlanError(
-            document.path,
-            document.line_of(()),
-            "the file is not a mapping of keys to values" if document.get(()) else "it is empty",
-            "A manifest starts with `title:`, `feature_slug:` and `verdict:`.",
-        )
-    manifest, flaws = decode(document.root, Manifest)
+        cause = "the file is not a mapping of keys to values" if document.get(()) else "it is empty"
+        raise BrokenPlanError(document.path, document.line_of(()), cause, hint)
+    manifest, flaws = decode(document.root, kind)
     for flaw in flaws:
-        if flaw.code == WRONG_TYPE and flaw.place[0] in _VITAL + _COMMANDS:
+        if flaw.code == WRONG_TYPE and flaw.place[0] in vital:
             line = document.line_of(flaw.place)
             raise BrokenPlanError(document.path, line, flaw.message, flaw.hint)
-    return Plan(manifest, document, flaws)
+    return manifest, flaws

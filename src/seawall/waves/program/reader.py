@@ -7,15 +7,20 @@ from contextlib import contextmanager, suppress
 
 from msgspec import Struct
 
-from seawall.waves.plan.decoding import WRONG_TYPE, decode
 from seawall.waves.plan.editor import holding
 from seawall.waves.plan.errors import BrokenPlanError, Flaw, PlanError
 from seawall.waves.plan.freeze import timestamp
-from seawall.waves.plan.locating import PLANS, PROGRAMS, live_path, main_root, project_of
+from seawall.waves.plan.locating import (
+    PLANS,
+    PROGRAMS,
+    live_path,
+    main_root,
+    manifest_paths,
+    project_of,
+)
 from seawall.waves.plan.model import SLUG
-from seawall.waves.plan.reader import ARCHIVE, Plan, load
+from seawall.waves.plan.reader import ARCHIVE, Plan, load, manifest_in
 from seawall.waves.plan.text.document import Document
-from seawall.waves.plan.text.nodes import Mapping
 from seawall.waves.plan.text.source import read_source
 from seawall.waves.program.model import Feature, ProgramManifest, Stage
 
@@ -106,13 +111,11 @@ def require_open(program: Program) -> None:
 def programs_in(directory: str) -> tuple[list[Program], list[BrokenPlanError]]:
     """The archived ones too. One broken file does not hide the rest."""
     programs, broken = [], []
-    for folder in (directory, f"{directory}/{ARCHIVE}"):
-        for name in sorted(os.listdir(folder)) if os.path.isdir(folder) else ():
-            if name.startswith("PROGRAM-") and name.endswith((".yaml", ".yml")):
-                try:
-                    programs.append(load_program(f"{folder}/{name}"))
-                except BrokenPlanError as error:
-                    broken.append(error)
+    for path in manifest_paths(directory, "PROGRAM", include_archived=True):
+        try:
+            programs.append(load_program(path))
+        except BrokenPlanError as error:
+            broken.append(error)
     return programs, broken
 
 
@@ -132,13 +135,6 @@ def program_named(wanted: str, directory: str) -> str:
 
 
 def _program_in(document: Document) -> Program:
-    if not isinstance(document.root, Mapping) or not document.root.entries:
-        hint = "A program starts with `title:`, `program_slug:` and `state:`."
-        cause = "the file is not a mapping of keys to values" if document.get(()) else "it is empty"
-        raise BrokenPlanError(document.path, document.line_of(()), cause, hint)
-    manifest, flaws = decode(document.root, ProgramManifest)
-    for flaw in flaws:
-        if flaw.code == WRONG_TYPE and flaw.place[0] in _VITAL:
-            line = document.line_of(flaw.place)
-            raise BrokenPlanError(document.path, line, flaw.message, flaw.hint)
+    hint = "A program starts with `title:`, `program_slug:` and `state:`."
+    manifest, flaws = manifest_in(document, ProgramManifest, _VITAL, hint)
     return Program(manifest, document, flaws)
