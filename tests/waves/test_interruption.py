@@ -121,6 +121,16 @@ def test_finalize_killed_at_a_turning_point(ready, command, first, has_landed):
     assert_finished(ready)
 
 
+def test_a_worktree_that_a_killed_git_left_locked_is_removed_in_the_end(crew):
+    half = '$GIT "$@" --lock --reason initializing; '
+    crew.plan()
+    shim = crew.git_shim(KILL_AT_COMMAND.format(command="worktree add", first=half))
+    assert killed(crew, "prepare-wave", shim)
+    assert "locked" in crew.git("worktree", "list")
+    crew.start().finalize()
+    assert crew.branches() == []
+
+
 HALF_A_CHECKOUT = "for new; do :; done; $GIT show $new:a.py > a.py; rm old.py app.py; "
 ALL_BUT_THE_REF = "for new; do :; done; $GIT read-tree -mu HEAD $new; "
 

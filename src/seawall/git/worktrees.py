@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Sequence
+from contextlib import suppress
 
 from msgspec import Struct
 
@@ -52,6 +53,8 @@ def fill_worktree(git: GitRunner, path: str) -> None:
     """The slow part, of which any number may run at once. Files that are there are left alone."""
     repository = find_repository(path)
     if repository and not os.path.exists(f"{repository.git_dir}/index"):
+        with suppress(FileNotFoundError):  # a Git that was killed while adding it leaves this
+            os.unlink(f"{repository.git_dir}/locked")
         git.at(path).run("read-tree", "--reset", "-u", "HEAD")
 
 
