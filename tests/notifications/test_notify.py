@@ -101,7 +101,7 @@ def test_a_stuck_agent_is_told_of_once_redacted_and_as_data(guard, sandbox):
 def test_without_apprise_the_extra_is_named(monkeypatch):
     monkeypatch.setitem(sys.modules, "apprise", None)
     (send,) = channels_of(Targets(urls=("json://127.0.0.1:9",)), {}).values()
-    with pytest.raises(SeawallError, match=r"seawall\[notify\]"):
+    with pytest.raises(SeawallError, match=r"needs Apprise: .* install .apprise>="):
         send(Notice("1", Topic.VERIFIED, "title", "body", "/", ""))
 
 
