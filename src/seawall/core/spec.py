@@ -13,19 +13,21 @@ OWN_PACK = "own"
 
 
 class RuleSpec(Struct, frozen=True, kw_only=True):
+    """Config needs only the first three, so any further field has a default."""
+
     id: str
-    pack: str
-    manual: str
-    events: tuple[type[Event], ...]
-    tools: tuple[Tool, ...]  # empty for all
     mode: Mode
-    presets: Mapping[Preset, Mapping[str, Any]]
     options: type[Struct]
-    variables: Mapping[str, str]  # the option that each sets
-    switch: str  # a variable that turns the rule on
-    options_file: str
-    read_options: Callable[[str, Callable[[str], None]], Mapping[str, Any]]
-    needs_past_files: bool
+    pack: str = ""
+    manual: str = ""
+    events: tuple[type[Event], ...] = ()
+    tools: tuple[Tool, ...] = ()  # empty for all
+    presets: Mapping[Preset, Mapping[str, Any]] = {}
+    variables: Mapping[str, str] = {}  # the option that each sets
+    switch: str = ""  # a variable that turns the rule on
+    options_file: str = ""
+    read_options: Callable[[str, Callable[[str], None]], Mapping[str, Any]] = lambda _text, _: {}
+    needs_past_files: bool = False
     acts: bool = False  # it runs the user's commands, or writes in the project
 
     @property

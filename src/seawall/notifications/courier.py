@@ -8,7 +8,13 @@ from collections.abc import Mapping
 from seawall.core.errors import SeawallError
 from seawall.git.project import find_project
 from seawall.notifications.channels import DeliveryError, channels_of
-from seawall.notifications.outbox import LOCK_VARIABLE, ROOT_VARIABLE, Notice, Outbox
+from seawall.notifications.outbox import (
+    LOCK_VARIABLE,
+    NOTIFICATION_FAILED,
+    ROOT_VARIABLE,
+    Notice,
+    Outbox,
+)
 from seawall.notifications.targets import targets_of
 from seawall.store.journal import Journal, own_entry, timestamp
 from seawall.system.claims import claim
@@ -61,7 +67,7 @@ class Courier:
         else:
             notice.failure = " ".join(map(str, errors))
             self._outbox.save(notice)
-            self._record("notification_failed", notice, error=notice.failure)
+            self._record(NOTIFICATION_FAILED, notice, error=notice.failure)
         return False
 
     def _record(self, event: str, notice: Notice, **details: str) -> None:

@@ -29,6 +29,7 @@ from seawall.system.files import (
 from seawall.system.locks import locked, try_lock
 
 NOTICE_VERSION = 1
+NOTIFICATION_FAILED = "notification_failed"
 ROOT_VARIABLE = "SEAWALL_COURIER_ROOT"
 LOCK_VARIABLE = "SEAWALL_COURIER_LOCK"
 

@@ -47,21 +47,6 @@ class Targets(Struct, kw_only=True):
 
 def targets_of(dirs: Dirs, project: Project) -> Targets:
     """As the config stands, for code that has no rules at hand."""
-    spec = RuleSpec(
-        id=RULE_ID,
-        pack="record",
-        manual="",
-        events=(),
-        tools=(),
-        mode=DEFAULT_MODE,
-        presets={},
-        options=Targets,
-        variables={},
-        switch="",
-        options_file="",
-        read_options=lambda text, report: {},
-        needs_past_files=True,
-        acts=True,
-    )
+    spec = RuleSpec(id=RULE_ID, pack="record", mode=DEFAULT_MODE, options=Targets, acts=True)
     rule = load_policy(dirs, project, {RULE_ID: spec}).rules[RULE_ID]
     return Targets() if rule.mode is Mode.OFF else cast(Targets, rule.options)
