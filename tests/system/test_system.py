@@ -9,7 +9,14 @@ from hypothesis import strategies as st
 from seawall.system import process
 from seawall.system.dirs import Dirs
 from seawall.system.files import write_atomically
-from seawall.system.paths import covers, is_within, reaches_into, real, remembering_paths
+from seawall.system.paths import (
+    covers,
+    is_within,
+    reaches_into,
+    real,
+    remembered,
+    remembering_paths,
+)
 from tests.support import wait_until
 
 
@@ -102,3 +109,10 @@ def test_the_draft_of_a_killed_writer_goes_at_the_next_write_but_a_live_ones_sta
     live.touch()
     write_atomically(str(path), b"kept")
     assert sorted(tmp_path.iterdir()) == [path, live]
+
+
+def test_a_look_at_the_disk_is_remembered_only_meanwhile():
+    look = iter(range(9)).__next__
+    with remembering_paths():
+        assert [remembered((key,), look) for key in "aba"] == [0, 1, 0]
+    assert [remembered((key,), look) for key in "aa"] == [2, 3]

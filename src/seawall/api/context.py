@@ -97,7 +97,7 @@ class Context(Generic[E]):
         env = {"HOME": self.home, "USER": self.home.rpartition("/")[2], **self.env}
         return read_script(self.tool.command, self.event.cwd, env, self._git_alias)
 
-    @property
+    @_lazy
     def commands(self) -> list[Command]:
         return self.shell.commands
 
@@ -108,11 +108,12 @@ class Context(Generic[E]):
     @_lazy
     def accesses(self) -> list[Access]:
         """The files that the call reads or changes, by a file tool or from the shell."""
-        return [
-            *(Access(Use.READ, path) for path in self.tool.reads),
-            *(Access(Use.REMOVE if e.removes else Use.WRITE, e.path) for e in self.tool.edits),
-            *(access for command in self.commands for access in accesses_of(command)),
-        ]
+        found = [Access(Use.READ, path) for path in self.tool.reads]
+        for edit in self.tool.edits:
+            found.append(Access(Use.REMOVE if edit.removes else Use.WRITE, edit.path))
+        for command in self.commands:
+            found += accesses_of(command)
+        return found
 
     @_lazy
     def agent(self) -> Agent | None:

@@ -58,7 +58,7 @@ def is_secret_file(path: str, home: str, patterns: Sequence[str] = ()) -> bool:
 
 
 def _is_secret_name(path: str, home: str, patterns: Sequence[str]) -> bool:
-    if matches_any(path, patterns):
+    if patterns and matches_any(path, patterns):
         return True
     directory, name = os.path.split(path.lower())
     words = set(re.split(r"[._-]", name))
@@ -103,18 +103,20 @@ def is_secret_variable(name: str) -> bool:
 
 def secrets_in(word: Word, home: str, patterns: Sequence[str] = ()) -> list[Secret]:
     """The secrets whose content this word may hold."""
+    if not (word.variables or word.sources):
+        return []
     found: list[Secret] = []
     seen: set[Command] = set()
     waiting = [word]
     while waiting:
         word = waiting.pop()
-        found += (
-            Secret(name, False) for name in sorted(word.variables) if is_secret_variable(name)
-        )
+        if names := word.variables:
+            found += (Secret(name, False) for name in sorted(names) if is_secret_variable(name))
         for command in word.sources:
             if command not in seen:
                 seen.add(command)
-                found += _variables_printed_by(command)
+                if command.program in ("env", "printenv", "gh"):
+                    found += _variables_printed_by(command)
                 if _carries(command):
                     waiting += command.inputs
                     paths = _files_printed_by(command)

@@ -32,8 +32,10 @@ class Access(Struct, frozen=True):
     @property
     def search(self) -> Search | None:
         """The search that names the path, whose last part then stands for names at any depth."""
-        finders = (c for c in (self.command, *self.name.upstream()) if c and c.program in FINDERS)
-        return next(map(read_search, finders), None)
+        for command in (self.command, *(self.name.upstream() if self.name.sources else ())):
+            if command and command.program in FINDERS:
+                return read_search(command)
+        return None
 
 
 GREPS = set_of("grep egrep fgrep zgrep rg ag ack")

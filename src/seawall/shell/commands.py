@@ -25,7 +25,9 @@ class Word(str):
         """New text that comes from wherever the `origins` do."""
         word = cls(text)
         traced = [o for o in origins if isinstance(o, Word) and (o.variables or o.sources)]
-        if traced:
+        if len(traced) == 1:
+            word.variables, word.sources = traced[0].variables, traced[0].sources
+        elif traced:
             word.variables = frozenset().union(*(origin.variables for origin in traced))
             word.sources = tuple(dict.fromkeys(c for origin in traced for c in origin.sources))
         return word
@@ -43,7 +45,7 @@ class Word(str):
 
     def but(self, text: str) -> Word:
         """Other text from the same origins."""
-        return Word.made_of(text, (self,))
+        return Word.made_of(text, (self,)) if self.variables or self.sources else Word(text)
 
     def upstream(self) -> Iterator[Command]:
         """Every command whose output may have led to this word."""

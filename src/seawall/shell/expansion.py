@@ -23,6 +23,10 @@ class Expander:
         """Arguments: braces are expanded, and what has no quotes is split at blanks."""
         fields: list[Word] = []
         for word in words:
+            if len(word) == 1 and isinstance(part := word[0], Text) and _is_literal(part.text):
+                self.characters.spend(len(part.text))
+                fields.append(Word(part.text))
+                continue
             for parts in expand_braces(word, self.words):
                 fields += self._split(parts, scope)
         self.words.spend(len(fields))
@@ -97,6 +101,10 @@ class Expander:
         if operator:  # trimming tries each length in turn
             self.words.spend(sum(min(len(value), _LONGEST_TRIMMED) // 10 for value in values))
         return tuple(_edited(value, operator, operand) for value in values)
+
+
+def _is_literal(text: str) -> bool:
+    return "{" not in text and "~" not in text and UNKNOWN not in text
 
 
 def _edited(value: Word, operator: str, pattern: str) -> Word:

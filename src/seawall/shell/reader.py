@@ -93,6 +93,8 @@ class _Reader:
 
     def _run(self, node: tree.Node, scopes: list[Scope], streams: _Streams) -> list[Scope]:
         """The states that the shell may be in after the node."""
+        if len(scopes) == 1:
+            return _distinct(self._step(node, scopes[0], streams))
         return _distinct(after for scope in scopes for after in self._step(node, scope, streams))
 
     def _step(self, node: tree.Node, scope: Scope, streams: _Streams) -> list[Scope]:

@@ -5,15 +5,18 @@ Paths are strings on the hook's path: importing pathlib costs as much as startin
 
 import os
 import stat
-from collections.abc import Iterator
+from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from fnmatch import fnmatchcase
+from typing import Any, TypeVar
+
+T = TypeVar("T")
 
 MAX_PATH = 4096  # no system opens a longer one
 
 _MAX_REMEMBERED = 20_000
-_remembered: ContextVar[dict[str, str] | None] = ContextVar("real paths", default=None)
+_remembered: ContextVar[dict[Any, Any] | None] = ContextVar("real paths", default=None)
 
 
 @contextmanager
@@ -26,12 +29,23 @@ def remembering_paths() -> Iterator[None]:
         _remembered.reset(token)
 
 
+def remembered(key: tuple[Hashable, ...], look: Callable[[], T]) -> T:
+    """What `look` finds on the disk. While paths are remembered, it looks once for each key."""
+    if (known := _remembered.get()) is None:
+        return look()
+    found: T = known[key] if key in known else known.setdefault(key, look())
+    return found
+
+
 def real(path: str) -> str:
     """The path with its links followed, as far as they exist."""
     if len(path) > MAX_PATH:
         return os.path.normpath(path)[:MAX_PATH]
-    if (known := _remembered.get()) is None or len(known) > _MAX_REMEMBERED:
+    known: dict[str, str] | None = _remembered.get()
+    if known is None:
         known = {}
+    elif len(known) > _MAX_REMEMBERED:
+        known.clear()
     if path not in known:
         try:
             known[path] = path if _is_plain(path, known) else os.path.realpath(path)

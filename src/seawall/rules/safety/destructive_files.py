@@ -53,7 +53,9 @@ class DestructiveFiles(Rule):
 
     def check(self, ctx: Ctx) -> Iterator[Finding]:
         for access in ctx.accesses:
-            if access.command and access.command.place is Place.CONTAINER:
+            if access.use is Use.READ or (
+                access.command and access.command.place is Place.CONTAINER
+            ):
                 continue
             source = quote(access.command.source if access.command else ctx.tool.name)
             if access.use is Use.WRITE and _is_device(access.path):

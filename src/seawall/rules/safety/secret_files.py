@@ -43,7 +43,7 @@ class SecretFiles(Rule):
         paths = [path for path in ctx.tool.reads if is_secret_file(path, ctx.home, self.files)]
         shown = secrets_in(ctx.shell.output, ctx.home, self.files)
         paths += (secret.name for secret in shown if secret.is_file)
-        if any(not secret.is_file for secret in shown):  # variables, which a file may have set
+        if shown and not all(secret.is_file for secret in shown):  # a file may set variables
             sourced = (
                 c.path(c.args[0]) for c in ctx.commands if c.program in ("source", ".") and c.args
             )

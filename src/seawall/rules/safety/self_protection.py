@@ -17,6 +17,7 @@ from seawall.core.text import printable, quote
 from seawall.git.project import LOCAL_CONFIG, PROJECT_CONFIG
 from seawall.shell.access import Access, Use
 from seawall.shell.commands import Command, Place
+from seawall.shell.find import Search
 from seawall.shell.git import GitCall
 from seawall.system.files import peek_text
 from seawall.system.paths import (
@@ -26,6 +27,7 @@ from seawall.system.paths import (
     name_matches,
     reaches_into,
     real,
+    remembered,
     segments,
 )
 
@@ -70,7 +72,7 @@ class SelfProtection(Rule):
             and (access.command is None or access.command.place is Place.HERE)
         ]
         if changes:
-            yield from _Guarded(ctx).judge_all(changes)
+            yield from _Judge(ctx).judge_all(changes)
         for call in ctx.git_calls:
             if _takes_ignored_hooks(call, ctx):
                 message = (
@@ -112,8 +114,8 @@ def _judge_command(command: Command, ctx: Ctx) -> Iterator[Finding]:
             yield question("This code seems to change the project's Seawall policy.", _INSTEAD)
 
 
-def _hits(path: str, access: Access, file: str) -> bool:
-    if (search := access.search) is None:
+def _hits(path: str, access: Access, search: Search | None, file: str) -> bool:
+    if search is None:
         return (access.recursive or path.count("/") == file.count("/")) and covers(path, file)
     directory, name = os.path.split(path)
     if not is_within(file, directory) and not covers(path, file):
@@ -134,30 +136,46 @@ def _is_bulk_edit(access: Access) -> bool:
 
 class _Guarded:
     def __init__(self, ctx: Ctx) -> None:
-        self._ctx = ctx
-        self._own = own_paths(ctx)
-        self._git_hooks = git_hook_files(ctx)
+        self.own = own_paths(ctx)
+        self.git_hooks = git_hook_files(ctx)
         roots = {ctx.project.root, ctx.project.main_root}
-        self._policies = [f"{root}/{name}" for root in roots for name in _POLICY_FILES]
-        self._settings = [real(path) for path in ctx.host.settings_paths(ctx.project, ctx.env)]
+        self.policies = [f"{root}/{name}" for root in roots for name in _POLICY_FILES]
+        self.settings = [real(path) for path in ctx.host.settings_paths(ctx.project, ctx.env)]
+        everything = (*self.own, *self.git_hooks, *self.policies, *self.settings)
+        self._lines = "\n".join(everything).replace("//", "/").casefold()
+        self._own_starts = tuple(own.casefold() for own in self.own)
+
+    def is_far_from(self, path: str) -> bool:
+        """The quick answer for most paths: no pattern, and neither above nor in what is guarded."""
+        if "*" in path or "?" in path or "[" in path or "//" in path:
+            return False
+        path = path.casefold()
+        return path not in self._lines and not path.startswith(self._own_starts)
+
+
+class _Judge:
+    def __init__(self, ctx: Ctx) -> None:
+        self._ctx = ctx
+        self._guarded = remembered((_Guarded, ctx.project.root), partial(_Guarded, ctx))
 
     def judge_all(self, changes: list[Access]) -> Iterator[Finding]:
         for access in changes:
             if not _is_bulk_edit(access) and (path := resolved(access.path)):
                 # A write goes through a link; a removal takes only the link.
                 for each in {path, real(path)} if access.use is Use.WRITE else {path}:
-                    yield from self._judge(each, access)
+                    if access.search is not None or not self._guarded.is_far_from(each):
+                        yield from self._judge(each, access)
 
     def _judge(self, path: str, access: Access) -> Iterator[Finding]:
-        hits = partial(_hits, path, access)
+        hits, guarded = partial(_hits, path, access, access.search), self._guarded
         shown = printable(path)
-        if any(reaches_into(path, own) or hits(own) for own in self._own):
+        if any(reaches_into(path, own) or hits(own) for own in guarded.own):
             yield objection(f"Changing {shown} would change Seawall's own files.", _INSTEAD)
-        elif any(map(runs_seawall, filter(hits, self._git_hooks))):
+        elif any(map(runs_seawall, filter(hits, guarded.git_hooks))):
             yield objection(f"Changing {shown} would undo Seawall's commit guard.", _INSTEAD)
-        elif any(hits(file) and (os.path.exists(file) or file == path) for file in self._policies):
+        elif any(os.path.exists(file) or file == path for file in filter(hits, guarded.policies)):
             yield question(f"This would change the project's Seawall policy ({shown}).", _INSTEAD)
-        for file in filter(hits, self._settings):
+        for file in filter(hits, guarded.settings):
             yield from self._judge_settings(file, access)
 
     def _judge_settings(self, file: str, access: Access) -> Iterator[Finding]:

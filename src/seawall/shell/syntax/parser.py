@@ -21,6 +21,7 @@ _FUNCTION_HEAD = re.compile(r"([^ \t\n|&;()<>\\'\"$`=]*)[ \t]*\([ \t]*\)")
 _SEPARATOR = re.compile(r";(?![;&|])|&[!|]?")
 _CASE_END = re.compile(r";;&|;;|;&|;\|")
 _TEST_OPERATOR = re.compile(r"[()<>&|]+")
+_BEFORE_PIPELINE = ("!", "time")
 _CLOSING = frozenset(("then", "elif", "else", "fi", "do", "done", "esac", "}"))
 
 
@@ -117,10 +118,12 @@ class Parser(SimpleCommandParser):
         return tree.Subshell(node) if self.take(_SEPARATOR).startswith("&") else node
 
     def _pipeline(self) -> Node:
-        while self._accept_keyword("!") or self._accept_time():
+        self.skip_blanks()
+        while self.at(_BEFORE_PIPELINE) and (self._accept_keyword("!") or self._accept_time()):
             self.words.spend()
+            self.skip_blanks()
         stages = [self._command()]
-        while not self.at("||") and (self.accept("|&") or self.accept("|")):
+        while self.at("|") and not self.at("||") and (self.accept("|&") or self.accept("|")):
             self.skip_lines()
             stages.append(self._command())
         return tree.Pipeline(stages) if len(stages) > 1 else stages[0]

@@ -6,6 +6,7 @@ from typing import NoReturn
 from seawall.shell.limits import Allowance
 
 _BLANKS = re.compile(r"(?:[ \t]+|\\\n|#[^\n]*)*+")
+_BEFORE_BLANKS = (" ", "\t", "\\", "#")
 
 
 class ShellSyntaxError(Exception):
@@ -46,7 +47,8 @@ class Scanner:
 
     def skip_blanks(self) -> None:
         """Skip spaces, line continuations and a comment, but not the end of the line."""
-        self.match(_BLANKS)
+        if self.text.startswith(_BEFORE_BLANKS, self.position):
+            self.match(_BLANKS)
 
     def fail(self, problem: str) -> NoReturn:
         raise ShellSyntaxError(problem)

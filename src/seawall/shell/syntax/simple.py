@@ -18,7 +18,10 @@ from seawall.shell.syntax.words import WordParser
 
 _REDIRECTION = re.compile(r"(\d+|\{\w+\})?(&>>|&>|<<<|<<-|<<|<>|<&|>&|>>|>\||<(?!\()|>(?!\())")
 _ASSIGNMENT = re.compile(r"([A-Za-z_]\w*)(\[[^]\n]*\])?(\+?)=", re.ASCII)
+# Most words: nothing is special in them, and they cannot begin a redirection or an assignment.
+_BARE_WORDS = re.compile(r"(?:[\w./:@%+,*~-]++(?:[ \t]++|(?=[\n;&|)])|\Z))++")
 _EMPTY_LINES = re.compile(r"(?:[ \t\n]+|\\\n|#[^\n]*)*+")
+_ENDS = ("", "\n", ";", "|", ")")
 _LONG_HEREDOC = 100_000
 
 
@@ -48,7 +51,15 @@ class SimpleCommandParser(WordParser, ABC):
         start = end = self.position
         command = Simple("", [], [], [])
         declares = False
-        while not self.at_closing_brace():
+        while self.peek() not in _ENDS and not self.at_closing_brace():
+            if bare := self.take(_BARE_WORDS):
+                texts = bare.split()
+                self.words.spend(len(texts))
+                declares = declares if command.words else texts[0] in DECLARERS
+                command.words += [(Text(text),) for text in texts]
+                end = self.position - len(bare) + len(bare.rstrip())
+                self.skip_blanks()
+                continue
             if redirection := self.redirection():
                 command.redirections.append(redirection)
             elif (declares or not command.words) and (assignment := self._assignment()):
