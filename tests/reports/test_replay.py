@@ -73,6 +73,13 @@ def test_a_newcomer_sees_what_the_rules_would_have_done(sandbox):
     assert not sandbox.state.exists()
 
 
+def test_each_checkout_has_its_own_guarded_files(sandbox):
+    other = sandbox.root / "other"
+    sandbox.git("init", "--quiet", other)
+    past = Past(sandbox).bash("touch a seawall.toml").bash("touch b seawall.toml", cwd=str(other))
+    assert did(by_id(replayed(past, sandbox)["rules"])["self-protection"]) == {"ask": 2}
+
+
 def test_what_differs_from_today(sandbox):
     past = Past(sandbox).bash("git commit -m a", "git reset --hard", "cat .env")
     past.bash("git commit -m b", gitBranch="feature")
@@ -111,6 +118,7 @@ def test_dividing_a_transcript_changes_no_count(sandbox, monkeypatch):
     whole = counts()
     assert {"stuck-loop", "repeated-failures", "protect-main"} <= by_id(whole["rules"]).keys()
     monkeypatch.setattr(report, "_WORTH_DIVIDING", 0)
+    monkeypatch.setattr(report, "_OPENING", 0)
     monkeypatch.setattr(report, "workers", lambda: 3)
     monkeypatch.setattr(report, "in_processes", map)
     assert counts() == whole

@@ -29,6 +29,7 @@ class Step(Struct):
     refused: str = ""  # the id of a call that was not run
     copied_from: str = ""  # the session in which it really happened, if this one is a fork
     is_damaged: bool = False
+    offset: int = 0  # the byte at which its line begins
 
 
 class Transcripts:

@@ -4,10 +4,10 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from operator import attrgetter
-from typing import Any, Self
+from typing import Annotated, Any, Self
 
 import msgspec
-from msgspec import Struct, field
+from msgspec import Meta, Struct, field
 
 from seawall.core.findings import Fate
 from seawall.reports.parallel import in_processes
@@ -28,7 +28,7 @@ EFFECTS = {
 class _Row(Struct, gc=False):
     """The part of an Entry that is counted, which decodes twice as fast as the whole."""
 
-    version: int
+    version: Annotated[int, Meta(le=JOURNAL_VERSION)]
     time: str
     event: str
     decision: str
@@ -118,14 +118,17 @@ class Tally:
         self.events += len(rows)
         self.hook_ms.update(map(attrgetter("ms"), rows))
         del self.hook_ms[0.0]  # of Seawall's own entries
-        sessions = self.sessions
+        name = None
         for row in rows:
-            if (session := sessions.get(row.session)) is None:
-                session = sessions[row.session] = SessionTally(row.project, row.time)
+            if row.session != name:  # a session's entries mostly follow each other
+                name = row.session
+                if (session := self.sessions.get(name)) is None:
+                    session = self.sessions[name] = SessionTally(row.project, row.time)
+                events, peak_tokens = session.events, session.peak_tokens
             session.last = row.time
-            session.events[row.event] += 1
-            if row.tokens > session.peak_tokens and row.window and not row.agent:
-                session.peak_tokens = row.tokens
+            events[row.event] += 1
+            if row.tokens > peak_tokens and row.window and not row.agent:
+                session.peak_tokens = peak_tokens = row.tokens
                 session.peak = max(session.peak, row.tokens / row.window)
             if row.findings:
                 self._add_findings(row, session)
@@ -133,7 +136,7 @@ class Tally:
                 self._add_times(row.rule_ms, 1)
             if row.sample_ms:
                 self._add_times(row.sample_ms, SAMPLE_RATE)
-        sessions.pop("", None)
+        self.sessions.pop("", None)
 
     def absorb(self, other: Self) -> None:
         self.events += other.events
@@ -150,15 +153,13 @@ class Tally:
     def _rows_in(self, block: bytes) -> list[_Row]:
         try:
             rows = _DECODER.decode_lines(block)
-        except (ValueError, RecursionError):
+        except (ValueError, RecursionError):  # one is torn, or from a newer Seawall
             rows, lines = [], list(filter(bytes.strip, block.split(b"\n")))
             for line in lines:
                 with suppress(ValueError, RecursionError):
                     rows.append(_DECODER.decode(line))
             self.skipped_lines += len(lines) - len(rows)
-        known = [row for row in rows if row.version <= JOURNAL_VERSION]
-        self.skipped_lines += len(rows) - len(known)
-        return known
+        return rows
 
     def _add_findings(self, row: _Row | Entry, session: SessionTally) -> None:
         if row.event in CALL_EVENTS:

@@ -17,6 +17,7 @@ from seawall.hosts.claude.usage import TokenCounts
 from seawall.hosts.payload import decode_object, text_at
 from seawall.hosts.transcripts import Step, Transcript
 
+_BUFFER_BYTES = 2**17  # lines are long
 _REJECTED = "The user doesn't want to proceed"
 _NOT_RUN = (_REJECTED, "PreToolUse:", "<tool_use_error>")
 _NOT_TYPED = ("<command-", "<local-command-", "<bash-", "[Request interrupted")
@@ -49,15 +50,19 @@ _decode = msgspec.json.Decoder(_Line).decode
 def read_steps(transcript: Transcript) -> Iterator[Step]:
     reader = _Reader(transcript)
     is_transcript = is_damaged = False
-    with open(transcript.path, "rb") as file:
+    offset = 0
+    with open(transcript.path, "rb", buffering=_BUFFER_BYTES) as file:
         for raw in file:
             if line := _line_of(raw):
                 is_transcript = True
                 if line.type in ("assistant", "user", "system"):
-                    yield from reader.read(line)
+                    for step in reader.read(line):
+                        step.offset = offset
+                        yield step
             elif raw.removeprefix(codecs.BOM_UTF8).strip():
                 is_damaged = True
-                yield Step(is_damaged=True)
+                yield Step(is_damaged=True, offset=offset)
+            offset += len(raw)
     if is_damaged and not is_transcript:
         raise SeawallError(f"{transcript.path} is not a transcript of Claude Code.")
 
@@ -105,10 +110,9 @@ class _Reader:
             yield from read(line, message)
 
     def _reply(self, line: _Line, message: _Message) -> Iterator[Step]:
-        step, origin = Step(line.timestamp or ""), line.request_session_id or ""
+        origin = line.request_session_id or ""
         if usage := message.usage:
-            step.tokens = usage.total
-            yield step
+            yield Step(line.timestamp or "", None, usage.total)
         for block in _blocks(message.content, "tool_use"):
             call = {"tool_name": block.get("name"), "tool_input": block.get("input")}
             tool = read_tool_call(call | {"tool_use_id": block.get("id")}, self._common["cwd"])

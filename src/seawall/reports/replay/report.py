@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import accumulate, pairwise
 from math import ceil
 from typing import Self
 
@@ -31,7 +32,8 @@ from seawall.system.paths import remembering_paths
 _EXAMPLES = 5  # of each rule, and of each kind of difference
 _TEXT_LIMIT = 300
 _WORTH_DIVIDING = 2**20  # bytes
-_CALLS_A_TURN = 7
+_OPENING = 50  # calls that every share shows to all rules, to learn early which remember
+_SHRINKING = 0.55  # each share is so much of the last, having more to catch up on
 _EFFECTS = tuple(EFFECTS.values())
 
 
@@ -81,11 +83,11 @@ class Replay(Struct):
 
 
 class _Share(Struct, frozen=True):
-    """One of several turns at a transcript's calls."""
+    """The lines of a transcript that begin in a range of bytes."""
 
     transcript: Transcript
-    turn: int
-    among: int
+    start: int
+    end: int
 
 
 class _Part(Struct):
@@ -132,7 +134,7 @@ class Replayer:
         whole = _Part()
         for share, part in zip(shares, in_processes(self._replay, shares), strict=True):
             whole.absorb(part)
-            advance(ceil(self._sizes[share.transcript] / share.among))
+            advance(share.end - share.start)
         return Replay(
             len(self._sessions),
             whole.tool_calls,
@@ -148,13 +150,15 @@ class Replayer:
         """The largest first. One that would keep a single core busy to the end is divided."""
         for transcript, size in sorted(self._sizes.items(), key=lambda each: -each[1]):
             among = ceil(workers() * size / self.total_bytes) if size > _WORTH_DIVIDING else 1
-            yield from (_Share(transcript, turn, among) for turn in range(among))
+            marks = [0, *accumulate(_SHRINKING**turn for turn in range(among))]
+            bounds = (round(size * mark / marks[-1]) for mark in marks)
+            yield from (_Share(transcript, *pair) for pair in pairwise(bounds))
 
     @remembering_paths()
     def _replay(self, share: _Share) -> _Part:
         rememberers: set[str] = set()
         while True:
-            known = rememberers if share.among > 1 else None
+            known = rememberers if share.start else None
             try:
                 return self._attempt(share, Trial(self._here, self._candidate, self._today, known))
             except RemembersError as discovery:
@@ -164,12 +168,15 @@ class Replayer:
         part, calls = _Part(), 0
         others = self._sessions - {share.transcript.session}  # what was copied counts there
         for step in self._here.host.transcripts.steps(share.transcript):
+            if step.offset >= share.end:
+                break
+            is_ours = step.offset >= share.start and step.copied_from not in others
             is_call = isinstance(step.event, PreToolUse)
             calls += is_call
-            is_ours = calls // _CALLS_A_TURN % share.among == share.turn
-            is_ours = is_ours and step.copied_from not in others
-            if step.event and (judgement := trial.judge(step.event, step.branch, is_ours=is_ours)):
-                self._count(judgement, step, part)
+            if event := step.event:
+                judgement = trial.judge(event, step.branch, by_all=is_ours or calls < _OPENING)
+                if judgement and is_ours:
+                    self._count(judgement, step, part)
             if is_ours:
                 part.tool_calls += is_call
                 part.skipped_lines += step.is_damaged

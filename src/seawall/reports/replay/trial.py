@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from seawall.api import Rule
 from seawall.config.policy import Policy, RulePolicy
 from seawall.config.settings import Settings
-from seawall.core.events import Event, PreToolUse, ToolEvent
+from seawall.core.events import Event, ToolEvent
 from seawall.core.findings import Fate, Finding, Outcome, note
 from seawall.core.modes import Mode, Strength
 from seawall.core.tools import Tool
@@ -55,9 +55,9 @@ class RemembersError(Exception):
 class Trial:
     """For one agent's events, in their order.
 
-    Several trials can share the calls of one agent. Each must still show all of them to the rules
-    that remember, which `rememberers` names as far as they are known. It is None for a trial that
-    has the calls to itself.
+    Several trials can share the calls of one agent. Each must still show the earlier ones to the
+    rules that remember, which `rememberers` names as far as they are known. It is None for a trial
+    that begins at the first call.
     """
 
     def __init__(
@@ -68,7 +68,7 @@ class Trial:
         self._here = here
         self._store = Store(here.dirs)  # never opened: a context has no id, and its own state
         self._projects: dict[str, Project] = {}
-        self._sittings: dict[tuple[type[Event], Tool, bool], list[_Bench]] = {}
+        self._sittings: dict[tuple[type[Event], Tool | None, bool], list[_Bench]] = {}
         new, old = _replayed(candidate), _replayed(today)
         is_set_alike = replace(candidate.settings, preset=today.settings.preset) == today.settings
         seats = []
@@ -79,14 +79,13 @@ class Trial:
         rest = [_Seat(cast(Rule, rule.options), Mode.OFF, rule.mode) for rule in old.values()]
         self._benches = (_Bench(candidate.settings, {}, seats), _Bench(today.settings, {}, rest))
 
-    def judge(self, event: Event, branch: str, *, is_ours: bool) -> Judgement | None:
-        """None if no rule has anything to say. A call that is not ours is only remembered."""
-        kind, tool = type(event), event.tool.kind if isinstance(event, ToolEvent) else Tool.OTHER
-        known = self._rememberers if kind is PreToolUse else None
-        if (benches := self._sittings.get((kind, tool, is_ours))) is None:
-            only = None if is_ours else known
-            narrowed = (bench.narrowed(kind, tool, only) for bench in self._benches)
-            benches = self._sittings[kind, tool, is_ours] = [b for b in narrowed if b.seats]
+    def judge(self, event: Event, branch: str, *, by_all: bool) -> Judgement | None:
+        """None if no rule has anything to say. Unless `by_all`, a call is only remembered."""
+        kind, tool = type(event), event.tool.kind if isinstance(event, ToolEvent) else None
+        if (benches := self._sittings.get((kind, tool, by_all))) is None:
+            only = None if by_all or tool is None else self._rememberers
+            narrowed = (bench.narrowed(kind, tool or Tool.OTHER, only) for bench in self._benches)
+            benches = self._sittings[kind, tool, by_all] = [b for b in narrowed if b.seats]
         if not benches:
             return None
         ctx = self._context(event, branch, benches[0].settings)
@@ -95,10 +94,10 @@ class Trial:
             ctx.shell = reading
         found: _Found = []
         for bench in benches:
-            found += bench.hear(ctx, known)
+            found += bench.hear(ctx, self._rememberers)
         if "shell" in vars(ctx) and len(self._readings) < _READINGS_KEPT:
             self._readings[said] = ctx.shell
-        if not (found and is_ours):
+        if not (found and by_all):
             return None
         candidate = [_capped(f, seat.rule, seat.candidate) for seat, f in found]
         today = [_capped(f, seat.rule, seat.today) for seat, f in found]
@@ -155,15 +154,21 @@ class _Bench(Struct, frozen=True):
             except Exception as error:
                 found.append((seat, _crash(error)))
             if ctx.has_used_state:
-                ctx.has_used_state = False
-                if rememberers is not None and seat.rule.id not in rememberers:
-                    raise RemembersError(seat.rule.id)
+                _expect_among(rememberers, seat.rule, ctx)
         for seat in self.concluders:
             try:
                 seat.rule.conclude(ctx, _LET_THROUGH)
             except Exception as error:
                 found.append((seat, _crash(error)))
+            if ctx.has_used_state:
+                _expect_among(rememberers, seat.rule, ctx)
         return found
+
+
+def _expect_among(rememberers: Set[str] | None, rule: Rule, ctx: PastContext) -> None:
+    ctx.has_used_state = False
+    if rememberers is not None and rule.id not in rememberers:
+        raise RemembersError(rule.id)
 
 
 def _capped(finding: Finding, rule: Rule, mode: Mode) -> Finding | None:
