@@ -33,7 +33,7 @@ _EXAMPLES = 5  # of each rule, and of each kind of difference
 _TEXT_LIMIT = 300
 _WORTH_DIVIDING = 2**20  # bytes
 _OPENING = 50  # calls that every share shows to all rules, to learn early which remember
-_SHRINKING = 0.55  # each share is so much of the last, having more to catch up on
+_SHRINKING = 0.6  # each share is so much of the last, having more to catch up on
 _EFFECTS = tuple(EFFECTS.values())
 
 
