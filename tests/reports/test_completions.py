@@ -24,6 +24,7 @@ def hear_back(session):
     session.event("PostToolUse", tool_name="Agent", tool_use_id=session.launch_id)
 
 
+@pytest.mark.slow
 def test_a_follower_gets_it_when_the_host_skips_the_stop(session, sandbox):
     session.wave_agent()
     session.crew.work("A")

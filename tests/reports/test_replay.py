@@ -75,7 +75,7 @@ def test_a_newcomer_sees_what_the_rules_would_have_done(sandbox):
 
 def test_each_checkout_has_its_own_guarded_files(sandbox):
     other = sandbox.root / "other"
-    sandbox.git("init", "--quiet", other)
+    sandbox.git("worktree", "add", "--quiet", other)
     past = Past(sandbox).bash("touch a seawall.toml").bash("touch b seawall.toml", cwd=str(other))
     assert did(by_id(replayed(past, sandbox)["rules"])["self-protection"]) == {"ask": 2}
 
@@ -208,6 +208,7 @@ def test_an_agents_text_stays_text_and_its_secrets_are_masked(sandbox):
     assert "hunter2" not in shown
 
 
+@pytest.mark.slow
 def test_a_terminal_gets_a_progress_bar(sandbox):
     Past(sandbox).bash("ls")
     ours, theirs = pty.openpty()

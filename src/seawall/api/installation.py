@@ -15,7 +15,7 @@ from seawall.system.paths import is_within, real
 _FOR_PEOPLE = set_of("init trust allow allow-once pause uninstall stop")
 _GUARD_HOOKS = ("pre-commit", "pre-merge-commit", "reference-transaction")
 _INSTALLERS = set_of("pip pip3 pipx uv")
-_INTERPRETER = r"python[\d.]*|node|deno|bun|ruby|perl|php"
+_INTERPRETERS = set_of("python node deno bun ruby perl php")
 _CODE_THAT_WRITES = (
     r"(?<!stdout\.)(?<!stderr\.)write|dump\(|unlink|remove|rename|replace\(|rmtree|rmSync|truncate|copy"
     r"""|["'][wax]\+?b?["']"""
@@ -62,9 +62,11 @@ def changes_seawall(command: Command) -> bool:
 
 def inline_code_that_writes(command: Command) -> str:
     """The program given to an interpreter or `sqlite3` on the spot, if it seems to change files."""
+    is_interpreter = command.program.rstrip("0123456789.") in _INTERPRETERS
+    if not is_interpreter and command.program != "sqlite3":
+        return ""
     code = " ".join((*command.args, command.stdin or ""))[:200_000]
-    if command.program == "sqlite3":
+    if not is_interpreter:
         return code if re.search(r"(?i)\b(insert|update|delete|replace|drop)\b", code) else ""
-    is_interpreter = re.fullmatch(_INTERPRETER, command.program)
     is_inline = command.stdin or {"-c", "-e", "--eval", "eval", "-r"}.intersection(command.args)
-    return code if is_interpreter and is_inline and re.search(_CODE_THAT_WRITES, code) else ""
+    return code if is_inline and re.search(_CODE_THAT_WRITES, code) else ""

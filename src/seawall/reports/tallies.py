@@ -3,8 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from operator import attrgetter
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Literal, Self
 
 import msgspec
 from msgspec import Meta, Struct, field
@@ -31,7 +30,7 @@ class _Row(Struct, gc=False):
     version: Annotated[int, Meta(le=JOURNAL_VERSION)]
     time: str
     event: str
-    decision: str
+    decision: Literal["pass", "ask", "deny"]
     ms: float
     session: str = ""
     agent: str = ""
@@ -116,16 +115,17 @@ class Tally:
         if since or project:
             rows = [row for row in rows if row.time >= since and project in ("", row.project)]
         self.events += len(rows)
-        self.hook_ms.update(map(attrgetter("ms"), rows))
+        self.hook_ms.update([row.ms for row in rows])
         del self.hook_ms[0.0]  # of Seawall's own entries
-        name = None
+        session, name, last = SessionTally("", ""), None, ""
         for row in rows:
             if row.session != name:  # a session's entries mostly follow each other
-                name = row.session
-                if (session := self.sessions.get(name)) is None:
-                    session = self.sessions[name] = SessionTally(row.project, row.time)
+                session.last, name = last, row.session
+                if name not in self.sessions:
+                    self.sessions[name] = SessionTally(row.project, row.time)
+                session = self.sessions[name]
                 events, peak_tokens = session.events, session.peak_tokens
-            session.last = row.time
+            last = row.time
             events[row.event] += 1
             if row.tokens > peak_tokens and row.window and not row.agent:
                 session.peak_tokens = peak_tokens = row.tokens
@@ -136,6 +136,7 @@ class Tally:
                 self._add_times(row.rule_ms, 1)
             if row.sample_ms:
                 self._add_times(row.sample_ms, SAMPLE_RATE)
+        session.last = last
         self.sessions.pop("", None)
 
     def absorb(self, other: Self) -> None:
@@ -198,7 +199,7 @@ def _batches(parts: list[Slice]) -> list[list[Slice]]:
     for part in parts:
         if room <= 0:
             batches.append([])
-            room = 2**24
+            room = 2**23
         batches[-1].append(part)
         room -= part.end - part.start
     return batches

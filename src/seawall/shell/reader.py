@@ -61,6 +61,7 @@ def read_script(
         reader.reading.limit = str(limit)
     except RecursionError:  # several kinds of nesting, each within its own limit
         reader.reading.limit = f"{MAX_NESTING} levels of nesting"
+    reader.close()
     reader.reading.output = Word.made_of("", shown)
     return reader.reading
 
@@ -80,6 +81,10 @@ class _Reader:
         self._parsed_words = word_allowance()
         self._steps = Allowance(MAX_COMMANDS, "commands")
         self._nesting = nesting_allowance()
+
+    def close(self) -> None:
+        """The expander refers back to us, which would leave all this to the cycle collector."""
+        del self._expand
 
     def script(self, text: Word, scope: Scope, streams: _Streams) -> list[Scope]:
         script = parse(text, self._parsed_words)
@@ -201,10 +206,10 @@ class _Reader:
     def _simple(self, node: tree.Simple, scope: Scope, streams: _Streams) -> list[Scope]:
         self._steps.spend()
         words = self._expand.fields(node.words, scope)
-        assigned = scope
+        assigned, names = scope, []
         for assignment in node.assignments:
             assigned = self._assign(assignment, assigned)
-        names = [assignment.name for assignment in node.assignments]
+            names.append(assignment.name)
         command, inner = self._open(node.source, node.redirections, scope, streams)
         if not words or words[0] in tree.DECLARERS:
             scope = assigned.exporting(*names) if words[:1] == ["export"] else assigned

@@ -66,8 +66,10 @@ def _override_in(text: str) -> str:
 
 
 def _text_of(response: Any, depth: int = 5) -> str:
+    if isinstance(response, str):
+        return response[:_MAX_CHARACTERS]
     if isinstance(response, dict):
         response = list(response.values())
     if isinstance(response, list) and depth:
-        return "\n".join(_text_of(item, depth - 1) for item in response[:200])
-    return response[:_MAX_CHARACTERS] if isinstance(response, str) else ""
+        return "\n".join([_text_of(item, depth - 1) for item in response[:200] if item])
+    return ""
