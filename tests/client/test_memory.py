@@ -15,6 +15,7 @@ from tools.client import Session, client_env, run_session
 from tools.memories import notes_of
 from tools.sandbox import Sandbox
 from tools.scripted_api import ScriptedApi, costing, tool
+from tools.team import bash
 
 pytestmark = pytest.mark.slow
 
@@ -23,10 +24,6 @@ TESTS = "grep -q fixed app.py"
 
 def knowledge(sandbox, *arguments):
     return json.loads(sandbox.seawall("knowledge", *arguments, "--json").stdout)
-
-
-def bash(command):
-    return tool("Bash", command=command)
 
 
 def once_written(sandbox, tokens, turn, then=0):

@@ -14,6 +14,7 @@ from tests.support import Guard
 from tools.client import run_session
 from tools.plans import SAMPLE
 from tools.scripted_api import failure, tool
+from tools.team import bash
 from tools.waves import Crew
 
 TRIO = {"A": ["a.py"], "B": ["b.py"], "C": ["c.py"]}
@@ -31,10 +32,6 @@ def prepare_beforehand(crew, *waves):
     crew.plan(*waves).prepare()
     Guard(crew.sandbox).event("SessionStart")
     os.utime(crew.sandbox.settings, (0, 0))
-
-
-def bash(command):
-    return tool("Bash", command=command)
 
 
 def launch(crew, agent, *, background=False, kind="wave-agent"):

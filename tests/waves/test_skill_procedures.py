@@ -1,9 +1,8 @@
 """What the skill tells the orchestrator to do when a step fails does lead to a landing."""
 
 from seawall.waves.plan.editor import editing
-from tools.waves import gate
+from tools.waves import PAIR, gate
 
-PAIR = {"A": ["a.py"], "B": ["b.py"]}
 CONTRACT = {"name": "f", "definition": "def f(): ...", "location": "a.py"}
 
 
