@@ -20,7 +20,7 @@ def test_two_waves_land_and_the_plan_is_closed(crew):
     assert crew.show("b.py") == f"{crew.worktree('B')} {crew.branch('B')} 1\n"
     assert "Do part A." in crew.brief("A")
     assert "From agent A: It takes a list." in crew.brief("C")
-    assert "3 agents, 2 waves landed, $0.00." in done.stdout
+    assert "3 agents, 2 waves landed." in done.stdout
     assert "A: running\n" in done.stderr
     assert crew.is_complete()
     assert (crew.branches(), crew.git("status", "--porcelain")) == ([], "")

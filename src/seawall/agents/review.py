@@ -38,8 +38,9 @@ def review_of(session: Session) -> list[str]:
 
 def approve(session: Session) -> None:
     manifest, caps = session.plan.manifest, session.supervisor.caps
+    budget = f"${caps.budget:.2f} and " * session.options.has_known_cost
     limits = (
-        f"${caps.budget:.2f} and {_span(caps.run_timeout)} in all, {count(caps.jobs, 'agent')} at "
+        f"{budget}{_span(caps.run_timeout)} in all, {count(caps.jobs, 'agent')} at "
         f"once; {count(caps.agent_turns, 'turn')} and {_span(caps.agent_timeout)} for an attempt."
     )
     agents = section("Agents", session.runner.describe(session.commands_of(manifest)))

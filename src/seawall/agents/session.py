@@ -34,6 +34,10 @@ class Options(Choice, frozen=True):
     replan: str = ""
     pr: bool = False
 
+    @property
+    def has_known_cost(self) -> bool:
+        return self.host == DEFAULT_HOST
+
 
 class Session:
     def __init__(
@@ -46,7 +50,7 @@ class Session:
         lead: "Session | None" = None,
     ) -> None:
         """A plan of a program shares the runner and the caps of the program's session."""
-        if options.budget and options.host != DEFAULT_HOST:
+        if options.budget and not options.has_known_cost:
             raise SeawallError(f"--budget is for Claude Code alone: {options.host} tells no cost.")
         self.site = site
         self.path = path

@@ -86,7 +86,8 @@ def _say_account(closing: Closing) -> None:
     about = "~" * any(row.is_cost_estimated for row in closing.agents)
     launched = count(sum(row.attempts > 0 for row in closing.agents), "agent")
     landed = f", {count(len(closing.waves_landed), 'wave')} landed" * bool(closing.waves_landed)
-    say(f"{duration(closing.seconds)}, {launched}{landed}, {about}${closing.cost_usd:.2f}.")
+    cost = f", {about}${closing.cost_usd:.2f}" * bool(closing.cost_usd)  # not every client tells it
+    say(f"{duration(closing.seconds)}, {launched}{landed}{cost}.")
 
 
 def _table(rows: Sequence[Row]) -> "Table":
