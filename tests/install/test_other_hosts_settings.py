@@ -114,3 +114,15 @@ def test_if_python_has_gone_gemini_hears_nothing_that_it_would_take_for_a_denial
 )
 def test_what_a_host_cannot_do_is_refused_by_name(sandbox, words, cause):
     assert cause in sandbox.seawall(*words.split(), status=1).stderr
+
+
+@pytest.mark.parametrize("original", [None, '{"ui": {}}\n'])
+def test_uninstall_keeps_a_comment_that_was_written_after_init(sandbox, original):
+    path = sandbox.project / ".gemini" / "settings.json"
+    if original:
+        sandbox.write(path, original)
+    sandbox.seawall("init", "--yes", "--host", "gemini")
+    path.write_text(f"// mine\n{path.read_text()}")
+    sandbox.seawall("uninstall", "--yes", "--host", "gemini")
+    assert path.read_text().startswith("// mine\n")
+    assert "seawall" not in path.read_text()

@@ -15,6 +15,10 @@ def blanked(text: str) -> str:
     return re.sub(_STRING_OR_COMMENT, lambda m: m[0] if m[0][0] == '"' else " " * len(m[0]), text)
 
 
+def comments_in(text: str) -> list[str]:
+    return [each for each in re.findall(_STRING_OR_COMMENT, text) if each[0] != '"']
+
+
 def with_member(text: str, key: str, value: Any) -> str:
     """An object's text with one member set, and its comments kept."""
     plain = blanked(text)

@@ -42,6 +42,11 @@ class GeminiEntries(Entries):
         text = original if "{" in self.as_json(original) else f"{original}\n{{\n}}\n"
         return with_member(text, "hooks", settings.get("hooks", {}))
 
+    def same_settings(self, first: str, second: str) -> bool:
+        from seawall.hosts.gemini.comments import comments_in
+
+        return comments_in(first) == comments_in(second) and super().same_settings(first, second)
+
     def switching_off(self, before: Settings, after: Settings) -> str:
         was_on, is_on = (setting(each, HOOKS_SWITCH) for each in (before, after))
         if is_on != was_on and is_on is not True and was_on is not False:  # or it uncovers another
