@@ -1,0 +1,305 @@
+"""Each page's shell examples, really run. A page with no walk of its own needs no preparing."""
+
+import json
+import re
+import shutil
+
+import pytest
+
+from tests.docs.pages import PAGES, block
+from tests.docs.reader import Reader, in_general, transcript
+from tests.reports.support import Past
+from tests.rules.waves.support import Orchestrator
+from tests.support import Guard
+from tools import team
+from tools.client import client_env
+from tools.cluster import Cluster, Server, temporal_program
+from tools.memories import notes_of
+from tools.other_clients import Codex
+from tools.programs import Company, plan_path, plan_text
+from tools.repositories import Fleet
+from tools.scripted_api import MAIN, ScriptedApi
+from tools.waves import Crew
+
+pytestmark = pytest.mark.slow
+
+FEATURE = "Add CSV export to the reports page"
+SLUG = "add-csv-export-to-the-reports-page"
+WALKS = {}
+
+
+def walk(page):
+    return lambda function: WALKS.setdefault(page, function)
+
+
+@pytest.mark.parametrize(
+    "name", [name for name, page in PAGES.items() if any(each.commands for each in page.blocks)]
+)
+def test_a_reader_can_follow(name, sandbox):
+    reader = Reader(sandbox, PAGES[name])
+    try:
+        with ScriptedApi({}) as api:
+            sandbox.env |= client_env(sandbox, api)
+            if name in WALKS:
+                WALKS[name](reader, sandbox, api)
+            reader.to_the_end()
+    finally:
+        reader.leave()
+
+
+def need(*programs):
+    if missing := [name for name in programs if not shutil.which(name)]:
+        pytest.skip(f"{missing} is not installed")
+
+
+def script_agents(sandbox, api, slug):
+    """A scout that plans two files, a critic that agrees, and agents that write them."""
+    plan = sandbox.project / plan_path(slug)
+    text = plan_text(slug, {"A": ["a.py"], "B": ["b.py"]}, state="SCOUT_VALIDATING")
+    api.replay(team.SCOUT, [team.write(plan, text)])
+    review = f"polywave-tools set-critic-review {plan} --verdict PASS --summary Sound."
+    api.replay(team.CRITIC, [team.bash(review)])
+    for agent in "AB":
+        work = team.committing({f"{agent.lower()}.py": "x = 1\n"})
+        api.replay(team.cue(agent), [*work, team.reporting(plan, agent)])
+
+
+@walk("README.md")
+def readme(reader, sandbox, api):
+    Past(sandbox).bash("git push --force")
+    assert "destructive-git" in reader.through("seawall replay")
+    assert "The guards are live" in reader.through("seawall doctor")
+    assert "Decision: deny" in reader.through("seawall check")
+    Guard(sandbox).bash("make")
+    assert "Bash make" in reader.through("seawall log")
+    script_agents(sandbox, api, SLUG)
+    reader.through(FEATURE)
+    assert Crew(sandbox).files() >= {"a.py", "b.py"}
+
+
+@walk("docs/commands.md")
+def commands(reader, sandbox, api):
+    need("zsh")
+    assert reader.through("_SEAWALL_COMPLETE") == ""
+
+
+@walk("docs/hosts.md")
+def hosts(reader, sandbox, api):
+    with Codex(sandbox) as codex:
+        reader.through("seawall init")
+        codex.approve()
+        assert "inert" in reader.through("seawall rules")
+        crew = Crew(sandbox).plan()
+        for agent in "AB":
+            name = f"{agent.lower()}.py"
+            commit = f"git add {name} && git commit -m Work"
+            report = team.reporting(crew.path, agent)["input"]["command"]
+            turns = [codex.write(name, "x = 1"), codex.shell(commit), codex.shell(report)]
+            codex.api.replay(team.cue(agent), turns)
+        reader.fills_in["seawall run"] = " ".join(["seawall run", *codex.run_flags()])
+        reader.through("seawall run")
+        assert crew.files() >= {"a.py", "b.py"}
+        reader.through("seawall uninstall")
+        assert not (sandbox.project / ".codex/hooks.json").exists()
+
+
+@walk("docs/landing.md")
+def landing(reader, sandbox, api):
+    need("npm")
+    crew = Crew(sandbox)
+    for name in ("node", "npm"):
+        reader.provide(name, f'exec {shutil.which(name)} "$@"')
+    sandbox.env |= {"npm_config_offline": "true", "npm_config_update_notifier": "false"}
+    crew.configure(block("docs/landing.md", "[commands]").text)
+    lock = {"lockfileVersion": 3, "packages": {}}
+    package = {"scripts": {"lint": "true", "test": "true"}}
+    start = crew.commit({"package.json": package, "package-lock.json": lock})
+    for branch, files in {"search": ["search", "api"], "export": ["export"]}.items():
+        sandbox.git("switch", "--create", f"worktree-{branch}", start)
+        for name in files:
+            crew.commit({f"src/{name}.ts": "export {};\n"})
+    sandbox.git("switch", "main")
+    shown = re.sub(r"(?m)(^|(?<=: ))Running .*\n", "", reader.through("seawall land"))
+    assert [in_general(shown)] == transcript(block("docs/landing.md", "$ seawall land"))
+    reader.fills_in = {"ONTO": start, "COMMIT": crew.tip()}
+    reader.through("git revert")
+    assert sandbox.git("diff", start) == ""
+
+
+@walk("docs/loop.md")
+def loop(reader, sandbox, api):
+    sandbox.write("Makefile", "test:\n\ttest -f report.py\n")
+    api.replay(MAIN, [team.write(sandbox.project / "report.py", "x = 1\n")])
+    reader.through("seawall loop")
+    assert (sandbox.project / "TASKS.md").read_text().count("- [x]") == 2
+
+
+@walk("docs/memory.md")
+def memory(reader, sandbox, api):
+    assert "TZ=UTC" in reader.through("knowledge search")
+    index, guard = sandbox.write(notes_of(sandbox) / "MEMORY.md", "- kept\n"), Guard(sandbox)
+    guard.event("SessionEnd")
+    guard.finish_jobs()
+    index.write_text("- lost\n")
+    reader.fills_in["4be81c2"] = re.search(r"\b[0-9a-f]{7,}\b", reader.through("history"))[0]
+    reader.through("knowledge restore")
+    assert index.read_text() == "- kept\n"
+
+
+@walk("docs/migrating.md")
+def migrating(reader, sandbox, api):
+    def hook(command):
+        return {"hooks": {"PreToolUse": [{"hooks": [{"type": "command", "command": command}]}]}}
+
+    sandbox.write(sandbox.settings, hook("./guard.sh"))
+    before = sandbox.write(sandbox.user_settings, hook("~/.local/bin/block_git_stash")).read_text()
+    reader.through("--preset advisory")
+    assert Guard(sandbox).verdict("git push --force") == "advise"
+    assert "destructive-git" in reader.through("seawall log")
+    reader.through("--preset default")
+    assert Guard(sandbox).verdict("git push --force") == "deny"
+    assert "./guard.sh" in sandbox.settings.read_text()
+    reader.through("# without --user")
+    assert "block_git_stash" not in sandbox.user_settings.read_text()
+    reader.through("--restore")
+    assert sandbox.user_settings.read_text() == before
+
+
+@walk("docs/own-rules.md")
+def own_rules(reader, sandbox, api):
+    rules = (each.text for each in reader.page.blocks if each.text.startswith("[rules."))
+    sandbox.write("seawall.toml", "\n".join(rules))
+    assert "7 of 7 examples held" in reader.through("seawall rules test")
+    reader.through("seawall trust")
+    assert Guard(sandbox).verdict("npm i left-pad") == "deny"
+
+
+@walk("docs/programs.md")
+def programs(reader, sandbox, api):
+    company, slugs = Company(sandbox), ("storage", "mail", "http-api")
+    for slug in slugs:
+        sandbox.write(plan_path(slug), plan_text(slug))
+        for agent in "AB":
+            work = team.committing({f"{slug}_{agent.lower()}.py": "x = 1\n"})
+            report = team.reporting(sandbox.project / plan_path(slug), agent)
+            api.replay(f"Do {slug}-{agent}.", [*work, report])
+    reader.through("create-program")
+    by_hand = shutil.copytree(sandbox.project, sandbox.home / "by-hand")
+    assert "COMPLETE" in reader.through("seawall status")
+    assert "http-api_b.py" in company.files()
+
+    reader.cwd = company.root = by_hand
+    reader.through("prepare-tier")
+    for slug in slugs:
+        company.build(slug)
+    reader.through("mark-program-complete")
+    assert (by_hand / "http-api_b.py").exists()
+
+
+@walk("docs/reports.md")
+def reports(reader, sandbox, api):
+    need("jq")
+    reader.fills_in["TRANSCRIPT..."] = Past(sandbox).bash("git commit -m Work").path
+    sandbox.write("try.toml", '[rules.no-publish]\nmode = "enforce"')
+    assert "protect-main" in reader.through("--preset strict")
+    assert "no-publish" in reader.through("try.toml")
+    for opener in ("xdg-open", "open"):
+        reader.provide(opener, "true")
+    assert reader.through("seawall dashboard").startswith("http://127.0.0.1:")
+    session = Orchestrator(sandbox).prepare()
+    agent = session.wave_agent()
+    session.crew.work("A")
+    agent.stop()
+    shown = json.loads(block("docs/reports.md", '"unmet"').text)
+    assert json.loads(reader.through("jq")) == shown | {"plan": str(session.crew.path)}
+
+
+@walk("docs/repositories.md")
+def repositories(reader, sandbox, api):
+    fleet = Fleet(sandbox).plan()
+    script_agents(sandbox, api, "demo")
+    reader.through("seawall run")
+    assert "a.py" in fleet.files()
+    assert "b.py" in fleet.files_of(fleet.web)
+
+
+@walk("docs/run.md")
+def run(reader, sandbox, api):
+    fresh = [shutil.copytree(sandbox.project, sandbox.home / name) for name in ("both", "other")]
+    for place, words in ((sandbox.project, "# runs the only"), (fresh[0], "# both")):
+        reader.cwd = sandbox.project = place
+        script_agents(sandbox, api, SLUG)
+        reader.through(words)
+        assert (place / "b.py").exists()
+    reader.cwd = sandbox.project = fresh[1]
+    Crew(sandbox).plan({"A": ["A.txt"], "B": ["B.txt"]})
+    reader.provide("my-agent", 'cat "$2" >"$POLYWAVE_AGENT_ID.txt"')
+    reader.through("my-agent")
+    assert "Do part B." in (fresh[1] / "B.txt").read_text()
+
+
+@walk("docs/scaling.md")
+def scaling(reader, sandbox, api):
+    if not temporal_program():
+        pytest.skip("Temporal's `temporal` command is not installed")
+    with Server(sandbox.root) as server, Cluster(sandbox, server) as cluster:
+        reader.fills_in = {"localhost:7233": server.address, "URL": cluster.remote}
+        reader.cwd = sandbox.root
+        reader.through("git clone")
+        reader.cwd = sandbox.root / "project"
+        assert "task queue" in reader.through("seawall worker")
+        reader.cwd = sandbox.project
+        crew = Crew(sandbox).plan()
+        for agent in "AB":
+            work = team.committing({f"{agent.lower()}.py": "x = 1\n"})
+            api.replay(team.cue(agent), [*work, team.reporting("$POLYWAVE_IMPL_PATH", agent)])
+        reader.through("seawall run")
+        assert crew.files() >= {"a.py", "b.py"}
+
+
+@walk("docs/skill.md")
+def skill(reader, sandbox, api):
+    plugin = reader.through("PLUGIN").strip()
+    for root in (sandbox.project / ".claude", sandbox.root / plugin):
+        assert (root / "skills/polywave/SKILL.md").exists()
+
+
+@walk("docs/snapshots.md")
+def snapshots(reader, sandbox, api):
+    guard = Guard(sandbox)
+    sandbox.write("src/api.py", "x = 1\n")
+    guard.event("UserPromptSubmit", prompt="Tidy up the sources")
+    draft = sandbox.write("src/draft.py", "y = 2\n")
+    guard.bash("rm -rf src")
+    shutil.rmtree(draft.parent)
+    shown = [in_general(reader.through("seawall restore")) for _ in range(2)]
+    assert shown == transcript(block("docs/snapshots.md", "$ seawall restore"))
+    assert draft.exists()
+
+
+@walk("docs/teams.md")
+def teams(reader, sandbox, api):
+    reader.through("git commit")
+    Past(sandbox).bash("npm install")
+    observing = block("docs/teams.md", "use-pnpm").text
+    sandbox.write("candidate.toml", observing.replace("observe", "enforce"))
+    assert "use-pnpm" in reader.through("seawall replay")
+    sandbox.write("seawall.toml", observing)
+    reader.fills_in["4f0c…"] = reader.through("--hash").strip()
+    reader.through("SEAWALL_TRUST")
+    assert "use-pnpm" in sandbox.seawall("rules").stdout
+
+
+@walk("docs/waves.md")
+def waves(reader, sandbox, api):
+    crew = Crew(sandbox).plan()
+    crew.path = crew.path.rename(sandbox.project / plan_path("greet"))
+    reader.through("prepare-wave")
+    for agent in "AB":
+        crew.work(agent)
+    sandbox.write(crew.worktree("A") / "notes.txt", "never committed\n")
+    assert "finalize-wave" in reader.through("seawall status")
+    (rescue,) = re.findall(r"refs/\S+", reader.through("for-each-ref"))
+    reader.fills_in = {"REF": rescue, "PATH": "notes.txt"}
+    reader.through("git restore")
+    assert {path.name for path in sandbox.project.iterdir()} >= {"a.py", "b.py", "notes.txt"}
