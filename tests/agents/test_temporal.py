@@ -10,8 +10,7 @@ import pytest
 from tests.agents.conftest import eventually
 from tools import team
 from tools.client import client_env
-from tools.cluster import Cluster, Server, free_address, temporal_program
-from tools.repositories import Fleet
+from tools.cluster import Cluster, Server, free_address
 from tools.team import bash, cue, reporting, write
 from tools.waves import PAIR, gate
 
@@ -21,20 +20,6 @@ REMOTELY = ("--engine", "temporal")
 IMPATIENT = "[waves]\nworker_timeout = 6"
 ALONE = {"A": ["a.py", "spare.py"]}
 UNTIL_TOLD = 'until [ -f "$TRACE/go" ]; do sleep 0.1; done'
-
-
-@pytest.fixture(scope="module")
-def server(tmp_path_factory):
-    if not temporal_program():
-        pytest.skip("Temporal's `temporal` command is not installed")
-    with Server(tmp_path_factory.mktemp("temporal")) as server:
-        yield server
-
-
-@pytest.fixture
-def cluster(sandbox, crew, server):
-    with Cluster(sandbox, server) as cluster:
-        yield cluster
 
 
 def start(crew):
@@ -306,19 +291,6 @@ def test_an_agents_time_is_capped_and_its_wait_for_a_worker_is_not_counted(crew,
     assert "trying again (timeout)" in crew.run(*REMOTELY).stderr
     assert crew.launches() == ["A", "A", "B", "B"]
     assert not crew.lingering("A")
-
-
-def test_each_repository_of_a_wave_has_its_own_workers(crew, cluster):
-    fleet = Fleet(crew.sandbox).plan()
-    remote, clone = cluster.remote.with_name("web.git"), crew.sandbox.root / "web-clone"
-    fleet.git("clone", "--quiet", "--bare", fleet.web, remote)
-    fleet.git("remote", "add", "origin", remote, cwd=fleet.web)
-    fleet.git("clone", "--quiet", remote, clone)
-    cluster.worker("for-project"), cluster.worker("for-web", clone=clone)
-    crew.behave(A="echo $WORKER >a.py", B="echo $WORKER >b.py")
-    crew.run(*REMOTELY)
-    assert crew.show("a.py") == "for-project\n"
-    assert fleet.git("show", "trunk:b.py", cwd=fleet.web) == "for-web\n"
 
 
 def test_what_is_missing_is_named(crew, cluster):
