@@ -16,6 +16,7 @@ from tools.sandbox import Sandbox
 NOT_RUN = {
     r"pipx |uv tool ": "it needs the network; tests/install installs from a wheel and a Git URL",
     r"make |\.ci/run|(\.venv/bin/)?(pytest|python -m) ": "it runs these very tests, or benchmarks",
+    r"git restore ": "a guard would refuse it, so it is only data",
     r"temporal server ": "the test has a server on a free port",
 }
 _ENDLESS = re.compile(r"seawall (log --follow|dashboard|worker)")

@@ -88,7 +88,7 @@ def hosts(reader, sandbox, api):
     with Codex(sandbox) as codex:
         reader.through("seawall init")
         codex.approve()
-        assert "inert" in reader.through("seawall rules")
+        assert "Inert without" in reader.through("seawall rules")
         crew = Crew(sandbox).plan()
         for agent in "AB":
             name = f"{agent.lower()}.py"
@@ -200,7 +200,7 @@ def programs(reader, sandbox, api):
 def reports(reader, sandbox, api):
     need("jq")
     reader.fills_in["TRANSCRIPT..."] = Past(sandbox).bash("git commit -m Work").path
-    sandbox.write("try.toml", '[rules.no-publish]\nmode = "enforce"')
+    Crew(sandbox).commit({"try.toml": '[rules.no-publish]\nmode = "enforce"'})
     assert "protect-main" in reader.through("--preset strict")
     assert "no-publish" in reader.through("try.toml")
     for opener in ("xdg-open", "open"):
@@ -238,6 +238,12 @@ def run(reader, sandbox, api):
     assert "Do part B." in (fresh[1] / "B.txt").read_text()
 
 
+def report_as_briefed(request):
+    """On a worker, only the brief knows where the plan is."""
+    told = re.search(r"set-completion (/\S+) --agent (\w+)", json.dumps(request["messages"]))
+    return team.reporting(*told.groups())
+
+
 @walk("docs/scaling.md")
 def scaling(reader, sandbox, api):
     if not temporal_program():
@@ -252,7 +258,7 @@ def scaling(reader, sandbox, api):
         crew = Crew(sandbox).plan()
         for agent in "AB":
             work = team.committing({f"{agent.lower()}.py": "x = 1\n"})
-            api.replay(team.cue(agent), [*work, team.reporting("$POLYWAVE_IMPL_PATH", agent)])
+            api.replay(team.cue(agent), [*work, report_as_briefed])
         reader.through("seawall run")
         assert crew.files() >= {"a.py", "b.py"}
 
@@ -300,6 +306,5 @@ def waves(reader, sandbox, api):
     sandbox.write(crew.worktree("A") / "notes.txt", "never committed\n")
     assert "finalize-wave" in reader.through("seawall status")
     (rescue,) = re.findall(r"refs/\S+", reader.through("for-each-ref"))
-    reader.fills_in = {"REF": rescue, "PATH": "notes.txt"}
-    reader.through("git restore")
-    assert {path.name for path in sandbox.project.iterdir()} >= {"a.py", "b.py", "notes.txt"}
+    assert crew.files() >= {"a.py", "b.py"}
+    assert crew.show("notes.txt", rescue) == "never committed\n"
