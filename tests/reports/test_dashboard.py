@@ -121,6 +121,18 @@ def test_a_session_by_keyboard_with_its_context_plotted(page, guard, sandbox):
     expect(page.locator("summary")).to_be_focused()
 
 
+def test_on_a_phone_nothing_is_cut_off_or_overprinted(page, guard, sandbox):
+    past = Past(sandbox, "s1")
+    for number in range(1, 6):
+        past.bash("ls", tokens=10_000 * number)
+    guard.bash("ls")
+    page.set_viewport_size({"width": 360, "height": 700})
+    page.locator("main a[href^='/sessions/']").click()
+    expect(page.locator("text.time:visible")).to_have_count(3)
+    for part in ("html", "nav"):
+        assert page.locator(part).evaluate("part => part.scrollWidth <= part.clientWidth")
+
+
 def test_light_and_dark(page):
     body, light, dark = page.locator("body"), "rgb(244, 246, 248)", "rgb(13, 19, 25)"
     expect(body).to_have_css("background-color", light)
