@@ -8,6 +8,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 
 from seawall.core.errors import SeawallError
+from seawall.notifications import milestones
 from seawall.notifications.channels import channels_of
 from seawall.notifications.outbox import Notice
 from seawall.notifications.targets import Targets, Topic
@@ -96,6 +97,16 @@ def test_a_stuck_agent_is_told_of_once_redacted_and_as_data(guard, sandbox):
     assert "API_KEY=[redacted] make $(touch ran)" in notice["body"]
     assert (sandbox.project / "build/said").read_text().startswith("agent_stuck The same call")
     assert not (sandbox.project / "ran").exists()
+
+
+@pytest.mark.parametrize("broken", ["targets_of", "Outbox"])
+def test_a_bug_in_notifying_is_journalled_and_fails_no_wave(guard, sandbox, monkeypatch, broken):
+    configure(guard, command=APPEND)
+    monkeypatch.setattr(milestones, broken, None)
+    milestones.WaveNews(sandbox.env, str(sandbox.project), "demo", 1, "/p").landed("main", "c", [])
+    landed, failed = sandbox.journal()
+    assert (landed["event"], failed["event"]) == ("wave_landed", "notification_failed")
+    assert failed["details"]["error"].startswith("TypeError")
 
 
 def test_without_apprise_the_extra_is_named(monkeypatch):

@@ -5,10 +5,9 @@ from contextlib import suppress
 from itertools import takewhile
 from typing import Any, Protocol
 
-from seawall.core.errors import SeawallError
 from seawall.core.text import count, well_formed
 from seawall.git.project import find_project
-from seawall.notifications.outbox import Outbox
+from seawall.notifications.outbox import NOTIFICATION_FAILED, Outbox
 from seawall.notifications.targets import Topic, targets_of
 from seawall.store.journal import AGENT_COMPLETED, Journal, own_entry, timestamp
 from seawall.system.dirs import Dirs
@@ -39,6 +38,7 @@ class LandingNews:
         self._env = env
         self._dirs = Dirs(dict(env))
         self._project = find_project(root)
+        self._journal = Journal(self._dirs.journal)
         self._name = name
 
     def landed(self, target: str, commit: str, gates: Sequence[GateOutcome]) -> None:
@@ -51,16 +51,24 @@ class LandingNews:
         self._tell(Topic.WAVE_BLOCKED, reason, "is blocked", reason)
 
     def _tell(self, topic: Topic, key: str, verb: str, body: str) -> None:
-        with suppress(OSError, SeawallError):
+        try:
             if targets_of(self._dirs, self._project).wants(topic):
                 outbox = Outbox(self._dirs, self._project)
                 outbox.post(topic, f"{self._name} {key}", f"{self._name} {verb}", body, self._env)
+        except Exception as error:  # even a bug of ours: the landing matters more
+            details = {"topic": str(topic), "error": f"{type(error).__name__}: {error}"}
+            self._append(NOTIFICATION_FAILED, self._name, details)
+
+    def _append(self, event: str, subject: str, details: dict[str, Any]) -> None:
+        project = well_formed(self._project.id)
+        entry = own_entry(event, project=project, subject=subject, details=details)
+        with suppress(Exception):
+            self._journal.append(entry, _TEXT_LIMIT, _ITEM_LIMIT)
 
 
 class WaveNews(LandingNews):
     def __init__(self, env: Mapping[str, str], root: str, slug: str, wave: int, plan: str) -> None:
         super().__init__(env, root, f"wave {wave} of {slug}")
-        self._journal = Journal(self._dirs.journal)
         self._which = {"plan": plan, "slug": slug, "wave": wave}
 
     def prepared(
@@ -108,14 +116,7 @@ class WaveNews(LandingNews):
         return False
 
     def _record(self, event: str, subject: str = "", /, **details: Any) -> None:
-        entry = own_entry(
-            str(event),
-            project=well_formed(self._project.id),
-            subject=subject or self._name,
-            details=self._which | details,
-        )
-        with suppress(OSError):
-            self._journal.append(entry, _TEXT_LIMIT, _ITEM_LIMIT)
+        self._append(str(event), subject or self._name, self._which | details)
 
 
 def _described(gates: Iterable[GateOutcome]) -> list[dict[str, str]]:
