@@ -182,3 +182,10 @@ def test_a_teams_entries_refuse_calls_where_a_required_seawall_is_missing(client
     client.session([client.shell("touch made")])
     assert "requires Seawall" in client.results()[0]
     assert not (sandbox.project / "made").exists()
+
+
+def test_no_budget_is_promised_where_no_cost_is_told(codex, sandbox):
+    Crew(sandbox).plan()
+    shown = sandbox.seawall("run", "--host", "codex", status=1).stdout
+    assert re.search(r"\nCaps\n  \d+ minutes in all", shown)
+    assert not re.search(r"\$\d", shown)
