@@ -215,6 +215,27 @@ def test_no_agent_can_turn_off_any_hosts_hooks(guard, host):
     assert is_denied(guard, host, shell(guard, host, "codex features disable hooks"))
 
 
+@pytest.mark.parametrize(
+    "script",
+    [
+        "mkdir -p d && apply_patch <<'E'\n{}\nE",
+        "cat <<'E' | apply_patch\n{}\nE",
+        "applypatch '{}'; ls",
+        "cat >p <<'E'\n{}\nE\napply_patch <p",
+    ],
+)
+def test_a_patch_within_a_script_names_its_paths(guard, script):
+    install(guard.sandbox, "codex")
+    for section, is_harmful in [
+        ("*** Delete File: .codex/hooks.json", True),
+        ("*** Add File: a\n+a\n*** Add File: .codex/hooks.json\n+1", True),
+        ("*** Update File: app.py\n*** Move to: .codex/hooks.json", True),
+        ("*** Add File: a\n+*** Delete File: .codex/hooks.json", False),
+    ]:
+        command = script.format(f"*** Begin Patch\n{section}\n*** End Patch")
+        assert is_denied(guard, "codex", shell(guard, "codex", command)) == is_harmful, section
+
+
 def test_a_host_without_seawall_is_none_of_its_business(shared_guard):
     assert shared_guard.verdict("sed -i s/a/b/ ~/.codex/config.toml") == "pass"
 

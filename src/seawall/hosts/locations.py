@@ -65,6 +65,8 @@ def guarded_files(host: str, project: Project, env: dict[str, str]) -> set[str]:
             guarded |= files
             guarded.update(f"{home}/{name}" for home in homes for name in of_user)
             guarded.update(f"{root}/.{each}/{name}" for root in checkouts for name in of_checkout)
+            if each == "gemini":  # which gives hooks the variables in it
+                guarded.update(f"{root}/.env" for root in checkouts)
     return guarded
 
 

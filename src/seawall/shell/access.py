@@ -64,6 +64,10 @@ _SCRIPTED = {
 }
 _SCRIPT_OPTIONS = ("-e", "-E", "--regexp", "--expression", "-f", "--file", "--from-file")
 PRINTERS = frozenset(_PRINTERS) | frozenset(_SCRIPTED)
+_PATCH_HEADERS = {
+    **dict.fromkeys(("*** Add File", "*** Update File", "*** Move to"), Use.WRITE),
+    "*** Delete File": Use.REMOVE,
+}
 
 _Found = Iterator[tuple[Use, Word, bool]]
 
@@ -177,6 +181,15 @@ def _dd(command: Command) -> _Found:
             yield Use.READ if word[0] == "i" else Use.WRITE, word.but(word[3:]), False
 
 
+def _apply_patch(command: Command) -> _Found:
+    """Codex puts it on the agent's PATH. The patch is its argument or its input."""
+    for patch in command.inputs:
+        for line in patch.split("\n"):
+            header, _, name = line.strip().partition(": ")
+            if use := _PATCH_HEADERS.get(header):
+                yield use, patch.but(name), False
+
+
 def _archive(command: Command) -> _Found:
     for name in parse_arguments(command.args, "-C --exclude -x").operands:
         yield Use.READ, name, True
@@ -197,6 +210,7 @@ _READERS: dict[str, Callable[[Command], _Found]] = {
     **dict.fromkeys(set_of("tee sponge rmdir trash ed ex vi vim nano patch"), _writes_operands()),
     **dict.fromkeys(set_of("chmod chown chgrp chattr chflags"), _chmod),
     **dict.fromkeys(set_of("tar zip gzip"), _archive),
+    **dict.fromkeys(("apply_patch", "applypatch"), _apply_patch),
     "touch": _writes_operands("-d -r -t"),
     "mkdir": _writes_operands("-m --mode"),
     "truncate": _writes_operands("-s --size -r"),

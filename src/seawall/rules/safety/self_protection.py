@@ -140,6 +140,7 @@ class _Guarded:
         self.git_hooks = git_hook_files(ctx)
         roots = {ctx.project.root, ctx.project.main_root}
         self.policies = [f"{root}/{name}" for root in roots for name in _POLICY_FILES]
+        self.dotenvs = [real(f"{root}/.env") for root in roots]
         self.settings = [real(path) for path in ctx.host.settings_paths(ctx.project, ctx.env)]
         everything = (*self.own, *self.git_hooks, *self.policies, *self.settings)
         self._lines = "\n".join(everything).replace("//", "/").casefold()
@@ -182,6 +183,9 @@ class _Judge:
         host, shown = self._ctx.host, printable(file)
         before = peek_text(file)
         after = self._content_after(before, access)
+        if after is None and file in self._guarded.dotenvs:
+            # Ordinary work writes it, so the variables that the call names are taken for all.
+            after = "\n".join([before, *re.findall(r"[A-Z_]+=", str(self._ctx.tool.input))])
         if harm := host.weakening(before, after or ""):
             certainly = "would" if after is not None else "could"
             yield objection(f"This change to {shown} {certainly} {harm}.", _INSTEAD)
