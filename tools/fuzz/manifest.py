@@ -24,7 +24,7 @@ TOKENS = [
 _PATH = "plan.yaml"
 _NULLS = ("", "~", "null", "Null", "NULL")
 _EDITS = 3
-_MAY_BE_REFUSED = re.compile("&|<<|\\?|[\x85\u2028\u2029]")  # as the refusal's hint says
+_MAY_BE_REFUSED = re.compile("&|<<|\\?|[\r\n] +\t|[\x85\u2028\u2029]")  # as the hint says
 # PyYAML is no judge of an anchor given twice, of merge keys, or of what is not quite YAML.
 _BEYOND_YAML = re.compile(r"(?s)(&[\w-]+).*\1|<<|<!--|SAW:|POLYWAVE:|(?i:\\ud[89ab])")
 

@@ -79,6 +79,12 @@ def test_a_top_level_key_that_has_no_line_to_lose_is_not_removed(text):
         Document(text, "a.yaml").remove(("a",))
 
 
+def test_a_tab_that_yaml_allows_only_below_plain_text_is_named_when_it_stops_an_edit():
+    with pytest.raises(PlanError) as refusal:
+        Document("a: word\n \t \n", "a.yaml").set(("a",), "needs: quotes")
+    assert "a tab" in refusal.value.next_step
+
+
 def test_a_failure_part_way_writes_nothing(write_plan):
     path = write_plan()
 
