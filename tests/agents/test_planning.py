@@ -60,6 +60,7 @@ def test_not_suitable_is_an_answer(crew):
     assert crew.launches() == ["scout"]
 
 
+@pytest.mark.slow
 def test_under_yes_a_revision_still_waits_for_a_person(crew):
     (crew.trace / "plan").write_text(crew.plan().path.read_text())
     crew.path.unlink()

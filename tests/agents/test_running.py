@@ -56,6 +56,7 @@ def test_a_failure_lets_its_peers_finish_and_only_it_runs_again(crew):
     assert crew.show("a.py") == "half\nrest\n"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("failure_type", "reactions", "attempts"),
     [
@@ -93,6 +94,7 @@ def test_a_trespass_goes_to_the_person(crew):
     assert crew.show("app.py") == "print('hello')\n"
 
 
+@pytest.mark.slow
 def test_a_finished_agent_runs_again_only_when_told(crew):
     crew.plan(gates=[after_merge("grep 'A = 2' a.py || { echo 'A is wrong'; false; }")])
     assert "A is wrong" in crew.run(status=1).stderr

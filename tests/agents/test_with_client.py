@@ -100,6 +100,7 @@ def test_a_misbehaving_agent_is_stopped_early_and_refused_at_landing(pair, model
     assert pair.tip() == before
 
 
+@pytest.mark.slow
 def test_repeated_denials_stop_an_agent_and_name_the_flag_that_mends_it(pair, models):
     turns = [bash("make --version")] * 3 + committing({"a.py": "a = 1\n"})
     slowly = [*turns[:3], *[bash("sleep 1")] * 20]
@@ -114,6 +115,7 @@ def test_repeated_denials_stop_an_agent_and_name_the_flag_that_mends_it(pair, mo
     assert "GNU Make" in models.session.seen(cue("A"))
 
 
+@pytest.mark.slow
 def test_the_budget_is_shared_and_ends_every_agent(pair, models):
     dear = [costing(bash("sleep 1"), input_tokens=100_000)] * 30
     models.play({cue("A"): dear, cue("B"): dear})

@@ -56,6 +56,7 @@ def test_the_skill_and_each_agent_are_offered(sandbox, flags):
     assert all(prompts.definition(name).description in request for name in prompts.AGENT_TYPES)
 
 
+@pytest.mark.slow
 def test_the_skills_steps_land_the_scouts_example(sandbox):
     plan = sandbox.project / PLAN
     sandbox.write("notes/cli.py", CLI)

@@ -122,6 +122,7 @@ def test_the_hand_off_is_right_twenty_times_of_twenty(crew, background):
             assert session.tool_results(f"JOB-{agent}") == [f"{crew.worktree(agent)}\n{agent}"]
 
 
+@pytest.mark.slow
 def test_another_isolated_agent_gets_a_plain_worktree_meanwhile(crew):
     prepare_beforehand(crew)
     other = tool(
@@ -135,6 +136,7 @@ def test_another_isolated_agent_gets_a_plain_worktree_meanwhile(crew):
     assert "a.py" in crew.files(crew.branch("A"))
 
 
+@pytest.mark.slow
 def test_an_agent_is_kept_within_bounds_and_refused_again_at_landing(crew):
     crew.commit({"b.py": "old\n"})
     prepare_beforehand(crew)
@@ -173,6 +175,7 @@ def test_an_agent_is_kept_within_bounds_and_refused_again_at_landing(crew):
     assert crew.show("b.py") == "old\n"
 
 
+@pytest.mark.slow
 def test_landing_refuses_the_same_when_the_guards_were_off(crew):
     on = (f'[rules.wave-{name}]\nmode = "enforce"\n' for name in ("launch", "directory"))
     crew.configure('preset = "none"\n' + "".join(on))
@@ -192,6 +195,7 @@ def test_landing_refuses_the_same_when_the_guards_were_off(crew):
     assert crew.tip() == main
 
 
+@pytest.mark.slow
 def test_agents_that_do_not_finish_are_held_or_reported_and_refused_at_landing(crew):
     definition = "---\nname: brief-agent\ndescription: Has one turn\nmaxTurns: 1\n---\nWork.\n"
     crew.sandbox.write(".claude/agents/brief-agent.md", definition)

@@ -52,6 +52,7 @@ def test_from_dry_run_to_uninstall(sandbox, flags):
     assert snapshot(sandbox) == before
 
 
+@pytest.mark.slow
 def test_a_later_init_refreshes_what_doctor_finds_stale(sandbox):
     sandbox.seawall("init", "--waves", "--yes")
     fresh = snapshot(sandbox)
