@@ -26,7 +26,7 @@ FRAGMENTS = [
 
 
 def read(text):
-    return read_script(text, "/work", {"HOME": "/home/me"})
+    return read_script(text, "/srv", {"HOME": "/home/me"})
 
 
 @settings(max_examples=300)

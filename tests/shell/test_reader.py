@@ -30,7 +30,7 @@ ZSH = [
 
 
 def read(text):
-    return read_script(text, "/work/app", ENV)
+    return read_script(text, "/srv/app", ENV)
 
 
 def last_words(text):
@@ -44,7 +44,7 @@ def last_words(text):
         ('p "\\a \\$ \\"" a\\\nb', ["p", '\\a $ "', "ab"]),
         ("x='a b'; p $x \"$x\" 1${x}2", ["p", "a", "b", "a b", "1a", "b2"]),
         ('x=; p $x "$x"', ["p", ""]),
-        ("p ~ ~/a '~' a~ ~+", ["p", "/home/me", "/home/me/a", "~", "a~", "/work/app"]),
+        ("p ~ ~/a '~' a~ ~+", ["p", "/home/me", "/home/me/a", "~", "a~", "/srv/app"]),
         ("p a{b,c{d,e}} '{x,y}' {} {z}", ["p", "ab", "acd", "ace", "{x,y}", "{}", "{z}"]),
         ("p f{1..900}", ["p", "f1", "f900"]),
         (
@@ -54,7 +54,7 @@ def last_words(text):
         ("e=; p ${u:-d} ${e:-d} ${HOME:-d} ${e:+y}", ["p", "d", "d", "/home/me"]),
         ('a=(x "y z"); a+=(w); p "${a[@]}" $a ${a[2]}', ["p", "x", "y z", "w", "x", "w"]),
         ("p $UNSET $TOKEN $((1 + 2)) $(date)/x", ["p", "…", "…", "…", "…/x"]),
-        ("p $(echo a b) \"`printf '%s-' c d`\" $(pwd)", ["p", "a", "b", "c-d-", "/work/app"]),
+        ("p $(echo a b) \"`printf '%s-' c d`\" $(pwd)", ["p", "a", "b", "c-d-", "/srv/app"]),
         ('f() { shift; p "$@"; }; f a "b c"', ["p", "b c"]),
         ("read a b <<< 'x y z'; p \"$b\"", ["p", "y z"]),
         ("echo a b | xargs -n 1 p -v", ["p", "-v", "a", "b"]),
@@ -68,15 +68,15 @@ def test_words_are_expanded_as_the_shell_would(text, words):
 @pytest.mark.parametrize(
     ("text", "directories"),
     [
-        ("cd a/b; cd ..; p", ["/work/app/a"]),
+        ("cd a/b; cd ..; p", ["/srv/app/a"]),
         ("cd; p", ["/home/me"]),
-        ("(cd a); cd b & cd c | cat; p", ["/work/app"]),
-        ("{ cd a; }; f() { cd b; }; f; eval cd c; p", ["/work/app/a/b/c"]),
-        ("if x; then cd /a; elif y; then cd /b; fi; p", ["/a", "/b", "/work/app"]),
+        ("(cd a); cd b & cd c | cat; p", ["/srv/app"]),
+        ("{ cd a; }; f() { cd b; }; f; eval cd c; p", ["/srv/app/a/b/c"]),
+        ("if x; then cd /a; elif y; then cd /b; fi; p", ["/a", "/b", "/srv/app"]),
         ("if x; then cd /a; else cd /b; fi; p", ["/a", "/b"]),
         ("cd $X; p", ["…"]),
         ("cd $X; cd /a; p", ["/a"]),
-        ("uv run --directory web p", ["/work/app/web"]),
+        ("uv run --directory web p", ["/srv/app/web"]),
     ],
 )
 def test_the_directory_is_followed(text, directories):

@@ -38,6 +38,11 @@ def contents_of(git: GitRunner, even_if_ignored: Sequence[str] = ()) -> Contents
 def unpack(git: GitRunner, contents: Contents) -> None:
     """Make a checkout that, whatever it held. What was uncommitted is so again."""
     git.run("add", "--all")  # so that files which the parcel lacks are removed
+    fill(git, contents)
+
+
+def fill(git: GitRunner, contents: Contents) -> None:
+    """The same for a checkout that holds no files yet."""
     git.run("read-tree", "--reset", "-u", contents.files)
     git.run("reset", "--quiet", "--mixed", contents.head, "--")
 

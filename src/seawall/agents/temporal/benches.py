@@ -17,7 +17,7 @@ from msgspec.structs import replace
 from seawall.agents.runners.runner import Assignment
 from seawall.agents.temporal.messages import Draft, Order, as_letter
 from seawall.git.history import HEADS, branch_tips, create_refs, current_branch, delete_refs
-from seawall.git.parcels import Contents, contents_of, unpack
+from seawall.git.parcels import Contents, contents_of, fill
 from seawall.git.worktrees import register_worktree
 from seawall.system.files import read_text, write_atomically
 from seawall.system.paths import is_within
@@ -119,7 +119,7 @@ class _SeatBench:
             register_worktree(site.git, self._seat.worktree, self._seat.branch)
         record = save_with_allotments(site, record)
         (seat,) = record.seats
-        unpack(self._git, contents)
+        fill(self._git, contents)
         furnish(site, record, record.seats, set_up=True)
         given = order.assignment
         commands = {command: self._here(command) for command in given.commands}
@@ -166,7 +166,7 @@ class _PlanBench:
 
     def set_up(self, contents: Contents) -> Assignment:
         order, self._contents = self._order, contents
-        unpack(self.site.git, contents)
+        fill(self.site.git, contents)
         os.makedirs(os.path.dirname(self._manifest), exist_ok=True)
         for path, text in (order.papers | {order.assignment.manifest: order.plan}).items():
             if text is not None:

@@ -27,7 +27,7 @@ from seawall.waves.recording import refuse_wave_agent
 from seawall.waves.site import Site
 
 _HEARTBEAT = timedelta(seconds=1)  # its answer is also how a cancellation arrives
-_CLEARING_DELAY = 2
+_CLEARING_DELAY = 3
 _TIME_TO_LEAVE = timedelta(hours=1)
 
 
