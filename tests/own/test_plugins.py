@@ -33,7 +33,7 @@ def guard(sandbox):
 
 def rule(body, rule_id="mine", declared="", event="PreToolUse"):
     return (
-        f"class R{rule_id}(Rule):\n    id = '{rule_id}'\n    events = ({event},)\n"
+        f"class R{rule_id.replace('-', '')}(Rule):\n    id = '{rule_id}'\n    events = ({event},)\n"
         f"    mode = Mode.ENFORCE\n{textwrap.indent(declared, '    ')}\n"
         f"    def check(self, ctx):\n{textwrap.indent(body, ' ' * 8)}\n"
     )

@@ -54,7 +54,7 @@ def check(data):
 
 
 def _read(text):
-    return read_script(text, "/work", {"HOME": "/home/me"})
+    return read_script(text, "/project", {"HOME": "/home/me"})
 
 
 def _check_as_data(text):
