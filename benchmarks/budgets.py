@@ -59,6 +59,7 @@ def main():
     with tempfile.TemporaryDirectory() as scratch, Sandbox(scratch) as sandbox:
         for number in range(FILES):
             sandbox.write(f"src/{number % 40}/m{number}.py", f"VALUE = {number}\n")
+        time.sleep(1.1)  # Git reads every file that is as young as its index
         sandbox.git("add", ".")
         sandbox.git("commit", "--quiet", "-m", "Grow")
         slow_linter = {"lint-on-edit": 'linters.py = "sleep 600; true"'}

@@ -35,8 +35,9 @@ def is_disposable(path: str, ctx: Context[Any]) -> bool:
     if os.path.isabs(own := ctx.env.get("TMPDIR", "")):
         temp_dirs.append(own)
     kept = (ctx.home, ctx.project.main_root)  # either may itself lie in a temp directory
+    parent = os.path.dirname(path)
     return any(
-        is_within(os.path.dirname(path), temp)
+        is_within(parent, temp)
         and not any(is_within(path, place) and is_within(place, temp) for place in kept)
         for temp in map(real, temp_dirs)
     )

@@ -14,7 +14,7 @@ _PASTED = {
 
 def printable(text: str) -> str:
     """One line that a terminal will show and not obey."""
-    return well_formed(text).translate(_ESCAPES)
+    return str(text) if text.isprintable() else well_formed(text).translate(_ESCAPES)
 
 
 def well_formed(text: str) -> str:

@@ -131,7 +131,7 @@ class Host(ABC):
         return found[-1] if found else []
 
     def has_shared_hooks(self, project: Project) -> bool:
-        return self.entries.are_shared_in(self.settings_files(project, {})[SettingsScope.PROJECT])
+        return self.entries.are_shared_in(locations.shared_hook_file(self.entries.host, project))
 
     @abstractmethod
     def hooks_disabled_by(self, project: Project, env: Env) -> str:

@@ -36,14 +36,18 @@ def user_directory(host: str, env: dict[str, str]) -> str:
     return env.get(variable) or f"{home_of(env)}/.{host}"
 
 
+def shared_hook_file(host: str, project: Project) -> str:
+    root = project.main_root if host == "codex" else project.root
+    return f"{root}/.{host}/{_GUARDED[host][1][0]}"
+
+
 def hook_files(host: str, project: Project, env: dict[str, str]) -> dict[SettingsScope, str]:
     """Only Claude Code has a personal file in a project. Elsewhere the project's serves as one."""
-    name = _GUARDED[host][0][0]
-    root = project.main_root if host == "codex" else project.root
+    shared = shared_hook_file(host, project)
     files = {
-        SettingsScope.USER: f"{user_directory(host, env)}/{name}",
-        SettingsScope.PROJECT: f"{root}/.{host}/{name}",
-        SettingsScope.LOCAL: f"{root}/.{host}/{name}",
+        SettingsScope.USER: f"{user_directory(host, env)}/{_GUARDED[host][0][0]}",
+        SettingsScope.PROJECT: shared,
+        SettingsScope.LOCAL: shared,
     }
     if host == "claude":
         files[SettingsScope.LOCAL] = f"{project.main_root}/.claude/settings.local.json"

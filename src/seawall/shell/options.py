@@ -13,7 +13,7 @@ class Arguments(Struct):
     separator: int | None = None  # how many operands stand before `--`
 
     def has(self, *names: str) -> bool:
-        return any(name in names for name, _ in self.options)
+        return not dict(self.options).keys().isdisjoint(names)
 
     def has_prefix_of(self, option: str, shortest: int = 4) -> bool:
         """Git and the GNU tools take any unambiguous start of a long option."""

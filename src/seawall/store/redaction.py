@@ -54,6 +54,7 @@ _PATTERNS = (
         r"|redis-cli[^\n]{0,200}? -a |gh secret[^\n]{0,200}? (?:-b|--body)[ =])" + _VALUE,
     ),
 )
+_BY_CUE = [(cue, pattern) for cues, pattern in _PATTERNS for cue in cues]
 
 
 def redact(text: str, limit: int) -> str:
@@ -61,9 +62,8 @@ def redact(text: str, limit: int) -> str:
     is_cut = len(text) > limit + _LOOKAHEAD
     text = well_formed(text[: limit + _LOOKAHEAD])
     lowered = text.lower()
-    for cues, pattern in _PATTERNS:
-        if any(map(lowered.__contains__, cues)):
-            text = re.sub(pattern, _masked, text)
+    for pattern in {pattern: cue for cue, pattern in _BY_CUE if cue in lowered}:
+        text = re.sub(pattern, _masked, text)
     if is_cut and len(text) <= limit:  # masking has brought the cut into view
         text = re.sub(r"[\w+/=.-]*$", "…", text, count=1)
     return shorten(text, limit)

@@ -21,6 +21,8 @@ Stamp = tuple[int, int, int] | None
 def stamp(path: str) -> Stamp:
     """A value that changes when the file does."""
     try:
+        if not os.access(path, os.F_OK):  # most are missing, and this raises nothing for them
+            return None
         status = os.stat(path)
     except (OSError, ValueError):
         return None
