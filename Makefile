@@ -37,7 +37,11 @@ test: $(READY)
 	npm install --silent --ignore-scripts --no-package-lock --prefix $@ $(OTHER_CLIENTS)
 	touch $@
 
-test-all: $(READY) .cache/wheels .cache/clients
+.cache/model: src/seawall/memory/knowledge/model.py | $(READY)
+	$(BIN)/python -c 'from seawall.memory.knowledge.model import install; install("$@")'
+	touch $@
+
+test-all: $(READY) .cache/wheels .cache/clients .cache/model
 	$(PYTEST) -m slow
 
 lint: $(READY)
@@ -57,9 +61,9 @@ generate: $(READY)
 	npm install --silent --ignore-scripts --prefix $@ $(PEER)
 
 # One alone: make bench BENCHMARKS=hook
-BENCHMARKS ?= hook every_rule budgets hosts teams snapshot pii memory reports validate waves run scaling
+BENCHMARKS ?= hook every_rule budgets hosts teams snapshot pii memory meaning reports validate waves run scaling
 
-bench: $(READY) .cache/wheels .cache/peer
+bench: $(READY) .cache/wheels .cache/peer .cache/model
 	@missed=; for name in $(BENCHMARKS); do \
 	    $(BIN)/python -m tools.offline $(BIN)/python -m benchmarks.$$name || missed="$$missed $$name"; \
 	done; [ -z "$$missed" ] || { echo "Missed:$$missed"; exit 1; }

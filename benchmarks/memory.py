@@ -34,12 +34,12 @@ def fill(sandbox, entries):
             knowledge.insert(entry)
 
 
-def quality(sandbox):
+def quality(sandbox, search=search):
     fill(sandbox, lessons())
     with store_of(sandbox) as knowledge:
 
         def score(*which):
-            recall = recall_at_five(knowledge, asked := questions(*which))
+            recall = recall_at_five(knowledge, asked := questions(*which), search)
             print(f"Recall at 5, {len(asked)} queries ({', '.join(which)}): {recall:.3f}")
             return recall
 
@@ -51,7 +51,7 @@ def quality(sandbox):
     return is_met
 
 
-def search_time(sandbox):
+def search_time(sandbox, search=search, index=lambda: None):
     """Each search opens the store afresh, as a command does. The better of two counts."""
 
     def look_up(question):
@@ -61,6 +61,7 @@ def search_time(sandbox):
     entries, size, is_met = lookalikes(max(SEARCH_MS)), 0, True
     for wanted, target in SEARCH_MS.items():
         fill(sandbox, itertools.islice(entries, wanted - size))
+        index()
         size = wanted
         asked = [text for text, _ in questions() if look_up(text)]  # to find nothing is quick
         assert len(asked) > 200

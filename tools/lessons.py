@@ -6,6 +6,7 @@ from pathlib import Path
 from seawall.memory.knowledge.entries import Entry, Visibility
 from seawall.memory.knowledge.search import search
 
+MODEL = Path(__file__).parents[1] / ".cache" / "model"  # make fetches it
 _DATA = Path(__file__).parents[1] / "tests" / "data" / "knowledge"
 
 
@@ -29,7 +30,7 @@ def questions(part=None, kind=None):
     ]
 
 
-def recall_at_five(knowledge, asked):
+def recall_at_five(knowledge, asked, search=search):
     """The share of each question's answers that are among its first five hits, on average."""
     shares = [
         len(answers & {hit.entry.id for hit in search(knowledge, text, limit=5)}) / len(answers)

@@ -21,8 +21,8 @@ from seawall.memory.knowledge.exchange import (
     export_entries,
     import_entries,
 )
+from seawall.memory.knowledge.finding import Finder
 from seawall.memory.knowledge.store import Knowledge, opened
-from seawall.memory.profile import profile_of
 from seawall.store.redaction import MASK
 from seawall.system.dirs import Dirs
 from seawall.system.encoding import decoded
@@ -67,7 +67,7 @@ def add(
 def search(query: tuple[str, ...], limit: int, related: bool, as_json: bool) -> None:
     """Find lessons. Finding none exits 0; a store that fails exits 1."""
     with _store() as store:
-        hits = retrieval.search(store, " ".join(query), profile_of(_project().root), limit)
+        hits = _finder().find(store, " ".join(query), limit, complain)
         found = [hit.entry for hit in hits]
         hits += retrieval.related(store, found) if related else []
         with store.if_writable():
@@ -80,6 +80,24 @@ def search(query: tuple[str, ...], limit: int, related: bool, as_json: bool) -> 
         say(f"{hit.entry.id}  {hit.entry.line}" + f"  [{labels}]" * bool(labels))
     if not hits:
         complain("No lesson matches.")
+
+
+@knowledge.command()
+@click.option("--from", "source", metavar="DIR", help="Take the model from this folder.")
+@click.option("--off", is_flag=True, help="Delete the model and the vectors.")
+@json_option
+def meaning(source: str | None, off: bool, as_json: bool) -> None:
+    """Search by meaning too. It downloads a 23 MB model, once."""
+    if off and source is not None:
+        raise click.UsageError("--off and --from cannot be used together.")
+    if off:
+        _finder().turn_meaning_off()
+        indexed, outcome = 0, "Search is by words alone."
+    else:
+        with _store() as store:
+            indexed = _finder().turn_meaning_on(store, source)
+        outcome = f"Search is by meaning too. Indexed {count(indexed, 'lesson')}."
+    say_json({"on": not off, "indexed": indexed}) if as_json else say(outcome)
 
 
 @knowledge.command("list")
@@ -194,6 +212,10 @@ def _project() -> Project:
 
 def _store(*, create: bool = False) -> AbstractContextManager[Knowledge]:
     return opened(Dirs(dict(os.environ)), _project(), create=create)
+
+
+def _finder() -> Finder:
+    return Finder(Dirs(dict(os.environ)), _project())
 
 
 def _history() -> History:

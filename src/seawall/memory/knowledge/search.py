@@ -10,10 +10,11 @@ from seawall.memory.knowledge.entries import Confidence, Entry
 from seawall.memory.knowledge.store import VISIBLE, Knowledge
 from seawall.memory.knowledge.words import compounds_of, meanings_of, phrase, terms_of
 
+SHORTLIST = 40  # of the best by BM25, to which the boosts are then applied
+
 _MAX_TERMS = 32
 _MAX_COUNTED = 100  # entries with a word, in choosing among the words of a long query
 _SHORTEST_BEGINNING = 4
-_SHORTLIST = 40  # of the best by BM25, to which the boosts are then applied
 _ALWAYS_SCORED = 1_000
 _MAX_COMMON_TERMS = 4  # in a large store, where each takes long and tells little
 _SCORE = "-bm25(words, 1, 2, 1)"  # the weights of an entry's text, meanings and labels
@@ -41,18 +42,27 @@ def search(
     knowledge: Knowledge, query: str, profile: Collection[str] = (), limit: int = 5
 ) -> list[Hit]:
     """The best first. `profile` holds the project's tools and tags."""
+    hits = ranked_by_words(knowledge, query, profile, max(limit, SHORTLIST))
+    return by_score(hits.values())[:limit]
+
+
+def ranked_by_words(
+    knowledge: Knowledge, query: str, profile: Collection[str], most: int
+) -> dict[int, Hit]:
+    """The best matches by their entries' numbers, with every boost in their scores."""
     words, meanings = _telling(knowledge, terms_of(query)), _telling(knowledge, meanings_of(query))
     compounds = _telling(knowledge, compounds_of(query, words))
     # A word that the thesaurus knows scores twice, so the others, often names, get a second turn.
     again = [_as_beginning(word) for word in words if not meanings_of(word)]
     terms = [*map(phrase, (*words, *meanings, *compounds)), *again]
-    scores = _best_matches(knowledge, terms, max(limit, _SHORTLIST))
+    scores = _best_matches(knowledge, terms, most)
     asked = {*words, *meanings}
-    hits = [
-        Hit(entry, scores[number] * _boost(entry, asked, profile))
-        for number, entry in _numbered(knowledge, scores)
-    ]
-    return _by_score(_with_support(_by_score(hits)))[:limit]
+    hits = {
+        number: Hit(entry, scores[number] * _boost(entry, asked, profile))
+        for number, entry in numbered(knowledge, scores)
+    }
+    order = sorted(hits, key=lambda number: -hits[number].score)
+    return dict(zip(order, _with_support([hits[number] for number in order]), strict=True))
 
 
 def related(knowledge: Knowledge, found: Sequence[Entry], limit: int = 3) -> list[Hit]:
@@ -75,10 +85,10 @@ def labelled(knowledge: Knowledge, labels: Sequence[str]) -> list[Hit]:
     }
     hits = [
         Hit(entry, len(shared), tuple(sorted(shared)))
-        for _, entry in _numbered(knowledge, numbers)
+        for _, entry in numbered(knowledge, numbers)
         if (shared := entry.labels.intersection(labels))
     ]
-    return _by_score(hits)
+    return by_score(hits)
 
 
 def _telling(knowledge: Knowledge, words: list[str]) -> list[str]:
@@ -132,10 +142,10 @@ def _scores(
     return dict(knowledge.run(sql, q=" OR ".join(terms), among=" OR ".join(among)))
 
 
-def _numbered(knowledge: Knowledge, numbers: Iterable[int]) -> list[tuple[int, Entry]]:
-    ordered = sorted(numbers, reverse=True)
-    entries = knowledge.select(f"number IN ({', '.join(map(str, ordered))})", "number DESC")
-    return list(zip(ordered, entries, strict=True))
+def numbered(knowledge: Knowledge, numbers: Iterable[int]) -> list[tuple[int, Entry]]:
+    """Those that the project may find, the newest first."""
+    where = f"number IN ({', '.join(map(str, numbers))}) AND +status = 'active'"
+    return list(knowledge.by_number(where, "number DESC").items())
 
 
 def _boost(entry: Entry, asked: Set[str], profile: Collection[str]) -> float:
@@ -164,5 +174,5 @@ def _with_support(hits: list[Hit]) -> Iterator[Hit]:
         yield Hit(hit.entry, hit.score * (1 + _SUPPORT_BOOST * support / total))
 
 
-def _by_score(hits: Iterable[Hit]) -> list[Hit]:
+def by_score(hits: Iterable[Hit]) -> list[Hit]:
     return sorted(hits, key=lambda hit: -hit.score)

@@ -62,8 +62,12 @@ class Knowledge:
     def select(
         self, where: str, order: str = "number", limit: int = -1, **v: object
     ) -> list[Entry]:
-        sql = f"SELECT {_COLUMNS} FROM entries WHERE {VISIBLE} AND ({where}) ORDER BY {order}"
-        return list(map(_entry, self.run(f"{sql} LIMIT {limit}", **v)))
+        return list(self.by_number(where, order, limit, **v).values())
+
+    def by_number(self, where: str, order: str, limit: int = -1, **v: object) -> dict[int, Entry]:
+        sql = f"SELECT number, {_COLUMNS} FROM entries WHERE {VISIBLE} AND ({where})"
+        rows = self.run(f"{sql} ORDER BY {order} LIMIT {limit}", **v)
+        return {row[0]: _entry(row[1:]) for row in rows}
 
     def listed(self, status: Status, tag: str = "", *, missed: bool = False) -> list[Entry]:
         """The newest first, or with `missed` those that were most often missed."""

@@ -1,0 +1,50 @@
+"""A user's search: by meaning too, once they have turned that on."""
+
+import os
+import shutil
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+from seawall.git.project import Project
+from seawall.memory.knowledge import model
+from seawall.memory.knowledge.search import Hit, search
+from seawall.memory.knowledge.store import Knowledge
+from seawall.memory.places import meaning_directory, model_directory, vectors_file
+from seawall.memory.profile import profile_of
+from seawall.system.dirs import Dirs
+
+if TYPE_CHECKING:
+    from seawall.memory.knowledge.meaning import Meaning
+
+
+class Finder:
+    def __init__(self, dirs: Dirs, project: Project) -> None:
+        self._dirs = dirs
+        self._project = project
+
+    def find(
+        self, knowledge: Knowledge, query: str, limit: int, warn: Callable[[str], None]
+    ) -> list[Hit]:
+        profile = profile_of(self._project.root)
+        if os.path.isdir(model_directory(self._dirs)):
+            try:
+                return self._meaning().search(knowledge, query, profile, limit)
+            except model.MeaningError as error:
+                warn(f"Searching by words alone. {error}")
+        return search(knowledge, query, profile, limit)
+
+    def turn_meaning_on(self, knowledge: Knowledge, source: str | None) -> int:
+        """How many of this project's entries can now be found by it."""
+        model.require_libraries()
+        model.install(model_directory(self._dirs), source)
+        return self._meaning().index(knowledge)
+
+    def turn_meaning_off(self) -> None:
+        if os.path.isdir(directory := meaning_directory(self._dirs)):
+            shutil.rmtree(directory)
+
+    def _meaning(self) -> "Meaning":
+        model.require_libraries()
+        from seawall.memory.knowledge.meaning import Meaning
+
+        return Meaning(model_directory(self._dirs), vectors_file(self._dirs, self._project))
