@@ -51,7 +51,7 @@ def quality(sandbox, search=search):
     return is_met
 
 
-def search_time(sandbox, search=search, index=lambda: None):
+def search_time(sandbox, search=search, index=lambda: None, every=1):
     """Each search opens the store afresh, as a command does. The better of two counts."""
 
     def look_up(question):
@@ -63,8 +63,9 @@ def search_time(sandbox, search=search, index=lambda: None):
         fill(sandbox, itertools.islice(entries, wanted - size))
         index()
         size = wanted
-        asked = [text for text, _ in questions() if look_up(text)]  # to find nothing is quick
-        assert len(asked) > 200
+        # To find nothing is quick, so it does not count.
+        asked = [text for text, _ in questions()[::every] if look_up(text)]
+        assert len(asked) > 200 // every
         times = [min(timed(look_up, text)[0] for _ in range(2)) for text in asked]
         median, slow = statistics.median(times), statistics.quantiles(times, n=20)[-1]
         print(

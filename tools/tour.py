@@ -64,6 +64,7 @@ class Tour:
     def _remember(self):
         added = self._seawall("knowledge add", LESSON, "--tag", "sql")
         self._seawall("knowledge search", "index")
+        self._seawall("knowledge meaning", "--off")
         self._seawall("knowledge show", added["id"])
         self._seawall("knowledge list")
         self._seawall("knowledge export", "lessons")
