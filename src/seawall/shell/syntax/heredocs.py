@@ -1,5 +1,7 @@
 """Finding where a heredoc ends, without a step for each of its lines."""
 
+import re
+
 from msgspec import Struct
 
 from seawall.shell.syntax.tree import Redirection
@@ -27,6 +29,13 @@ class OpenHeredoc(Struct):
                 break
             line = text.find("\n", end) + 1 or len(text)
         body = text[start:stop]
+        if not self.is_literal and "\\\n" in body and (split := self._split_end(body, strips_tabs)):
+            body, after = body[: split.start()], start + split.end()
         if strips_tabs:
             body = "\n".join(row.lstrip("\t") for row in body.split("\n"))
         return body, after
+
+    def _split_end(self, body: str, strips_tabs: bool) -> re.Match[str] | None:
+        """The delimiter, with line continuations in it."""
+        letters = "".join(rf"{re.escape(letter)}(?:\\\n)*+" for letter in self.delimiter[:1000])
+        return re.search(rf"(?m)^\t{'*+' if strips_tabs else '{0}'}{letters}$", body)

@@ -34,7 +34,7 @@ def parse(text: str, words: Allowance | None = None) -> tree.Script:
             raise LimitError(MAX_CHARACTERS, "characters")
         parser.whole_text(script.body)
     except ShellSyntaxError as error:
-        script.error, script.unread = str(error), text[parser.parsed_to :]
+        script.error, script.unread = str(error), parser.text[parser.parsed_to :]
     except LimitError as limit:
         script.limit = str(limit)
     return script

@@ -46,6 +46,7 @@ class SimpleCommandParser(WordParser, ABC):
                 self._read_body(heredoc)
             self.open_heredocs.clear()
             self.match(_EMPTY_LINES)
+            self.join_lines()
 
     def simple(self) -> Simple:
         start = end = self.position

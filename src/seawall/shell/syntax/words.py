@@ -135,7 +135,9 @@ class WordParser(Scanner, ABC):
             return (Text("\\" + character if keeps_backslash else character, quoted=True),)
         if self.accept('"'):
             return self._interpolated(_IN_QUOTES, closer='"') or (Text("", quoted=True),)
-        if self.accept("$"):
+        if self.at("$"):
+            self.join_lines()
+            self.position += 1
             return self._dollar(quoted)
         if self.at("'"):
             return (Text(self._delimited(_SINGLE_QUOTED), quoted=True),)
