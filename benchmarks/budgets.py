@@ -11,11 +11,12 @@ import sys
 import tempfile
 import time
 
-from benchmarks.hook import assert_all_rules_ran, every_rule, report, set_up
+from benchmarks.conditions import SIZE, every_rule
+from benchmarks.hook import assert_all_rules_ran, report, set_up
 from tools.sandbox import Sandbox
 
 ROUNDS = 30
-FILES = 2_000
+FILES = 2_000 * SIZE
 BUDGETS = {"PreToolUse": 50, "PostToolUse": 100, "UserPromptSubmit": 200, "Stop": 500}
 MODULE = "".join(f"def step_{n}(value):\n    return value + {n}\n\n\n" for n in range(100))
 OUTPUT = "".join(f"2026-01-01 12:00:{n % 60:02} request {n} took 12 ms\n" for n in range(700))

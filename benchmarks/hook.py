@@ -14,6 +14,7 @@ import time
 from pathlib import Path
 from unittest.mock import patch
 
+from benchmarks.conditions import SIZE
 from seawall.api.jobs.orders import has_jobs
 from seawall.runtime import wire
 from seawall.runtime.registry import built_in_specs
@@ -21,29 +22,13 @@ from tools.installing import CHECKOUT, build_wheel, install
 from tools.sandbox import Sandbox
 
 ROUNDS = 100
-RESIDENT_EVENTS = 20_000
+RESIDENT_EVENTS = 20_000 * SIZE
 DATA = CHECKOUT / "tests" / "data"
 PEER = CHECKOUT / ".cache" / "peer" / "node_modules" / ".bin" / "cc-safety-net"
 COMMANDS = {
     "passed": "cd src && npm test -- --runInBand 2>&1 | tail -20",
     "refused": "git push --force origin main",
 }
-# Given to the rules that would otherwise return at once.
-OPTIONS = {
-    "command-env": 'values.CI = "1"',
-    "costly-command": 'command = "verify_models"',
-    "lint-on-edit": 'linters.py = "true"',
-    "notify": 'command = "true"',
-    "pii": 'entities = ["US_SSN", "EMAIL", "PHONE_US", "CREDIT_CARD", "IP_ADDRESS", "MRN", "DOB"]',
-}
-
-
-def every_rule(test="npm test", lint="true", options=None):
-    tables = (
-        f'[rules.{rule}]\nmode = "enforce"\n{(OPTIONS | (options or {})).get(rule, "")}\n'
-        for rule in built_in_specs()
-    )
-    return f'[commands]\ntest = "{test}"\nlint = "{lint}"\n' + "".join(tables)
 
 
 def set_up(sandbox, config):

@@ -11,6 +11,7 @@ import tempfile
 import time
 from unittest.mock import patch
 
+from benchmarks.conditions import configure
 from benchmarks.hook import assert_all_rules_ran, report
 from seawall.hosts import DEFAULT_HOST, HOST_NAMES, INSTALLABLE_HOSTS, host_named
 from seawall.install.hook_command import hook_command
@@ -72,7 +73,7 @@ def medians(send, sandbox, case, rounds):
 
 def set_up(sandbox, config):
     """Seawall is installed for every host, and each one's payload is seen to reach the rules."""
-    sandbox.write(sandbox.dirs.user_config, config)
+    configure(sandbox, config)
     for name in INSTALLABLE_HOSTS:
         sandbox.seawall("init", "--yes", "--host", name)
     for name in HOST_NAMES:

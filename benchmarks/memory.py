@@ -8,6 +8,7 @@ import sys
 import tempfile
 import time
 
+from benchmarks.conditions import SIZE, configure
 from seawall.memory.knowledge.search import search
 from seawall.runtime.engine import Engine, Request
 from tools.lessons import lessons, lookalikes, questions, recall_at_five
@@ -16,8 +17,8 @@ from tools.sandbox import Sandbox
 
 RECALL = 0.9
 KINDS = ("question", "keywords", "error", "task")
-SEARCH_MS = {10_000: 10, 100_000: 50}
-TRANSCRIPT_MB = (1, 200)
+SEARCH_MS = {10_000 * SIZE: 10 * SIZE, 100_000 * SIZE: 50 * SIZE}
+TRANSCRIPT_MB = (1, 200 * SIZE)
 TRANSCRIPT_RATIO = 1.15
 ROUNDS = 1_000
 
@@ -79,6 +80,7 @@ def search_time(sandbox, search=search, index=lambda: None, every=1):
 def hook_time(sandbox):
     """A PostToolUse event inside the engine, with the context 36% full."""
     turn = (reply_line(360_000) + user_line("x" * 4_000)).encode()
+    configure(sandbox)
     engine, payloads = Engine(sandbox.dirs), {}
     for megabytes in TRANSCRIPT_MB:
         path = sandbox.write(
@@ -96,7 +98,7 @@ def hook_time(sandbox):
             times[megabytes].append(milliseconds)
     short, long = map(statistics.median, times.values())
     print(
-        f"An event with a transcript of 1 MB: {short:.3f} ms; of 200 MB: {long:.3f} ms; "
+        f"An event with a transcript of 1 MB: {short:.3f} ms; of {max(times)} MB: {long:.3f} ms; "
         f"{long / short:.2f}x (target {TRANSCRIPT_RATIO})"
     )
     return long / short <= TRANSCRIPT_RATIO

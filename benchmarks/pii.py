@@ -3,6 +3,7 @@
 import sys
 import time
 
+from benchmarks.conditions import SIZE
 from benchmarks.hook import report
 from seawall.api.pii.options import ENTITIES, CustomPattern
 from seawall.api.pii.scanning import Scanner
@@ -10,7 +11,7 @@ from seawall.core.patterns import Pattern
 from tools.installing import CHECKOUT
 from tools.pii_score import SETS, samples
 
-SMALL, GROWTH = 50_000, 8
+SMALL, GROWTH = 50_000 * SIZE, 8
 UNITS = {
     "source code": (CHECKOUT / "src/seawall/shell/reader.py").read_text(),
     "the labelled sets": "\n".join(text for path in SETS for text, _ in samples(path)),

@@ -16,6 +16,7 @@ import time
 from pathlib import Path
 
 import seawall
+from benchmarks.conditions import SIZE, configure
 from seawall.reports.parallel import workers
 from seawall.store.journal import timestamp
 from tools.client import run_session
@@ -23,8 +24,8 @@ from tools.installing import CHECKOUT
 from tools.sandbox import Sandbox
 from tools.scripted_api import tool
 
-EVENTS, DAYS, STATS_SECONDS, STATS_MEGABYTES = 1_000_000, 50, 2.0, 200
-SESSIONS, ROUNDS_EACH, CALLS_A_SECOND = 40, 75, 5_000
+EVENTS, DAYS, STATS_SECONDS, STATS_MEGABYTES = 1_000_000 * SIZE, 50, 2.0 * SIZE, 200
+SESSIONS, ROUNDS_EACH, CALLS_A_SECOND = 40 * SIZE, 75, 5_000
 RUNS = 3
 _SOURCE = "".join(f"def part_{number}():\n    return {number}\n\n\n" for number in range(30))
 
@@ -133,6 +134,7 @@ def main():
         print(f"stats: {events:,} events ({size:.0f} MB) in {seconds:.2f} s and {megabytes:.0f} MB")
         is_missed = seconds > STATS_SECONDS or megabytes > STATS_MEGABYTES
 
+        configure(sandbox)
         write_transcripts(model, opening, round_, SESSIONS, ROUNDS_EACH)
         whole = "".join(path.read_text() for path in model.parent.glob("*.jsonl"))
         sandbox.write("one-session.jsonl", whole)

@@ -8,11 +8,13 @@ import tempfile
 import time
 
 import seawall
+from benchmarks.conditions import SIZE
+from seawall.waves.plan.agent_ids import ALL_IDS
 from tools.sandbox import Sandbox
 from tools.waves import Crew, gate
 
 ROUNDS = 3
-AGENTS = "ABCDEFGH"
+AGENTS = ALL_IDS[: 8 * SIZE]
 SECONDS = 10
 TARGET = 1.25
 
@@ -23,8 +25,9 @@ def measure():
         files = {agent: [f"{agent}.txt"] for agent in AGENTS}
         crew = Crew(sandbox).plan(files, gates=[gate("test -f app.py")])
         command = f'sleep {SECONDS}; echo done >"$POLYWAVE_AGENT_ID.txt"'
+        flags = (f"--jobs={len(AGENTS)}", "--agent-command", command)
         start = time.perf_counter()
-        done = sandbox.seawall("run", "--yes", "--json", "--agent-command", command)
+        done = sandbox.seawall("run", "--yes", "--json", *flags)
         whole = time.perf_counter() - start
         assert crew.files() >= {file for (file,) in files.values()}
     return whole, max(agent["seconds"] for agent in json.loads(done.stdout)["agents"])

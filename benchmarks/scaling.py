@@ -6,12 +6,13 @@ import tempfile
 import time
 
 import seawall
+from benchmarks.conditions import SIZE
 from seawall.waves.plan.agent_ids import ALL_IDS
 from tools.cluster import Cluster, Server, temporal_program
 from tools.sandbox import Sandbox
 from tools.waves import Crew, gate
 
-AGENTS = ALL_IDS[:32]
+AGENTS = ALL_IDS[: 32 * SIZE]
 SECONDS = 5
 SLOTS = 4
 WORKERS = (1, 2, 4)

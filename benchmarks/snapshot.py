@@ -9,12 +9,13 @@ import sys
 import tempfile
 import time
 
+from benchmarks.conditions import SIZE, configure
 from benchmarks.hook import report
 from seawall.runtime.engine import Engine, Request
 from tools.sandbox import Sandbox
 
 ROUNDS = 60
-FILES = 5000
+FILES = 5000 * SIZE
 HARMLESS = "cd src && npm test -- --runInBand 2>&1 | tail -20"
 
 
@@ -40,7 +41,7 @@ def timed(work):
 
 
 def measure(sandbox):
-    """Whole events in the engine that the resident runs, under the default preset."""
+    """Whole events in the engine that the resident runs."""
     engine = Engine(sandbox.dirs)
     calls = itertools.count()
 
@@ -69,6 +70,7 @@ def measure(sandbox):
 def main():
     with tempfile.TemporaryDirectory() as root, Sandbox(root) as sandbox:
         fill(sandbox)
+        configure(sandbox)
         times = measure(sandbox)
     print(f"{FILES:,} files; `git status` takes {times['status']:.1f} ms. Medians of {ROUNDS}.")
     cases = {

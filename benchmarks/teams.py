@@ -8,6 +8,7 @@ import sys
 import tempfile
 from contextlib import ExitStack
 
+from benchmarks.conditions import SIZE, configure
 from benchmarks.hook import COMMANDS, report, time_process
 from tools.installing import build_wheel, install
 from tools.sandbox import Sandbox
@@ -15,7 +16,7 @@ from tools.sandbox import Sandbox
 ROUNDS = 100
 IN_TOML = "".join(
     f'[rules.r{n}]\nmessage = "No."\nprogram = ["npm", "tool{n}"]\nsubcommand = "publish"\n'
-    for n in range(50)
+    for n in range(50 * SIZE)
 )
 IN_PYTHON = """\
 from seawall.api import *
@@ -26,7 +27,7 @@ class Mine(Rule):
 """
 CASES = {  # the policy, and the most that an event may take, in starts of bare Python
     "Personal entry": ("", 1.3),
-    "With 50 rules in TOML": (IN_TOML, 1.4),
+    "With many rules in TOML": (IN_TOML, 1.4),
     "With a rule in Python": ('plugins = ["mine.py"]', 1.4),
     "Shared entry": ("", 3),
 }
@@ -34,6 +35,7 @@ CASES = {  # the policy, and the most that an event may take, in starts of bare 
 
 def command_of(case, sandbox):
     sandbox.env["PATH"] += os.pathsep + os.path.dirname(sandbox.python)
+    configure(sandbox)
     sandbox.write("mine.py", IN_PYTHON)
     sandbox.write("seawall.toml", CASES[case][0])
     sandbox.seawall("trust", "--yes")
@@ -41,7 +43,7 @@ def command_of(case, sandbox):
         sandbox.settings = sandbox.project / ".claude" / "settings.json"
     sandbox.seawall("init", *["--shared"] * (case == "Shared entry"))
     argv = sandbox.installed_command()
-    speaks_at = {"With 50 rules in TOML": "npm publish", "With a rule in Python": "sudo ls"}
+    speaks_at = {"With many rules in TOML": "npm publish", "With a rule in Python": "sudo ls"}
     reply = time_process(argv, sandbox, speaks_at.get(case, COMMANDS["refused"]))[1]
     assert "hookSpecificOutput" in json.loads(reply), reply
     return argv

@@ -10,13 +10,14 @@ import time
 from pathlib import Path
 
 import seawall
+from benchmarks.conditions import SIZE
 from seawall.waves.plan.agent_ids import ALL_IDS
 from tools.plans import large_plan
 from tools.sandbox import Sandbox
 
 ROUNDS = 40
-AGENTS = 21
-TARGET = 15
+AGENTS = 21 * SIZE
+TARGET = 15 * SIZE
 
 
 def medians(sandbox, contestants):

@@ -7,12 +7,14 @@ import sys
 import tempfile
 import time
 
+from benchmarks.conditions import IS_HEAVY, SIZE
 from seawall.waves.plan.agent_ids import ALL_IDS
 from tools.sandbox import Sandbox
 from tools.waves import Crew, gate
 
-FILES = 5_000
-ROUNDS = 5
+FILES = 5_000 * SIZE
+ROUNDS = 1 if IS_HEAVY else 5
+IN_MEMORY = "/dev/shm" if os.path.isdir("/dev/shm") else None  # a disk's pace varies too much
 GATE = "test -f app.py"
 
 
@@ -65,7 +67,7 @@ def with_git(crew, agents, watch):
 def measure(contestant, size):
     """Seconds, in a new repository, so that Seawall has no candidate checkout to reuse."""
     agents, watch = ALL_IDS[:size], Stopwatch()
-    with tempfile.TemporaryDirectory() as scratch, Sandbox(scratch) as sandbox:
+    with tempfile.TemporaryDirectory(dir=IN_MEMORY) as scratch, Sandbox(scratch) as sandbox:
         for number in range(FILES):
             sandbox.write(f"src/p{number % 100}/m{number}.py", f"VALUE = {number}\n" * 50)
         crew = Crew(sandbox).plan({a: list(edit_of(a)) for a in agents}, gates=[gate(GATE)])
@@ -79,7 +81,9 @@ def measure(contestant, size):
 
 
 def main():
-    times = {(with_git, 8): [], (with_seawall, 8): [], (with_seawall, 80): []}
+    times = {(with_git, 8): [], (with_seawall, 8): []}
+    if not IS_HEAVY:  # or there would be four million files
+        times[with_seawall, 80] = []
     shuffler = random.Random(0)
     for _ in range(ROUNDS):
         for key in shuffler.sample(list(times), len(times)):
@@ -88,10 +92,11 @@ def main():
     for (contestant, size), seconds in times.items():
         spread = f"{statistics.median(seconds):.2f} s ({min(seconds):.2f} to {max(seconds):.2f})"
         print(f"{size} agents, {contestant.__name__.replace('_', ' ')}: {spread}")
-    plain, eight, eighty = map(statistics.median, times.values())
+    plain, eight, *more = map(statistics.median, times.values())
     print(f"Seawall to plain Git: {eight / plain:.2f}x (target: at most 1)")
-    print(f"80 agents to 8: {eighty / eight:.1f}x (target: at most 12)")
-    sys.exit(eight > plain or eighty > 12 * eight)
+    for eighty in more:
+        print(f"80 agents to 8: {eighty / eight:.1f}x (target: at most 12)")
+    sys.exit(eight > plain or max(more, default=0) > 12 * eight)
 
 
 if __name__ == "__main__":
