@@ -3,15 +3,13 @@
 Git and the manifest say what is finished. Losing a ledger costs some repeated work at most.
 """
 
-import os
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager
 
 import msgspec
 from msgspec import Struct
 
 from seawall.system.files import read_bytes, write_atomically
-from seawall.system.locks import try_lock
+from seawall.system.locks import locked_or_refused
 from seawall.system.versions import decode_versioned
 from seawall.waves.names import checked_slug
 from seawall.waves.plan.errors import PlanError
@@ -46,19 +44,14 @@ def save_ledger(site: Site, slug: str, ledger: Ledger) -> None:
     write_atomically(_path(site, slug), msgspec.json.encode(ledger), private=True)
 
 
-@contextmanager
-def running_alone(site: Site, slug: str, kind: str = "run") -> Iterator[None]:
+def running_alone(site: Site, slug: str, kind: str = "run") -> AbstractContextManager[None]:
     """The lock is in the repository, so it holds whatever each run's state directory is."""
-    lock = try_lock(f"{site.repository.common_dir}/seawall/{kind}-{checked_slug(slug)}.lock")
-    if lock is None:
-        raise PlanError(
-            f"Another Seawall is running {slug}.",
-            f"Let it finish, or end it. `seawall status {slug}` shows how far it is.",
-        )
-    try:
-        yield
-    finally:
-        os.close(lock)
+    refusal = PlanError(
+        f"Another Seawall is running {slug}.",
+        f"Let it finish, or end it. `seawall status {slug}` shows how far it is.",
+    )
+    path = f"{site.repository.common_dir}/seawall/{kind}-{checked_slug(slug)}.lock"
+    return locked_or_refused(path, refusal)
 
 
 def _path(site: Site, slug: str) -> str:

@@ -29,6 +29,16 @@ def locked(path: str) -> Iterator[None]:
         os.close(descriptor)
 
 
+@contextmanager
+def locked_or_refused(path: str, refusal: Exception) -> Iterator[None]:
+    if (descriptor := try_lock(path)) is None:
+        raise refusal
+    try:
+        yield
+    finally:
+        os.close(descriptor)
+
+
 def _open(path: str) -> int:
     make_private_dir(os.path.dirname(path))
     return os.open(path, os.O_RDWR | os.O_CREAT, 0o600)

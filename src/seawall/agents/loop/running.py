@@ -2,8 +2,8 @@
 
 import os
 import time
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
+from contextlib import AbstractContextManager
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -25,7 +25,7 @@ from seawall.git.project import Project
 from seawall.git.repository import Repository, find_repository
 from seawall.memory.places import full_context_flag, loop_ledger
 from seawall.runtime.registry import built_in_specs
-from seawall.system.locks import try_lock
+from seawall.system.locks import locked_or_refused
 from seawall.system.paths import real
 from seawall.waves.plan.errors import PlanError
 from seawall.waves.site import Site
@@ -179,15 +179,8 @@ def _test_command(site: Site, checkout: Repository, options: LoopOptions) -> str
     )
 
 
-@contextmanager
-def _alone_in(checkout: Repository) -> Iterator[None]:
-    lock = try_lock(f"{checkout.git_dir}/seawall/loop.lock")
-    if lock is None:
-        raise PlanError(
-            f"Another loop is running in {checkout.root}.",
-            "Let it finish, or use another worktree.",
-        )
-    try:
-        yield
-    finally:
-        os.close(lock)
+def _alone_in(checkout: Repository) -> AbstractContextManager[None]:
+    refusal = PlanError(
+        f"Another loop is running in {checkout.root}.", "Let it finish, or use another worktree."
+    )
+    return locked_or_refused(f"{checkout.git_dir}/seawall/loop.lock", refusal)

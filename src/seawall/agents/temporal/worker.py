@@ -1,7 +1,6 @@
 """`seawall worker`: taking agents from a task queue, and running them in this clone."""
 
 import asyncio
-import os
 import signal
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -21,7 +20,7 @@ from seawall.agents.temporal.shift import Shift
 from seawall.agents.temporal.workflows import ACTIVITY, AgentWorkflow, RollCall
 from seawall.core.errors import SeawallError
 from seawall.core.text import count
-from seawall.system.locks import try_lock
+from seawall.system.locks import locked_or_refused
 from seawall.waves.guards import exclude_our_files, install_guards
 from seawall.waves.recording import refuse_wave_agent
 from seawall.waves.site import Site
@@ -36,14 +35,10 @@ def serve(site: Site, remote: str | None, queue: str | None, slots: int) -> None
     refuse_wave_agent(site)
     site.git.require_version()
     meeting = meeting_for(site, remote, queue)
-    lock = try_lock(f"{site.repository.common_dir}/seawall/worker.lock")
-    if lock is None:
-        raise SeawallError(f"Another worker has {site.root}. Give it more --slots, or clone again.")
-    try:
-        with ThreadPoolExecutor(2 * slots) as threads:
-            asyncio.run(_Crew(site, meeting, slots, threads).serve())
-    finally:
-        os.close(lock)
+    lock = f"{site.repository.common_dir}/seawall/worker.lock"
+    taken = SeawallError(f"Another worker has {site.root}. Give it more --slots, or clone again.")
+    with locked_or_refused(lock, taken), ThreadPoolExecutor(2 * slots) as threads:
+        asyncio.run(_Crew(site, meeting, slots, threads).serve())
 
 
 def _clear_later(shift: Shift) -> None:
