@@ -30,9 +30,11 @@ def timed(work, *arguments):
 
 
 def fill(sandbox, entries):
+    """As an import does."""
     with store_of(sandbox) as knowledge, knowledge.transaction():
         for entry in entries:
             knowledge.insert(entry)
+        knowledge.compact()
 
 
 def quality(sandbox, search=search):

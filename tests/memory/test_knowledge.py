@@ -208,6 +208,18 @@ def test_stale_entries_are_archived_once_a_day(knowledge):
     assert knowledge.archive_stale(180) == 1
 
 
+def test_the_daily_sweep_leaves_the_index_in_one_piece(knowledge):
+    def pieces():
+        return knowledge.run("SELECT count(DISTINCT segid) FROM words_idx").fetchone()[0]
+
+    for text in ("red widget", "blue widget", "green gadget"):
+        knowledge.add(Entry(text=text))
+    before = search(knowledge, "red widget")
+    assert pieces() > 1
+    knowledge.archive_stale(180)
+    assert (pieces(), search(knowledge, "red widget")) == (1, before)
+
+
 def test_reading_makes_no_store_and_writing_a_private_one(tmp_path):
     with store(tmp_path, create=False) as knowledge:
         assert search(knowledge, "anything") == []

@@ -89,6 +89,8 @@ def import_entries(
             else:
                 done.unchanged += 1
             _mark_exchanged(knowledge, filed)
+        if news:
+            knowledge.compact()
     for entry in news:
         tell(entry)
     return done

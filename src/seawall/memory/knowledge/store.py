@@ -163,6 +163,10 @@ class Knowledge:
         sql = "SELECT id FROM retrievals JOIN entries ON number = entry WHERE session = :session"
         return {row[0] for row in self.run(f"{sql} AND NOT is_miss", session=session)}
 
+    def compact(self) -> None:
+        """Each change adds a piece to the index, and a search must look in every piece."""
+        self.run("INSERT INTO words (words) VALUES ('optimize')")
+
     def archive_stale(self, days: int) -> int:
         """Once a day, the project's own entries that have long been of no use. How many."""
         with self.transaction():
@@ -173,12 +177,14 @@ class Knowledge:
             if not swept.rowcount:
                 return 0
             self.run("DELETE FROM retrievals WHERE time < :now - :age", age=days * _DAY)
-            return self.run(
+            archived = self.run(
                 f"""UPDATE entries SET status = 'archived'
                 WHERE {OWN} AND status != 'archived' AND confidence != 'high'
                     AND used < :now - :age""",
                 age=days * _DAY,
             ).rowcount
+            self.compact()
+            return archived
 
 
 @contextmanager
