@@ -29,7 +29,7 @@ def waive(
             for f in findings
         ]
     if isinstance(ctx.event, PreToolUse) and any(finding.blocks for finding in findings):
-        locked = {rule for rule, chosen in policy.rules.items() if chosen.is_locked}
+        locked = (rule for rule, chosen in policy.rules.items() if chosen.is_locked)
         allowed = waivers.redeem(ctx.once(_fingerprint), ctx.event_id, locked)
         findings = [f.noted("Allowed", Fate.ALLOWED) if f.rule in allowed else f for f in findings]
     return findings

@@ -1,6 +1,7 @@
 """The one redactor. All text that came from an agent passes it before it is stored."""
 
 import re
+from functools import lru_cache
 from typing import Any
 
 from seawall.core.text import shorten, well_formed
@@ -54,15 +55,14 @@ _PATTERNS = (
         r"|redis-cli[^\n]{0,200}? -a |gh secret[^\n]{0,200}? (?:-b|--body)[ =])" + _VALUE,
     ),
 )
-_BY_CUE = [(cue, pattern) for cues, pattern in _PATTERNS for cue in cues]
+_BY_CUE = {cue: pattern for cues, pattern in _PATTERNS for cue in cues}
 
 
 def redact(text: str, limit: int) -> str:
     """At most `limit` characters of the text, with its secrets masked."""
     is_cut = len(text) > limit + _LOOKAHEAD
     text = well_formed(text[: limit + _LOOKAHEAD])
-    lowered = text.lower()
-    for pattern in {pattern: cue for cue, pattern in _BY_CUE if cue in lowered}:
+    for pattern in _patterns_for(text):
         text = re.sub(pattern, _masked, text)
     if is_cut and len(text) <= limit:  # masking has brought the cut into view
         text = re.sub(r"[\w+/=.-]*$", "…", text, count=1)
@@ -84,6 +84,12 @@ def redact_data(value: Any, limit: int, depth: int = _MAX_DEPTH, width: int = MA
             for key, item in list(value.items())[:width]
         }
     return [redact_data(item, *inner) for item in value[:width]]
+
+
+@lru_cache(maxsize=4)  # one event's command is redacted for several readers
+def _patterns_for(text: str) -> tuple[str, ...]:
+    lowered = text.lower()
+    return tuple(dict.fromkeys([pattern for cue, pattern in _BY_CUE.items() if cue in lowered]))
 
 
 def _names_secret(key: str) -> bool:

@@ -2,7 +2,7 @@
 
 import os
 import time
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable
 
 from msgspec import Struct
 
@@ -61,7 +61,7 @@ class Waivers:
         if not self._database.change("DELETE FROM allowances WHERE code = ?", code.strip().lower()):
             raise SeawallError(f"No exception has the code {code}. `seawall allow` lists them.")
 
-    def redeem(self, call: str, event_id: str, locked: Collection[str] = ()) -> tuple[str, ...]:
+    def redeem(self, call: str, event_id: str, locked: Iterable[str] = ()) -> tuple[str, ...]:
         """The rules waived for a call. A single use goes to the event; a trial run has no id.
 
         An exception from one of the `locked` rules is used up, even if it was meant to last.
@@ -73,7 +73,7 @@ class Waivers:
         if not rows:
             return ()
         rules, expires = tuple(rows[0][0].split()), rows[0][1]
-        if not expires and any(rule in locked for rule in rules):
+        if not expires and any(rule in rules for rule in locked):
             expires = time.time() + ONCE_SECONDS
         claim = f"UPDATE allowances SET used_by = ?, expires = ? WHERE {usable}"
         if expires and event_id and not self._database.change(claim, event_id, expires, *match):

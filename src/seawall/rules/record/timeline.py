@@ -81,11 +81,9 @@ def _verdict(finding: Finding) -> Verdict:
 def _add_timings(entry: Entry, timings: dict[str, float]) -> None:
     """Every rule's time at every event would treble the journal, so dull ones are sampled."""
     is_sampled = hash(entry.id) % SAMPLE_RATE == 0
-    if not (is_sampled or entry.findings or entry.ms >= _SLOW_SECONDS * 1000):
-        return
-    speakers = {verdict.rule for verdict in entry.findings}
-    for rule, seconds in timings.items():
-        if rule in speakers or seconds >= _SLOW_SECONDS:
-            entry.rule_ms[rule] = round(seconds * 1000, 3)
-        elif is_sampled:
-            entry.sample_ms[rule] = round(seconds * 1000, 3)
+    notable = [verdict.rule for verdict in entry.findings if verdict.rule in timings]
+    if entry.ms >= _SLOW_SECONDS * 1000:
+        notable += (rule for rule, seconds in timings.items() if seconds >= _SLOW_SECONDS)
+    for rule in timings if is_sampled else notable:
+        kept = entry.rule_ms if rule in notable else entry.sample_ms
+        kept[rule] = round(timings[rule] * 1000, 3)
