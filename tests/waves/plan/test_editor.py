@@ -47,6 +47,9 @@ SPLICES = [
     ("a: 1\n", "remove", ("b", "c"), None, "a: 1\n"),
     ("\ufeffa: [b, c]\n", "remove", ("a", 0), None, "\ufeffa: [ c]\n"),
     ("\ufeff\ufeffa:\n  b: 1", "set", ("a", "b"), 2, "\ufeff\ufeffa:\n  b: 2"),
+    ("a: |\n  x\n     \n", "set", ("b",), 1, "a: |\n  x\n     \nb: 1\n"),
+    ("a: [b: c, d]\n", "set", ("a", 0, "e"), 1, 'a: [{"b": "c", "e": 1}, d]\n'),
+    ("SAW:A: b\n", "set", ("SAW:A",), ["c"], "SAW:A:\n  - c\n"),
 ]
 
 
@@ -83,6 +86,18 @@ def test_a_tab_that_yaml_allows_only_below_plain_text_is_named_when_it_stops_an_
     with pytest.raises(PlanError) as refusal:
         Document("a: word\n \t \n", "a.yaml").set(("a",), "needs: quotes")
     assert "a tab" in refusal.value.next_step
+
+
+def test_a_byte_order_mark_that_an_edit_brings_to_the_front_does_not_shift_the_next():
+    document = Document("a:\n\ufeff # note\nb: 1\n", "plan.yaml")
+    document.remove(("a",))
+    document.set(("c",), 2)
+    assert document.text == "\ufeff # note\nb: 1\nc: 2\n"
+
+
+def test_an_escaped_emoji_in_json_does_not_shift_the_line_of_an_error():
+    with pytest.raises(PlanError, match="line 2: the key `a` is already on line 1"):
+        Document('{"a": "\\ud83d\\udc4b",\n"a": 1}', "plan.yaml")
 
 
 def test_a_failure_part_way_writes_nothing(write_plan):

@@ -23,9 +23,7 @@ _ABSENT: Any = object()
 class Document:
     def __init__(self, text: str, path: str) -> None:
         self.path = path
-        # libyaml leaves a byte order mark out of its positions. A file can have a second one.
-        self._marks = text[: len(text) - len(text.lstrip("\ufeff"))]
-        text = text.removeprefix(self._marks)
+        self._marks, text = _marks_and_rest(text)
         self._open_line = text[max(text.rfind("\n"), text.rfind("\r")) + 1 :]
         self._text = text + newline_of(text) if self._open_line else text
         self.root = parse(self._text, path)
@@ -122,7 +120,7 @@ class Document:
         assert isinstance(holder, Collection)
         for step in place[:-1]:
             child = _own_child(holder, step)
-            if not isinstance(child, Collection) or child.is_alias or _is_empty(child):
+            if not isinstance(child, Collection) or child.is_alias or _has_no_room(child):
                 break
             holder, depth = child, depth + 1
         return holder, depth
@@ -141,13 +139,14 @@ class Document:
         expected = self._changed(data_of(self.root), place, _as_read(value), place)
         # A `|` block would swallow a comment that is indented below it; quotes cannot.
         for literals in (True, False):
-            text = splice(Splicer(self._text, Style(self._indentation(), literals)))
+            splicer = Splicer(self._text, Style(self._indentation(), literals))
+            marks, text = _marks_and_rest(splice(splicer))
             try:
                 root = parse(text, self.path)
             except BrokenPlanError:
                 continue
             if data_of(root) == expected:
-                self._text, self.root = text, root
+                self._marks, self._text, self.root = self._marks + marks, text, root
                 return True
         return False
 
@@ -172,6 +171,12 @@ class Document:
         return 2
 
 
+def _marks_and_rest(text: str) -> tuple[str, str]:
+    """libyaml leaves a byte order mark out of its positions. A file can have a second one."""
+    rest = text.lstrip("\ufeff")
+    return text[: len(text) - len(rest)], rest
+
+
 def _child(node: Node | None, step: str | int) -> Node | None:
     if isinstance(node, Mapping) and (entry := node.merged().get(str(step))):
         return entry.value
@@ -184,8 +189,12 @@ def _own_child(node: Collection, step: str | int) -> Node | None:
     return None if isinstance(node, Mapping) and step not in node.entries else _child(node, step)
 
 
-def _is_empty(node: Collection) -> bool:
-    return not (node.entries if isinstance(node, Mapping) else node.items)
+def _has_no_room(node: Collection) -> bool:
+    """It is empty, or a pair without braces, as in `[key: value]`."""
+    if isinstance(node, Sequence):
+        return not node.items
+    first = next(iter(node.entries.values()), None)
+    return first is None or (node.is_flow and first.key.start == node.start)
 
 
 def _ends_in_a_block(node: Node) -> bool:

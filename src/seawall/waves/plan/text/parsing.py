@@ -22,7 +22,9 @@ MAX_EXPANDED_CHARACTERS = 16 * 2**20
 
 _LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 # Completion markers of older tools, which are not YAML.
-_MARKER = re.compile(r"(?<![^\r\n])(?:<!--.*-->|(?:SAW|POLYWAVE):[A-Z:]+)(?=[ \t]*(?:[\r\n]|\Z))")
+_MARKER = re.compile(
+    r"(?<![^\r\n])(?:<!--.*-->|(?:SAW|POLYWAVE)(?::[A-Z]+)+)(?=[ \t]*(?:[\r\n]|\Z))"
+)
 _JSON = re.compile(r'\s*\{\s*"')
 _SURROGATE_PAIR = re.compile(r"(?i)\\u(d[89ab][0-9a-f]{2})\\u(d[c-f][0-9a-f]{2})")
 LINE_BREAK = re.compile(r"\r\n?|\n")
@@ -35,7 +37,7 @@ def parse(text: str, path: str) -> Node:
     if _JSON.match(text):
         readable = _SURROGATE_PAIR.sub(_as_one_escape, readable)
     try:
-        return _Composer(readable, path).document()
+        return _Composer(text, readable, path).document()
     except yaml.MarkedYAMLError as error:
         raise _syntax_error(error, text, path) from error
     except yaml.reader.ReaderError as error:
@@ -93,10 +95,11 @@ def _span(event: Any) -> tuple[int, int]:
 
 
 class _Composer:
-    def __init__(self, text: str, path: str) -> None:
+    def __init__(self, text: str, readable: str, path: str) -> None:
+        """The two texts have the same positions, but not always the same lines."""
         self._text = text
         self._path = path
-        self._next: Any = _LOADER(text).get_event
+        self._next: Any = _LOADER(readable).get_event
         self._anchors: dict[str, tuple[Node, int, int, int]] = {}
         self._values = self._characters = self._deepest = 0
 
@@ -159,7 +162,8 @@ class _Composer:
         start, end = _span(event)
         if event.style in ("|", ">"):
             source = self._text[start:end]
-            if _KEEPS_BLANK_LINES.match(source):
+            ends_in_spaces = event.value.rstrip("\n").rpartition("\n")[2].isspace()
+            if ends_in_spaces or _KEEPS_BLANK_LINES.match(source):
                 end = start + len(source.rstrip(" ").removesuffix("\n").removesuffix("\r"))
             else:
                 end = start + len(source.rstrip(" \r\n"))
