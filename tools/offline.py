@@ -21,8 +21,11 @@ def main(command):
             fcntl.ioctl(any_socket, _SET_INTERFACE_FLAGS, request)
         command = command[1:]
     else:
-        unshare = ["unshare", "-n" if os.geteuid() == 0 else "-rn"]
-        enter = [*unshare, sys.executable, __file__, "--inside"]
+        inside = [sys.executable, __file__, "--inside"]
+        enter = ["unshare", "-n", *inside]
+        if user := os.geteuid():  # root for long enough to bring loopback up, then oneself again
+            as_before = ["unshare", f"--map-user={user}", f"--map-group={os.getegid()}"]
+            enter = ["unshare", "-rn", *inside, *as_before]
         if shutil.which("unshare") and _succeeds([*enter, "true"]):
             command = [*enter, *command]
         else:
