@@ -49,6 +49,7 @@ SPLICES = [
     ("\ufeff\ufeffa:\n  b: 1", "set", ("a", "b"), 2, "\ufeff\ufeffa:\n  b: 2"),
     ("a: |\n  x\n     \n", "set", ("b",), 1, "a: |\n  x\n     \nb: 1\n"),
     ("a: [b: c, d]\n", "set", ("a", 0, "e"), 1, 'a: [{"b": "c", "e": 1}, d]\n'),
+    ("{a\n b}\n", "set", ("a b",), 1, '{"a b": 1}\n'),
     ("SAW:A: b\n", "set", ("SAW:A",), ["c"], "SAW:A:\n  - c\n"),
 ]
 

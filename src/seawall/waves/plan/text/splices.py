@@ -25,7 +25,10 @@ class Splicer:
     def replace(self, parent: Collection, step: Any, value: Any) -> str:
         old = parent.entries[step].value if isinstance(parent, Mapping) else parent.items[step]
         if parent.is_flow and isinstance(parent, Mapping) and old.start == old.end:
-            return self._put(parent.entries[step].key.end, old.end, f": {flow(value)}")
+            key = parent.entries[step].key
+            if LINE_BREAK.search(self._text, key.start, key.end):  # a colon needs it on one line
+                return self._put(key.start, old.end, f"{flow(step)}: {flow(value)}")
+            return self._put(key.end, old.end, f": {flow(value)}")
         if parent.is_flow and isinstance(old, Scalar) and not old.style and _is_word(value):
             return self._put(old.start, old.end, self._style.block(value, 0))
         if parent.is_flow or (_is_filled_flow(old) and isinstance(value, dict | list)):
