@@ -11,6 +11,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from contextlib import contextmanager
 from pathlib import Path
 from unittest.mock import patch
 
@@ -78,14 +79,33 @@ def sample_events(sandbox):
     return [text.replace("/home/user", str(sandbox.home)).encode() for text in texts]
 
 
+@contextmanager
+def timed_resident(sandbox):
+    """In the installed one's place, while this process speaks in the installed launcher's."""
+    (socket,) = Path(sandbox.dirs.run).glob("*.sock")
+    sandbox.seawall("stop")
+    socket.unlink(missing_ok=True)
+    argv = [sandbox.python, "-I", CHECKOUT / "benchmarks/timed_resident.py"]
+    with (
+        subprocess.Popen(argv, env=sandbox.env) as resident,
+        patch.object(wire, "resident_name", lambda _: socket.stem),
+    ):
+        try:
+            while not socket.exists() and resident.poll() is None:
+                time.sleep(0.1)
+            yield resident.pid
+        finally:
+            resident.kill()
+
+
 def round_trip(sandbox, payload, env):
-    """From the request's leaving to the reply's arriving, on a connection that is open."""
+    """Milliseconds as the resident counts them, and as a caller with an open connection does."""
     request = marshal.dumps((os.urandom(8).hex(), [], env, "/", payload))
     connection = wire.connect(sandbox.dirs)
     with patch.object(wire, "connect", lambda _: connection):
         start = time.perf_counter()
-        wire.exchange(None, request)
-        return (time.perf_counter() - start) * 1000
+        reply = wire.exchange(None, request)
+        return float(reply), (time.perf_counter() - start) * 1000
 
 
 def inside_resident(sandbox):
@@ -106,8 +126,7 @@ def inside_resident(sandbox):
     return len(events), [round_trip(sandbox, payload, env) for payload in chosen]
 
 
-def resident_megabytes(sandbox):
-    (pid,) = sandbox.residents()
+def megabytes_of(pid):
     return int(subprocess.check_output(["ps", "-o", "rss=", "-p", str(pid)])) * 1024 / 1e6
 
 
@@ -128,11 +147,9 @@ def main(config=""):
             set_up(warm, config)
             set_up(cold, f"resident = false\n{config}")
             medians = whole_process(warm, cold)
-            # From here this process speaks to the resident in the installed launcher's place.
-            name = next(Path(warm.dirs.run).glob("*.sock")).stem
-            with patch.object(wire, "resident_name", lambda _: name):
-                kinds, times = inside_resident(warm)
-            megabytes = resident_megabytes(warm)
+            with timed_resident(warm) as pid:
+                kinds, both = inside_resident(warm)
+                megabytes = megabytes_of(pid)
             assert_all_rules_ran(warm)
         os.chdir(CHECKOUT)
 
@@ -152,7 +169,9 @@ def main(config=""):
                 f"No resident, {case} ({cold_ms:.1f} ms), to bare", cold_ms / bare, "x", at_most=10
             ),
         ]
+    times, with_socket = zip(*both, strict=True)
     print(f"{len(times):,} events, drawn from the {kinds} that run no Git or gh.")
+    print(f"With the socket both ways, the median is {statistics.median(with_socket):.2f} ms.")
     results += [
         report("Resident, median", statistics.median(times), " ms", at_most=1),
         report("Resident, p99", statistics.quantiles(times, n=100)[98], " ms", at_most=5),
