@@ -3,16 +3,17 @@
 import os
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from fnmatch import fnmatchcase
+from fnmatch import fnmatchcase, translate
 from functools import lru_cache
 from itertools import pairwise, takewhile
 from typing import Any, ClassVar
 
 import msgspec
+from msgspec import Struct
 
 from seawall.api import Context, Finding, Mode, Rule, Tool, objection
 from seawall.api.showings import files_named_by
-from seawall.config.definitions import Definition, listed
+from seawall.config.definitions import Definition, Names, listed
 from seawall.core import events
 from seawall.core.errors import SeawallError
 from seawall.shell.access import Access, Use
@@ -57,14 +58,15 @@ def _manual(definition: Definition, path: str) -> str:
 
 def _matches(wanted: Definition, ctx: Ctx) -> bool:
     event, tool = ctx.event, ctx.tool
-    if wanted.agent and not _any_glob(listed(wanted.agent), _agent_of(event)):
+    if wanted.agent and not _any_glob(wanted.agent, _agent_of(event)):
         return False
-    if wanted.tool and not _any_glob(listed(wanted.tool), tool.kind, tool.name):
+    if wanted.tool and not any(_any_glob(wanted.tool, name) for name in (tool.kind, tool.name)):
         return False
     texts: Iterable[str] = _texts_of(ctx)
     commands = None
     if wanted.program:
-        if not (commands := [each for each in ctx.commands if _is_meant(wanted, each)]):
+        commands = [each.command for each in ctx.once(_usages) if _is_meant(wanted, each)]
+        if not commands:
             return False
         if not isinstance(event, events.ResultEvent):
             texts = (" ".join((*each.words, each.stdin or "")) for each in commands)
@@ -81,35 +83,56 @@ def _agent_of(event: events.Event) -> str:
     return event.agent_type or ("subagent" if event.agent_id else "main")
 
 
-def _any_glob(globs: Iterable[str], *names: str) -> bool:
-    return any(fnmatchcase(name.lower(), glob.lower()) for glob in globs for name in names)
+def _any_glob(globs: Names, name: str) -> bool:
+    return bool(_as_one_pattern(globs).match(name.lower()))
 
 
-def _is_meant(wanted: Definition, command: Command) -> bool:
-    if not (command.program and _any_glob(listed(wanted.program), command.program)):
+@lru_cache(maxsize=4096)
+def _as_one_pattern(globs: Names) -> re.Pattern[str]:
+    return re.compile("|".join(translate(glob.lower()) for glob in listed(globs)))
+
+
+class _Usage(Struct):
+    """A command as every rule in TOML sees it."""
+
+    command: Command
+    starts: list[list[str]]  # its operands, from each place where they may begin
+    flags: set[str]
+
+
+def _usages(ctx: Ctx) -> list[_Usage]:
+    usages = []
+    for command in ctx.commands:
+        words: Sequence[str] = command.args
+        if git := read_git(command):  # its options are known, so their values are not mistaken
+            starts = [[git.subcommand, *git.arguments.operands]]
+            arguments = git.arguments
+        else:
+            starts = list(_operand_runs(words))
+            arguments = parse_arguments(command.args)
+            if arguments.asks_for_help or not command.program:
+                continue
+        given = {name for name, _ in arguments.options}
+        words = words[: words.index("--")] if "--" in words else words
+        for word, following in pairwise((*words, "")):
+            if word.startswith("-") and (not git or word.partition("=")[0] in given):
+                given |= {word, word.partition("=")[0], f"{word}={following}"}
+        usages.append(_Usage(command, starts, given))
+    return usages
+
+
+def _is_meant(wanted: Definition, usage: _Usage) -> bool:
+    if not _any_glob(wanted.program, usage.command.program):
         return False
-    words: Sequence[str] = command.args
-    if git := read_git(command):  # its options are known, so their values are not mistaken
-        starts = [[git.subcommand, *git.arguments.operands]]
-        arguments = git.arguments
-    else:
-        starts = list(_operand_runs(words))
-        arguments = parse_arguments(command.args)
-        if arguments.asks_for_help:
-            return False
     subcommands = [each.split() for each in listed(wanted.subcommand)]
-    if subcommands and not any(_begins(start, each) for start in starts for each in subcommands):
+    if subcommands and not any(_begins(s, each) for s in usage.starts for each in subcommands):
         return False
-    given = {name for name, _ in arguments.options}
-    words = words[: words.index("--")] if "--" in words else words
-    for word, following in pairwise((*words, "")):
-        if word.startswith("-") and (not git or word.partition("=")[0] in given):
-            given |= {word, word.partition("=")[0], f"{word}={following}"}
 
-    def has(flags: tuple[str, ...]) -> bool:
-        return any(fnmatchcase(each, flag.replace(" ", "=")) for flag in flags for each in given)
+    def has(flags: Names) -> bool:
+        globs = (flag.replace(" ", "=") for flag in listed(flags))
+        return any(fnmatchcase(each, glob) for glob in globs for each in usage.flags)
 
-    return (not wanted.flags or has(listed(wanted.flags))) and not has(listed(wanted.unless_flags))
+    return (not wanted.flags or has(wanted.flags)) and not has(wanted.unless_flags)
 
 
 def _operand_runs(words: Sequence[str]) -> Iterator[list[str]]:
