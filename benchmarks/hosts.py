@@ -24,7 +24,7 @@ AT_MOST = {"Warm": 1.1, "No resident": 1.1, "Inside the resident": 1.2}
 
 def payload_of(name, sandbox, case, number):
     """The same work in each host's words. It varies, or a rule would take it for a loop."""
-    host, path = host_named(name), f"{sandbox.project}/part{number}.py"
+    host, path = host_named(name), sandbox.write(f"part{number}.py", "").as_posix()
     patch_text = f"*** Begin Patch\n*** Add File: {path}\n+x = 1\n*** End Patch\n"
     edits = {
         "codex": ("apply_patch", {"command": patch_text}),
