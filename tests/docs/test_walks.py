@@ -14,6 +14,7 @@ from tests.support import Guard
 from tools import team
 from tools.client import client_env
 from tools.cluster import Cluster, Server, temporal_program
+from tools.lessons import MODEL
 from tools.memories import notes_of
 from tools.other_clients import Codex
 from tools.programs import Company, plan_path, plan_text
@@ -137,6 +138,10 @@ def loop(reader, sandbox, api):
 @walk("docs/memory.md")
 def memory(reader, sandbox, api):
     assert "TZ=UTC" in reader.through("knowledge search")
+    reader.fills_in = {"meaning": f"meaning --from {MODEL}"}  # the tests have no network
+    reader.through("knowledge meaning")
+    reader.fills_in = {"DIR": MODEL}
+    reader.through("meaning --off")
     index, guard = sandbox.write(notes_of(sandbox) / "MEMORY.md", "- kept\n"), Guard(sandbox)
     guard.event("SessionEnd")
     guard.finish_jobs()
