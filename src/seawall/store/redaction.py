@@ -55,7 +55,7 @@ _PATTERNS = (
         r"|redis-cli[^\n]{0,200}? -a |gh secret[^\n]{0,200}? (?:-b|--body)[ =])" + _VALUE,
     ),
 )
-_BY_CUE = {cue: pattern for cues, pattern in _PATTERNS for cue in cues}
+_BY_CUE = [(cue, pattern) for cues, pattern in _PATTERNS for cue in cues]
 
 
 def redact(text: str, limit: int) -> str:
@@ -89,7 +89,7 @@ def redact_data(value: Any, limit: int, depth: int = _MAX_DEPTH, width: int = MA
 @lru_cache(maxsize=4)  # one event's command is redacted for several readers
 def _patterns_for(text: str) -> tuple[str, ...]:
     lowered = text.lower()
-    return tuple(dict.fromkeys([pattern for cue, pattern in _BY_CUE.items() if cue in lowered]))
+    return tuple(dict.fromkeys([pattern for cue, pattern in _BY_CUE if cue in lowered]))
 
 
 def _names_secret(key: str) -> bool:
