@@ -109,7 +109,7 @@ class Knowledge:
                 self.insert(replace(staged, confidence=Confidence.LOW))
 
     def insert(self, entry: Entry) -> Entry:
-        entry = _checked(replace(entry, id=entry.id or os.urandom(5).hex()))
+        entry = _checked(replace(entry, id=entry.id or self._unused_id()))
         self.run(
             """INSERT INTO entries (project, id, text, parts, digest, tags, tool, confidence,
                 visibility, status, source, evidence, created, used)
@@ -185,6 +185,13 @@ class Knowledge:
             ).rowcount
             self.compact()
             return archived
+
+    def _unused_id(self) -> str:
+        """Ids are short enough to type, so two of a large store's may come out alike."""
+        while True:
+            drawn = os.urandom(5).hex()
+            if not self.run("SELECT 1 FROM entries WHERE id = :id", id=drawn).fetchone():
+                return drawn
 
 
 @contextmanager
