@@ -28,7 +28,7 @@ def time_by_meaning(sandbox):
         with store_of(sandbox) as knowledge:
             current_vectors(knowledge, path, lambda _: chance.choice(real))
 
-    return search_time(sandbox, Meaning(str(MODEL), path).search, index, every=3)
+    return search_time(sandbox, Meaning(str(MODEL), path).search, index)
 
 
 def command_time(sandbox):

@@ -54,7 +54,7 @@ def quality(sandbox, search=search):
     return is_met
 
 
-def search_time(sandbox, search=search, index=lambda: None, every=1):
+def search_time(sandbox, search=search, index=lambda: None):
     """Each search opens the store afresh, as a command does. The better of two counts."""
 
     def look_up(question):
@@ -67,8 +67,8 @@ def search_time(sandbox, search=search, index=lambda: None, every=1):
         index()
         size = wanted
         # To find nothing is quick, so it does not count.
-        asked = [text for text, _ in questions()[::every] if look_up(text)]
-        assert len(asked) > 200 // every
+        asked = [text for text, _ in questions() if look_up(text)]
+        assert len(asked) > 400
         times = [min(timed(look_up, text)[0] for _ in range(2)) for text in asked]
         median, slow = statistics.median(times), statistics.quantiles(times, n=20)[-1]
         print(

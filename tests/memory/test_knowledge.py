@@ -1,3 +1,4 @@
+import os
 import sqlite3
 import stat
 from contextlib import closing
@@ -8,7 +9,7 @@ from hypothesis import strategies as st
 
 from seawall.core.errors import SeawallError
 from seawall.git.project import Project
-from seawall.memory.knowledge import search as retrieval
+from seawall.memory.knowledge import matching
 from seawall.memory.knowledge.database import StoreError
 from seawall.memory.knowledge.entries import Confidence, Entry, Status, Visibility
 from seawall.memory.knowledge.search import related, search
@@ -45,7 +46,7 @@ def test_recall_at_five_does_not_fall(library):
     """The target, which is for the held-out queries, is in the benchmark."""
     assert len(lessons()) >= 200
     assert len(questions("tuning")) >= 50
-    assert recall_at_five(library, questions("tuning")) >= 0.84
+    assert recall_at_five(library, questions("tuning")) >= 0.87
 
 
 @pytest.mark.parametrize("frames", [40, 3_000])
@@ -151,7 +152,7 @@ def test_the_evidence_of_a_global_entry_stays_in_its_project(tmp_path):
 
 
 def test_a_crowd_in_another_project_hides_nothing(tmp_path, monkeypatch):
-    monkeypatch.setattr(retrieval, "_ALWAYS_SCORED", 10)
+    monkeypatch.setattr(matching, "_ALWAYS_SCORED", 10)
     with store(tmp_path) as ours, store(tmp_path, "/theirs") as theirs:
         ours.add(Entry(text="common"))
         with theirs.transaction():
@@ -159,6 +160,28 @@ def test_a_crowd_in_another_project_hides_nothing(tmp_path, monkeypatch):
                 theirs.add(Entry(text=f"common {'rare' * (number % 2)} {number}"))
         assert found(ours, "rare common") == ["common"]
         assert all("rare" in text for text in found(theirs, "common rare"))
+
+
+def test_a_large_store_gives_the_best_of_its_own_in_order(tmp_path, monkeypatch):
+    with store(tmp_path) as ours, store(tmp_path, "/theirs") as theirs:
+        for owner, padding in ((ours, range(60, 0, -1)), (theirs, [0] * 50)):
+            with owner.transaction():
+                for length in padding:
+                    owner.insert(Entry(text=f"rare common{' pad' * length}"))
+        with ours.transaction():
+            for _ in range(200):
+                ours.insert(Entry(text="common"))
+        in_full = found(ours, "rare common")
+        monkeypatch.setattr(matching, "_ALWAYS_SCORED", 240)
+        assert found(ours, "rare common") == in_full
+        assert [text.count("pad") for text in in_full] == [1, 2, 3, 4, 5]
+
+
+def test_an_id_that_is_taken_is_drawn_again(knowledge, monkeypatch):
+    draws = [b"aaaaa", b"aaaaa", b"bbbbb"]
+    monkeypatch.setattr(os, "urandom", lambda _: draws.pop(0))
+    ids = [knowledge.add(Entry(text=text)).id for text in ("one", "two")]
+    assert ids == ["61" * 5, "62" * 5]
 
 
 def test_only_what_is_accepted_is_found(knowledge):

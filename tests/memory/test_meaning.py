@@ -16,7 +16,7 @@ from seawall.memory.knowledge.search import search
 from seawall.memory.knowledge.store import opened
 from seawall.memory.places import knowledge_file, meaning_directory, model_directory
 from seawall.system.dirs import Dirs
-from tools.lessons import MODEL, lessons, questions, recall_at_five
+from tools.lessons import MODEL, lessons, lookalikes, questions, recall_at_five
 from tools.memories import teach
 
 pytestmark = pytest.mark.slow
@@ -66,12 +66,31 @@ def test_recall_at_five_does_not_fall_and_what_is_unrelated_finds_nothing(
     with knowledge.transaction():
         for entry in lessons():
             knowledge.insert(entry)
-    assert recall_at_five(knowledge, questions("tuning"), meaning.search) >= 0.93
+    assert recall_at_five(knowledge, questions("tuning"), meaning.search) >= 0.95
     for query in ("sourdough bread", "xyzzy plugh", "zebra", "", '"*(', "\udc80 zebra\0"):
         assert found(query) == []
     stack = "".join(f'  File "/srv/shop/mod{n}.py", line {n}, in step{n}\n' for n in range(3_000))
     hits = meaning.search(knowledge, f"{stack}DetachedInstanceError: attribute refresh failed")
     assert "orm-detached" in [hit.entry.id for hit in hits]
+
+
+def test_the_shortcuts_of_a_large_store_lose_little(knowledge, meaning, cache, found):
+    from seawall.memory.knowledge.embedding import Embedder
+    from seawall.memory.knowledge.vectors import current_vectors
+
+    with knowledge.transaction():
+        for entry in (*lookalikes(1_200), Entry(text=LESSON), Entry(text="Set XQ7731 to 1")):
+            knowledge.insert(entry)
+    embed = Embedder(str(MODEL))
+    vectors = current_vectors(knowledge, str(cache), embed)
+    assert found(QUERY)[0] == LESSON
+    assert found("xq7731")[0] == "Set XQ7731 to 1"
+    queries = [embed(text) for text, _ in questions("tuning")[:100]]
+    kept = sum(
+        len(vectors.nearest(query, 5).keys() & list(vectors.nearest(query, len(vectors)))[:5])
+        for query in queries
+    )
+    assert kept >= 0.98 * 5 * len(queries)
 
 
 def test_every_change_to_the_store_is_followed(knowledge, found):
@@ -105,7 +124,7 @@ def test_a_private_entry_stays_in_its_project_even_if_the_cache_is_anothers(
         assert found(QUERY) == []
 
 
-@pytest.mark.parametrize("kept", [0, 10, 60, 100])
+@pytest.mark.parametrize("kept", [0, 10, 60, 64, 72, 100])
 def test_a_damaged_cache_is_made_again(knowledge, meaning, cache, found, kept):
     knowledge.add(Entry(text=LESSON))
     meaning.index(knowledge)

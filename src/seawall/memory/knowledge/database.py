@@ -58,7 +58,6 @@ def connected(path: str, *, create: bool, patience: float) -> Iterator[sqlite3.C
             create_privately(path)
         place = path if os.path.lexists(path) else ":memory:"
         with closing(sqlite3.connect(place, timeout=patience, isolation_level=None)) as connection:
-            connection.execute("PRAGMA mmap_size = 268435456")
             migrate(connection, place, _MIGRATIONS)
             yield connection
     except (sqlite3.Error, NewerFormatError) as error:

@@ -39,11 +39,7 @@ class Embedder:
 
     def __call__(self, text: str) -> Vector:
         """Of length 1."""
-        if len(text) > 2 * _CHARACTERS_AT_EACH_END:
-            text = f"{text[:_CHARACTERS_AT_EACH_END]} {text[-_CHARACTERS_AT_EACH_END:]}"
-        tokens = list(self._tokenizer.encode(well_formed(text)).ids)
-        del tokens[_TOKENS_AT_EACH_END:-_TOKENS_AT_EACH_END]
-        ids = np.array([tokens], np.int64)
+        ids = np.array([self._tokens_of(text)], np.int64)
         inputs = {
             "input_ids": ids,
             "attention_mask": np.ones_like(ids),
@@ -52,3 +48,13 @@ class Embedder:
         vector: Vector = self._session.run(None, inputs)[0][0].mean(axis=0)
         vector /= np.linalg.norm(vector)
         return vector
+
+    def length_of(self, text: str) -> int:
+        return len(self._tokens_of(text))
+
+    def _tokens_of(self, text: str) -> list[int]:
+        if len(text) > 2 * _CHARACTERS_AT_EACH_END:
+            text = f"{text[:_CHARACTERS_AT_EACH_END]} {text[-_CHARACTERS_AT_EACH_END:]}"
+        tokens = list(self._tokenizer.encode(well_formed(text)).ids)
+        del tokens[_TOKENS_AT_EACH_END:-_TOKENS_AT_EACH_END]
+        return tokens

@@ -3,16 +3,17 @@
 from collections.abc import Collection
 from concurrent.futures import ThreadPoolExecutor
 
-import numpy as np
-
-from seawall.memory.knowledge.embedding import Embedder, Vector
-from seawall.memory.knowledge.search import SHORTLIST, Hit, by_score, numbered, ranked_by_words
+from seawall.memory.knowledge.embedding import Embedder
+from seawall.memory.knowledge.matching import rare_matches
+from seawall.memory.knowledge.search import Hit, by_score, numbered, ranked_by_words
 from seawall.memory.knowledge.store import Knowledge
 from seawall.memory.knowledge.vectors import current_vectors
 from seawall.memory.knowledge.words import terms_of
 
 _WORDS_WEIGHT = 0.15  # what the best match by words gains, beside a cosine of at most 1
 _LEAST_COSINE = 0.3  # for an entry that shares no word with the query
+_SHORTLIST = 15  # of the best by words
+_SHORT_QUERY = 16  # tokens
 _MOST_TO_EMBED = 300  # entries that a search may keep its user waiting for
 
 
@@ -29,28 +30,32 @@ class Meaning:
         self, knowledge: Knowledge, query: str, profile: Collection[str] = (), limit: int = 5
     ) -> list[Hit]:
         """The best first. `profile` holds the project's tools and tags."""
-        if not terms_of(query):
+        if not (gist := self._gist_of(query)):
             return []
-        rows = current_vectors(knowledge, self._vectors_file, self._embed, _MOST_TO_EMBED)
         with ThreadPoolExecutor(1) as beside:  # the model and SQLite both release the GIL
-            comparing = beside.submit(self._cosines, rows["vector"], query)
-            by_words = ranked_by_words(knowledge, query, profile, max(limit, SHORTLIST))
-        numbers, cosines = rows["number"], comparing.result()
-        close = np.flatnonzero(cosines >= _LEAST_COSINE)
-        closest = numbers[close[np.argsort(-cosines[close])[:limit]]].tolist()
+            embedding = beside.submit(self._embed, gist)
+            vectors = current_vectors(knowledge, self._vectors_file, self._embed, _MOST_TO_EMBED)
+            most = max(limit, _SHORTLIST)
+            by_words = ranked_by_words(knowledge, query, profile, most, rare_matches)
+        asked = embedding.result()
+        nearest = vectors.nearest(asked, limit)
+        cosines = {number: each for number, each in nearest.items() if each >= _LEAST_COSINE}
+        cosines |= vectors.cosines(asked, by_words)
         # The cache only suggests: what this project may see is for the store to say.
-        found = dict(numbered(knowledge, set(closest) - by_words.keys()))
+        found = dict(numbered(knowledge, cosines.keys() - by_words.keys()))
         found |= {number: hit.entry for number, hit in by_words.items()}
         best = max((hit.score for hit in by_words.values()), default=1)
 
         def score(number: int) -> float:
-            place = np.searchsorted(numbers, number)
-            has_vector = place < len(numbers) and numbers[place] == number  # unless just added
             words = by_words[number].score / best if number in by_words else 0
-            return (float(cosines[place]) if has_vector else 0) + _WORDS_WEIGHT * words
+            return cosines.get(number, 0) + _WORDS_WEIGHT * words
 
         return by_score(Hit(entry, score(number)) for number, entry in found.items())[:limit]
 
-    def _cosines(self, vectors: Vector, query: str) -> Vector:
-        cosines: Vector = np.vecdot(vectors, self._embed(query))
-        return cosines
+    def _gist_of(self, query: str) -> str:
+        """The model's time grows with each token. So a long query is cut down to its telling
+        words, and its numbers and hashes are left to the index."""
+        terms = terms_of(query)
+        if terms and self._embed.length_of(query) <= _SHORT_QUERY:
+            return query
+        return " ".join([term for term in terms if term.isalpha()] or terms)

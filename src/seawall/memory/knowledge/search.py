@@ -2,22 +2,18 @@
 
 from collections.abc import Collection, Iterable, Iterator, Sequence, Set
 from functools import lru_cache
-from itertools import accumulate, combinations
+from itertools import combinations
 
 from msgspec import Struct
 
 from seawall.memory.knowledge.entries import Confidence, Entry
-from seawall.memory.knowledge.store import VISIBLE, Knowledge
+from seawall.memory.knowledge.matching import MATCHES, Matcher, best_matches, telling
+from seawall.memory.knowledge.store import Knowledge
 from seawall.memory.knowledge.words import compounds_of, meanings_of, phrase, terms_of
 
 SHORTLIST = 40  # of the best by BM25, to which the boosts are then applied
 
-_MAX_TERMS = 32
-_MAX_COUNTED = 100  # entries with a word, in choosing among the words of a long query
 _SHORTEST_BEGINNING = 4
-_ALWAYS_SCORED = 1_000
-_MAX_COMMON_TERMS = 4  # in a large store, where each takes long and tells little
-_SCORE = "-bm25(words, 1, 2, 1)"  # the weights of an entry's text, meanings and labels
 _TOOL_BOOST = 0.2
 _TAG_BOOST = 0.1
 _NAMED_TOOL_BOOST = 0.4  # named by the query, or by a synonym in it
@@ -27,9 +23,6 @@ _LEADERS = 5
 _TRUST = {Confidence.LOW: 0.9, Confidence.MEDIUM: 1.0, Confidence.HIGH: 1.1}
 _MAX_LINKS = 8
 _NEIGHBOURHOOD = 100
-_MATCHES = (
-    f"FROM words CROSS JOIN entries ON number = words.rowid WHERE words MATCH :q AND {VISIBLE}"
-)
 
 
 class Hit(Struct, frozen=True):
@@ -47,15 +40,19 @@ def search(
 
 
 def ranked_by_words(
-    knowledge: Knowledge, query: str, profile: Collection[str], most: int
+    knowledge: Knowledge,
+    query: str,
+    profile: Collection[str],
+    most: int,
+    match: Matcher = best_matches,
 ) -> dict[int, Hit]:
     """The best matches by their entries' numbers, with every boost in their scores."""
-    words, meanings = _telling(knowledge, terms_of(query)), _telling(knowledge, meanings_of(query))
-    compounds = _telling(knowledge, compounds_of(query, words))
+    words, meanings = telling(knowledge, terms_of(query)), telling(knowledge, meanings_of(query))
+    compounds = telling(knowledge, compounds_of(query, words))
     # A word that the thesaurus knows scores twice, so the others, often names, get a second turn.
     again = [_as_beginning(word) for word in words if not meanings_of(word)]
     terms = [*map(phrase, (*words, *meanings, *compounds)), *again]
-    scores = _best_matches(knowledge, terms, most)
+    scores = match(knowledge, terms, most)
     asked = {*words, *meanings}
     hits = {
         number: Hit(entry, scores[number] * _boost(entry, asked, profile))
@@ -77,7 +74,7 @@ def labelled(knowledge: Knowledge, labels: Sequence[str]) -> list[Hit]:
     """Entries with any of these labels: the more the better, and then the newer."""
     singles = [phrase(label) for label in labels]
     pairs = [f"({first} AND {second})" for first, second in combinations(singles[:_MAX_LINKS], 2)]
-    sql = f"SELECT number {_MATCHES} ORDER BY words.rowid DESC LIMIT {_NEIGHBOURHOOD}"
+    sql = f"SELECT number {MATCHES} ORDER BY words.rowid DESC LIMIT {_NEIGHBOURHOOD}"
     numbers = {
         number
         for choices in filter(None, (pairs, singles))
@@ -91,55 +88,8 @@ def labelled(knowledge: Knowledge, labels: Sequence[str]) -> list[Hit]:
     return by_score(hits)
 
 
-def _telling(knowledge: Knowledge, words: list[str]) -> list[str]:
-    """Of too many words, the rarest that the store has, wherever they stand in the query."""
-    if len(words) <= _MAX_TERMS:
-        return words
-    counts = {word: _count(knowledge, phrase(word), _MAX_COUNTED) for word in words}
-    return sorted(filter(counts.get, words), key=counts.__getitem__)[:_MAX_TERMS]
-
-
-def _count(knowledge: Knowledge, term: str, most: int) -> int:
-    sql = "SELECT count(*) FROM (SELECT 1 FROM words WHERE words MATCH :q LIMIT :most)"
-    return int(knowledge.run(sql, q=term, most=most).fetchone()[0])
-
-
 def _as_beginning(word: str) -> str:
     return phrase(word) + "*" * (len(word) >= _SHORTEST_BEGINNING and word.isalpha())
-
-
-def _best_matches(knowledge: Knowledge, terms: list[str], limit: int) -> dict[int, float]:
-    """Scoring a match costs ten times as much as finding it. So where a query matches much of a
-    large store, only entries that have one of its rarer words are scored, if there are enough."""
-    (size,) = knowledge.run("SELECT coalesce(max(number), 0) FROM entries").fetchone()
-    if size <= _ALWAYS_SCORED:
-        return _scores(knowledge, terms, limit)
-    room = max(_ALWAYS_SCORED, size // 25)
-    counts = {term: _count(knowledge, term, room) for term in dict.fromkeys(terms)}
-    present = [term for term in terms if counts[term]]
-    common = [term for term in present if counts[term] == room]
-    affordable = [term for term in present if counts[term] < room] + common[:_MAX_COMMON_TERMS]
-    scores = _scores(knowledge, affordable, limit, among=_rarest(counts, room))
-    return scores if len(scores) == limit else _scores(knowledge, present, limit)
-
-
-def _rarest(counts: dict[str, int], room: int) -> list[str]:
-    """As many of the terms, from the rarest on, as there is time to score the matches of."""
-    in_order = sorted(filter(counts.get, counts), key=counts.__getitem__)
-    totals = accumulate(counts[term] for term in in_order)
-    return in_order[: sum(total <= room for total in totals)]
-
-
-def _scores(
-    knowledge: Knowledge, terms: list[str], limit: int, among: Sequence[str] = ()
-) -> dict[int, float]:
-    if not terms:
-        return {}
-    sql = f"SELECT number, {_SCORE} AS score {_MATCHES}"
-    if among:
-        sql += " AND +words.rowid IN (SELECT rowid FROM words WHERE words MATCH :among)"
-    sql += f" ORDER BY score DESC LIMIT {limit}"
-    return dict(knowledge.run(sql, q=" OR ".join(terms), among=" OR ".join(among)))
 
 
 def numbered(knowledge: Knowledge, numbers: Iterable[int]) -> list[tuple[int, Entry]]:
