@@ -18,7 +18,7 @@ case " $* " in {which})
     if [ $n = $KILL_AT ]; then {first}kill -9 $PPID; exit 1; fi
 esac"""
 KILL_AT_COMMAND = 'case " $* " in *" {command} "*) {first}kill -9 $PPID; exit 1;; esac'
-WRITERS = "add clean commit config merge read-tree remove update-index update-ref"
+WRITERS = "add clean commit config merge read-tree update-index update-ref"
 LET_IT_RUN = '$GIT "$@" >/dev/null 2>&1; '
 
 
@@ -109,7 +109,6 @@ def test_prepare_killed_at_each_step(crew):
         ("merge", "", False),
         ("merge", LET_IT_RUN, True),
         ("commit", "", True),
-        ("remove", "", True),
     ],
 )
 def test_finalize_killed_at_a_turning_point(ready, command, first, has_landed):
@@ -118,6 +117,29 @@ def test_finalize_killed_at_a_turning_point(ready, command, first, has_landed):
         ready, "finalize-wave", ready.git_shim(KILL_AT_COMMAND.format(command=command, first=first))
     )
     assert (ready.tip() != before) == has_landed
+    assert_finished(ready)
+
+
+# Worktrees are removed with no call of Git, so Python's audit hook does the killing.
+KILL_AT_REMOVAL = """
+import os, sys
+from seawall.cli.polywave.main import main
+
+def watch(event, arguments):
+    if event == {event!r} and ".git/worktrees/" in str(arguments[0]):
+        os.kill(os.getpid(), 9)
+
+sys.addaudithook(watch)
+main()
+"""
+
+
+@pytest.mark.parametrize("event", ["os.remove", "shutil.rmtree"])
+def test_finalize_killed_while_it_removes_worktrees(ready, event):
+    script = KILL_AT_REMOVAL.format(event=event)
+    done = ready.sandbox.run(ready.sandbox.python, "-c", script, "finalize-wave", PLAN, "--wave", 1)
+    assert done.returncode == -signal.SIGKILL
+    assert_landed(ready)
     assert_finished(ready)
 
 

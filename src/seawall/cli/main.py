@@ -1,5 +1,6 @@
 """The `seawall` command."""
 
+import gc
 import sys
 
 
@@ -10,6 +11,7 @@ def main() -> None:
         from seawall.runtime import launcher
 
         launcher.main(arguments[1:])
+    gc.set_threshold(20_000)  # imports make many objects, and little garbage
     from seawall.cli.group import run
 
     sys.exit(run(arguments))

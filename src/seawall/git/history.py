@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from msgspec import Struct
 
+from seawall.git.loose import OBJECT_ID, loose_branch, loose_tip
 from seawall.git.runner import GitRunner
 
 HEADS = "refs/heads/"
@@ -41,8 +42,12 @@ def resolve(git: GitRunner, revision: str) -> str:
     """The id of the commit, or nothing if there is none."""
     if not revision or "\0" in revision:
         return ""
-    name = f"{revision}^{{commit}}"
-    return git.lookup("rev-parse", "--quiet", "--verify", "--end-of-options", name) or ""
+    question = ("rev-parse", "--quiet", "--verify", "--end-of-options", f"{revision}^{{commit}}")
+    return loose_tip(git.root, revision) or git.lookup(*question) or ""
+
+
+def head_of(git: GitRunner) -> str:
+    return loose_tip(git.root, "HEAD") or git.run("rev-parse", "HEAD")
 
 
 def tree_of(git: GitRunner, commit: str) -> str:
@@ -50,7 +55,8 @@ def tree_of(git: GitRunner, commit: str) -> str:
 
 
 def current_branch(git: GitRunner) -> str:
-    return (git.lookup("symbolic-ref", "--quiet", "HEAD") or "").removeprefix(HEADS)
+    ref = loose_branch(git.root) or git.lookup("symbolic-ref", "--quiet", "HEAD") or ""
+    return ref.removeprefix(HEADS)
 
 
 def branch_tips(git: GitRunner, *patterns: str) -> dict[str, str]:
@@ -71,23 +77,26 @@ def is_ancestor(git: GitRunner, commit: str, descendant: str) -> bool:
 
 
 def merge_base(git: GitRunner, one: str, other: str) -> str:
-    return git.lookup("merge-base", one, other) or ""
+    return _about(git, one, other).lookup("merge-base", one, other) or ""
 
 
 def count_commits(git: GitRunner, since: str, tip: str) -> int:
-    return int(git.run("rev-list", "--count", "--no-merges", f"{since}..{tip}", "--"))
+    return int(
+        _about(git, since, tip).run("rev-list", "--count", "--no-merges", f"{since}..{tip}", "--")
+    )
 
 
 def changes(git: GitRunner, old: str, new: str) -> list[Change]:
     options = ("-r", "-z", "--no-renames", "--ignore-submodules=none")
-    fields = git.fields("diff-tree", *options, old, new, "--")
+    fields = _about(git, old, new).fields("diff-tree", *options, old, new, "--")
     pairs = zip(fields[::2], fields[1::2], strict=True)
     return [Change(path, *summary.removeprefix(":").split(" ")) for summary, path in pairs]
 
 
 def added_lines(git: GitRunner, old: str, new: str) -> dict[str, dict[int, str]]:
     """For each text file, the lines that it gained, by their number."""
-    patch = git.run("diff-tree", "-r", "--patch", "--unified=0", "--find-renames", old, new, "--")
+    options = ("-r", "--patch", "--unified=0", "--find-renames")
+    patch = _about(git, old, new).run("diff-tree", *options, old, new, "--")
     added: dict[str, dict[int, str]] = {}
     for section in patch.split("\ndiff --git "):
         header, *hunks = section.split("\n@@ ")
@@ -116,7 +125,8 @@ def commits_that_mention(
     """Newest first."""
     searches = [f"--grep={text}" for text in texts]
     options = ("-z", "--topo-order", "--no-show-signature", "--fixed-strings", "--format=%H%B")
-    entries = git.fields("log", *options, *searches, f"{since}..{tip}" if since else tip, "--")
+    span = f"{since}..{tip}" if since else tip
+    entries = _about(git, since or tip, tip).fields("log", *options, *searches, span, "--")
     return [Commit(entry[: len(tip)], entry[len(tip) :]) for entry in entries]
 
 
@@ -146,6 +156,11 @@ def create_refs(git: GitRunner, commits: Mapping[str, str]) -> None:
 def delete_refs(git: GitRunner, commits: Mapping[str, str]) -> None:
     """All or none, and only if each still points at the commit given."""
     _update_refs(git, [f"delete {ref} {commit}" for ref, commit in commits.items()])
+
+
+def _about(git: GitRunner, *revisions: str) -> GitRunner:
+    """What is true of commits that are named by their ids stays true."""
+    return git.remembering if all(map(OBJECT_ID.fullmatch, revisions)) else git
 
 
 def _update_refs(git: GitRunner, orders: Sequence[str]) -> None:

@@ -1,8 +1,10 @@
 """Making, listing and removing worktrees."""
 
 import os
-from collections.abc import Sequence
+import shutil
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
+from glob import escape, glob
 
 from msgspec import Struct
 
@@ -61,6 +63,18 @@ def fill_worktree(git: GitRunner, path: str) -> None:
 def forget_worktree(git: GitRunner, path: str) -> None:
     """Drop Git's note of a worktree whose files have gone. `prune` would drop other people's."""
     git.run("worktree", "remove", "--force", "--force", path)
+
+
+def forget_worktrees(git: GitRunner, common_dir: str, paths: Iterable[str]) -> None:
+    """The same for many, without a Git for each that reads the notes of all the others."""
+    files = glob(f"{escape(common_dir)}/worktrees/*/gitdir")
+    notes = {peek_text(file).removesuffix("/.git\n"): file for file in files}
+    for path in paths:
+        if file := notes.get(path):
+            os.unlink(file)  # first: Git passes over a note that lacks it
+            shutil.rmtree(os.path.dirname(file), ignore_errors=True)
+        else:
+            forget_worktree(git, path)
 
 
 class PrivateCheckout:

@@ -13,7 +13,7 @@ from seawall.core.errors import SeawallError
 from seawall.git.checkout import uncommitted, unseen_by_status
 from seawall.git.history import HEADS, delete_refs, is_ancestor, merged_tips
 from seawall.git.rescue import keep_commit, keep_uncommitted
-from seawall.git.worktrees import Worktree, forget_worktree, list_worktrees
+from seawall.git.worktrees import Worktree, forget_worktrees, list_worktrees
 from seawall.system.threads import in_parallel
 from seawall.system.trees import remove_tree
 from seawall.waves.checkouts.neighbours import unlink_neighbours
@@ -189,7 +189,7 @@ def _remove_worktrees(site: Site, worktrees: Sequence[Worktree]) -> None:
         if os.path.lexists(worktree.path):
             os.makedirs(trash, exist_ok=True)
             os.rename(worktree.path, f"{trash}/{os.urandom(6).hex()}")
-        forget_worktree(site.git, worktree.path)
+    forget_worktrees(site.git, site.repository.common_dir, [each.path for each in worktrees])
     if os.path.isdir(trash):
         in_parallel(remove_tree, [entry.path for entry in os.scandir(trash)])
     for directory in glob(f"{escape(home)}/polywave/*"):

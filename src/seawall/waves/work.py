@@ -8,6 +8,7 @@ from msgspec import Struct
 from seawall.core.text import printable, some_of
 from seawall.git.checkout import ignored_files, uncommitted
 from seawall.git.history import (
+    HEADS,
     Change,
     added_lines,
     changes,
@@ -25,7 +26,7 @@ from seawall.waves.names import command_for, is_housekeeping
 from seawall.waves.plan.file_kinds import is_code
 from seawall.waves.plan.model import Manifest, Report, StubHit
 from seawall.waves.plan.ownership import Territory
-from seawall.waves.progress import History, agent_branches
+from seawall.waves.progress import History
 from seawall.waves.record import Seat, WaveRecord
 from seawall.waves.site import Site
 from seawall.waves.spanning import shares_of
@@ -74,13 +75,12 @@ def survey(site: Site, manifest: Manifest, record: WaveRecord, history: History)
 
 
 def _survey(site: Site, manifest: Manifest, record: WaveRecord, history: History) -> list[Work]:
-    tips = agent_branches(site)
     wave = manifest.wave(record.wave)
 
     def work_of(seat: Seat) -> Work:
         git, report = site.git, manifest.completion_reports.get(seat.agent)
-        has_branch = seat.branch in tips
-        tip = tips[seat.branch] if has_branch else history.delivered_commit(wave, seat.agent)
+        has_branch = bool(tip := resolve(git, HEADS + seat.branch))
+        tip = tip or history.delivered_commit(wave, seat.agent)
         if not tip:
             return Work(seat, report)
         # From the fork, so that an agent which has merged the target is not blamed for its commits.

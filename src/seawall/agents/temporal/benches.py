@@ -16,7 +16,14 @@ from msgspec.structs import replace
 
 from seawall.agents.runners.runner import Assignment
 from seawall.agents.temporal.messages import Draft, Order, as_letter
-from seawall.git.history import HEADS, branch_tips, create_refs, current_branch, delete_refs
+from seawall.git.history import (
+    HEADS,
+    branch_tips,
+    create_refs,
+    current_branch,
+    delete_refs,
+    head_of,
+)
 from seawall.git.parcels import Contents, contents_of, fill
 from seawall.git.worktrees import register_worktree
 from seawall.system.files import read_text, write_atomically
@@ -136,7 +143,7 @@ class _SeatBench:
         )
 
     def head(self) -> str:
-        return self._git.run("rev-parse", "HEAD")
+        return head_of(self._git)
 
     def pack(self) -> tuple[Contents, str]:
         if current_branch(self._git) != self._seat.branch:

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from seawall.agents.runners.runner import Assignment
 from seawall.agents.temporal.messages import Draft, from_letter
-from seawall.git.history import tree_of
+from seawall.git.history import head_of, tree_of
 from seawall.git.parcels import Contents, Parcel, contents_of, unpack
 from seawall.system.files import read_text, rewrite_text
 from seawall.waves.errands import ERRAND_WAVE
@@ -81,7 +81,7 @@ class _PlanDesk:
         self._path = assignment.manifest
 
     def look(self) -> tuple[Contents, str]:
-        head = self._git.run("rev-parse", "HEAD")
+        head = head_of(self._git)
         return Contents(head, tree_of(self._git, head)), _mark(read_text(self._path))
 
     def mark_of(self, parcel: Parcel) -> str:

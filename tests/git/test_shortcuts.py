@@ -1,0 +1,114 @@
+"""What is done without a Git process must be what Git would have said or done."""
+
+import shutil
+
+import pytest
+
+from seawall.git.history import changes, current_branch, head_of, merge_base, resolve
+from seawall.git.loose import loose_branch, loose_tip
+from seawall.git.runner import GitRunner
+from seawall.git.worktrees import forget_worktrees, list_worktrees
+from tests.git import support
+
+REVISIONS = ["HEAD", "refs/heads/main", "refs/heads/a/b.c", "refs/heads/alias", "refs/heads/é"]
+NO_BRANCHES = ["refs/heads/a", "refs/heads/main.lock", "refs/heads/../heads/main", "refs/heads/"]
+
+
+def packed(sandbox):
+    sandbox.git("pack-refs", "--all")
+    return sandbox.project
+
+
+def moved_since_packing(sandbox):
+    packed(sandbox)
+    sandbox.git("commit", "--allow-empty", "-qm", "Later")
+    return sandbox.project
+
+
+def detached(sandbox):
+    sandbox.git("switch", "-q", "--detach")
+    return sandbox.project
+
+
+def on_an_alias(sandbox):
+    sandbox.git("symbolic-ref", "HEAD", "refs/heads/alias")
+    return sandbox.project
+
+
+@pytest.mark.parametrize(
+    "layout",
+    [
+        support.plain,
+        support.unborn,
+        support.sha256,
+        support.worktree,
+        packed,
+        moved_since_packing,
+        detached,
+        on_an_alias,
+    ],
+)
+def test_refs_are_read_as_git_reads_them(sandbox, layout):
+    sandbox.git("branch", "a/b.c")
+    sandbox.git("branch", "é")
+    sandbox.git("symbolic-ref", "refs/heads/alias", "refs/heads/main")
+    root = layout(sandbox)
+    sandbox.write(".git/refs/heads/main.lock", "1" * 40 + "\n")
+    git = GitRunner(str(root), sandbox.env)
+
+    def answer(*arguments):
+        return sandbox.run("git", *arguments, cwd=root).stdout.strip()
+
+    for revision in REVISIONS + NO_BRANCHES:
+        assert resolve(git, revision) == answer("rev-parse", "-q", "--verify", revision)
+    assert current_branch(git) == answer("symbolic-ref", "-q", "HEAD").removeprefix("refs/heads/")
+
+
+def test_plain_refs_need_no_git(sandbox):
+    tip = sandbox.git("rev-parse", "HEAD").strip()
+    git = GitRunner(str(sandbox.project), sandbox.env | {"PATH": "/nowhere"})
+    assert head_of(git) == resolve(git, "refs/heads/main") == tip
+    assert current_branch(git) == "main"
+
+
+def test_a_worktree_that_lost_its_link_is_not_the_checkout_around_it(sandbox):
+    sandbox.git("worktree", "add", "-q", inner := sandbox.project / "inner")
+    (inner / ".git").unlink()
+    assert loose_tip(str(inner), "HEAD") == loose_branch(str(inner)) == ""
+
+
+def test_answers_are_remembered_for_ids_and_never_for_names(sandbox):
+    git = GitRunner(str(sandbox.project), sandbox.env)
+    base = head_of(git)
+    assert changes(git, base, "main") == []
+    support.plain(sandbox)
+    tip = head_of(git)
+    assert changes(git, base, "main") == changes(git, base, tip) != []
+    assert merge_base(git, base, tip) == base
+    shutil.rmtree(sandbox.project / ".git/objects")
+    assert merge_base(git, base, tip) == base
+
+
+def test_a_commit_that_was_missing_is_found_once_it_has_come(sandbox):
+    git = GitRunner(str(sandbox.project), sandbox.env)
+    base = head_of(git)
+    sandbox.git("clone", "-q", ".", other := sandbox.home / "other")
+    sandbox.git("commit", "--allow-empty", "-qm", "Elsewhere", cwd=other)
+    tip = sandbox.git("rev-parse", "HEAD", cwd=other).strip()
+    assert git.remembering.attempt("merge-base", base, tip).status != 0
+    sandbox.git("fetch", "-q", other)
+    assert merge_base(git, base, tip) == base
+
+
+def test_only_the_named_worktrees_are_forgotten(sandbox):
+    git = GitRunner(str(sandbox.project), sandbox.env)
+    paths = [
+        str(sandbox.home / name) for name in ("one/same", "two/same", "odd [x]\n", "unmounted")
+    ]
+    for path in paths:
+        sandbox.git("worktree", "add", "-q", "--detach", path)
+        shutil.rmtree(path)
+    sandbox.git("worktree", "lock", paths[0])
+    forget_worktrees(git, f"{sandbox.project}/.git", [paths[0], paths[2]])
+    assert {each.path for each in list_worktrees(git)[1:]} == {paths[1], paths[3]}
+    assert len(list((sandbox.project / ".git/worktrees").iterdir())) == 2
