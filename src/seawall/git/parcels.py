@@ -1,14 +1,16 @@
 """Carrying a checkout, uncommitted files and all, to another clone by way of a remote."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager
 
 from msgspec import Struct
 
 from seawall.core.errors import SeawallError
 from seawall.core.text import quote
 from seawall.git.checkout import ignored_files, working_tree
-from seawall.git.history import make_commit
+from seawall.git.history import head_of, make_commit
 from seawall.git.runner import GitError, GitRunner
+from seawall.system.batching import Batches
 
 PARCELS = "refs/seawall/parcels"
 
@@ -31,8 +33,7 @@ class Parcel(Struct, frozen=True):
 
 
 def contents_of(git: GitRunner, even_if_ignored: Sequence[str] = ()) -> Contents:
-    head = git.run("rev-parse", "HEAD")
-    return Contents(head, working_tree(git, ignored_files(git, even_if_ignored)))
+    return Contents(head_of(git), working_tree(git, ignored_files(git, even_if_ignored)))
 
 
 def unpack(git: GitRunner, contents: Contents) -> None:
@@ -59,31 +60,58 @@ def require_remote(git: GitRunner, remote: str) -> None:
         raise SeawallError(f"The remote {quote(remote)} cannot be reached: {error}") from error
 
 
-class Mailbox:
-    """Refs on a remote. Each parcel has its own, named by its id, so none can replace another."""
+class Post:
+    """A remote, for many threads. Parcels that are on their way at once share a connection.
 
-    def __init__(self, git: GitRunner, remote: str, name: str) -> None:
+    A mailbox is a directory of refs there. Each parcel has its own ref, named by its id, so none
+    can replace another.
+    """
+
+    def __init__(
+        self,
+        git: GitRunner,
+        remote: str,
+        holding: Callable[[], AbstractContextManager[None]],
+        *,
+        keeps_last: bool = False,
+    ) -> None:
+        """`holding` keeps others from changing the repository. `keeps_last` spares each fetch the
+        history that the one before has brought."""
         self._git = git
         self._remote = remote
-        self._refs = f"{PARCELS}/{name}"
+        self._holding = holding
+        self._keeps_last = keeps_last
+        self._pushes = Batches(self._push)
+        self._fetches = Batches(self._fetch)
 
-    def send(self, contents: Contents, letter: str = "", also: Sequence[str] = ()) -> str:
+    def wrap(self, contents: Contents, letter: str = "", also: Sequence[str] = ()) -> str:
         """The parcel's id. The commits in `also` travel with it."""
         parents = list(dict.fromkeys([contents.head, *also]))
-        parcel = make_commit(self._git, contents.files, parents, letter, sign=False)
-        self._git.run(*_PUSH, "--", self._remote, f"{parcel}:{self._refs}/{parcel}")
-        return parcel
+        return make_commit(self._git, contents.files, parents, letter, sign=False)
 
-    def fetch(self, parcel: str, *, keep: bool = False) -> Parcel:
-        """`keep` spares the next fetch this one's history. It is for one caller at a time."""
-        refspec = f"+{self._refs}/{parcel}:{_LAST_FETCHED * keep}"
-        self._git.run(*_FETCH, "--", self._remote, refspec)
+    def send(self, mailbox: str, parcel: str) -> None:
+        self._pushes.do(f"{parcel}:{PARCELS}/{mailbox}/{parcel}")
+
+    def fetch(self, mailbox: str, parcel: str) -> Parcel:
+        self._fetches.do(f"{PARCELS}/{mailbox}/{parcel}")
         headers, _, letter = self._git.run("cat-file", "commit", parcel).partition("\n\n")
         files, head = (line.partition(" ")[2] for line in headers.split("\n")[:2])
         return Parcel(parcel, Contents(head, files), letter)
 
+    def empty(self, mailboxes: Sequence[str]) -> None:
+        """We have no such refs, so pruning removes all of the remote's."""
+        if refspecs := [f"{PARCELS}/{name}/*:{PARCELS}/{name}/*" for name in mailboxes]:
+            self._git.run(*_PUSH, "--prune", "--", self._remote, *refspecs)
 
-def empty_mailboxes(git: GitRunner, remote: str, names: Sequence[str]) -> None:
-    """We have no such refs, so pruning removes all of the remote's."""
-    if refspecs := [f"{PARCELS}/{name}/*:{PARCELS}/{name}/*" for name in names]:
-        git.run(*_PUSH, "--prune", "--", remote, *refspecs)
+    def _push(self, refspecs: Sequence[str]) -> None:
+        self._git.run(*_PUSH, "--", self._remote, *refspecs)
+
+    def _fetch(self, refs: Sequence[str]) -> None:
+        fetch = (*_FETCH, "--", self._remote, *refs)
+        try:
+            self._git.run(*fetch)
+        except GitError:  # it trips over a worktree that is half made
+            with self._holding():
+                self._git.run(*fetch)
+        if self._keeps_last:  # only a saving, so a ref that is locked is no failure
+            self._git.attempt("update-ref", _LAST_FETCHED, refs[0].rpartition("/")[2])

@@ -2,31 +2,36 @@
 
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from threading import Lock, Semaphore
 
 from seawall.agents.temporal.meeting import Meeting
 from seawall.agents.temporal.server import Server
-from seawall.git.parcels import empty_mailboxes
+from seawall.git.parcels import Post
 from seawall.git.runner import GitError
 from seawall.waves.site import Site
 
 _FIRST_ROLL_CALL_SECONDS = 15
-_TRANSFERS_AT_ONCE = 4  # a Git host refuses a crowd of connections
+_PACKING_AT_ONCE = 4  # so that the first agents start while the others are packed
+
+
+def _holding(site: Site) -> AbstractContextManager[None]:
+    """By a new site, since each is for one thread."""
+    return Site.at(site.root, site.env, site.progress).locked(read_only=True)
 
 
 class Line:
     def __init__(self, site: Site, meeting: Meeting) -> None:
         patience = site.settings.waves.worker_timeout
         self.meeting = meeting
-        self.transfers = Semaphore(_TRANSFERS_AT_ONCE)
+        self.packing = Semaphore(_PACKING_AT_ONCE)
+        self.post = Post(site.git, meeting.remote, lambda: _holding(site))
         self.server = Server(site.env, meeting.queue, patience)
         self.nobody_answers = (
             f"No worker answers on the task queue {meeting.queue}, at {self.server.address}. "
             f"Start `seawall worker` in a clone of {os.path.basename(site.root)}."
         )
         self.spent_mailboxes: list[str] = []
-        self._git = site.git
         self._users = 0
         self._counting = Lock()
         self.server.call_roll(min(patience, _FIRST_ROLL_CALL_SECONDS))
@@ -42,5 +47,5 @@ class Line:
             with self._counting, suppress(GitError):  # what stays there is never read
                 self._users -= 1
                 if not self._users:
-                    empty_mailboxes(self._git, self.meeting.remote, self.spent_mailboxes)
+                    self.post.empty(self.spent_mailboxes)
                     self.spent_mailboxes.clear()

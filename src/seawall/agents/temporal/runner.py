@@ -19,9 +19,7 @@ from seawall.agents.temporal.messages import VERSION, Call, Order, Outcome, Puls
 from seawall.agents.temporal.server import ServerLostError
 from seawall.core.errors import SeawallError
 from seawall.core.text import quote
-from seawall.git.parcels import Mailbox, Parcel
 from seawall.git.rescue import keep_commit
-from seawall.git.runner import GitError
 from seawall.store.redaction import redact
 from seawall.system.files import name_for, read_bytes, read_text, write_atomically
 from seawall.system.versions import decode_versioned
@@ -125,11 +123,13 @@ class _Attempt:
     def see_through(self) -> Result:
         if result := self._reattach():
             return result
-        with self._line.transfers:
+        with self._line.packing:
             if self._watch.should_stop():
                 return Result(Ending.STOPPED)
-            ticket = self._send()
-            self._line.server.start(ticket.call)
+            ticket = self._pack()
+        self._line.post.send(ticket.call.id, ticket.call.parcel)
+        write_atomically(self._ticket_path, msgspec.json.encode(ticket), private=True)
+        self._line.server.start(ticket.call)
         forgotten = Result(Ending.UNAVAILABLE, "Temporal no longer knows its workflow.")
         return self._collect(ticket, is_wanted=True) or forgotten
 
@@ -143,7 +143,7 @@ class _Attempt:
         result = self._collect(ticket, is_wanted=is_wanted)
         return result if is_wanted and result and result.ending is not Ending.STOPPED else None
 
-    def _send(self) -> _Ticket:
+    def _pack(self) -> _Ticket:
         site, desk, caps = self._site, self._desk, self._site.settings.waves
         contents, mark = desk.look()
         order = Order(
@@ -159,13 +159,10 @@ class _Attempt:
             seconds=caps.agent_timeout,
             dollars=self._watch.dollars_left,
         )
-        name = os.urandom(6).hex()
-        parcel = self._mailbox(name).send(contents, as_letter(order), [order.target_tip])
+        parcel = self._line.post.wrap(contents, as_letter(order), [order.target_tip])
         seconds = min(caps.agent_timeout + caps.timeout + _TRANSFER_SECONDS, 2**31)
-        call = Call(name, desk.name, parcel, caps.worker_timeout, seconds)
-        ticket = _Ticket(call, self._terms, mark)
-        write_atomically(self._ticket_path, msgspec.json.encode(ticket), private=True)
-        return ticket
+        call = Call(os.urandom(6).hex(), desk.name, parcel, caps.worker_timeout, seconds)
+        return _Ticket(call, self._terms, mark)
 
     def _collect(self, ticket: _Ticket, *, is_wanted: bool) -> Result | None:
         relay = _Relay(self._watch, is_wanted=is_wanted)
@@ -173,8 +170,7 @@ class _Attempt:
         result = None
         if outcome:
             relay.hear(outcome.pulse, is_held=True)
-            with self._line.transfers:
-                result = self._take(ticket, outcome, is_wanted=is_wanted)
+            result = self._take(ticket, outcome, is_wanted=is_wanted)
         os.unlink(self._ticket_path)
         self._line.spent_mailboxes.append(ticket.call.id)
         return result
@@ -183,7 +179,7 @@ class _Attempt:
         """Only the parcel that Temporal names. It hears nothing more from a worker that it lost."""
         desk = self._desk
         if outcome.pulse.parcel:
-            parcel = self._fetch(ticket.call.id, outcome.pulse.parcel)
+            parcel = self._line.post.fetch(ticket.call.id, outcome.pulse.parcel)
             if desk.look()[1] not in (ticket.mark, desk.mark_of(parcel)):
                 saved = keep_commit(self._site.git, desk.name, parcel.id)
                 place = self._assignment.directory if desk.record else self._assignment.manifest
@@ -197,16 +193,6 @@ class _Attempt:
                 except SeawallError as error:
                     return Result(Ending.FAILED, f"Its report is refused: {error}")
         return outcome.result
-
-    def _fetch(self, name: str, parcel: str) -> Parcel:
-        try:
-            return self._mailbox(name).fetch(parcel)
-        except GitError:  # it trips over a worktree that another plan has half made
-            with self._site.locked(read_only=True):
-                return self._mailbox(name).fetch(parcel)
-
-    def _mailbox(self, name: str) -> Mailbox:
-        return Mailbox(self._site.git, self._line.meeting.remote, name)
 
 
 class _Relay:

@@ -12,11 +12,11 @@ from msgspec.structs import replace
 
 from seawall.agents.runners.choice import local_runner
 from seawall.agents.runners.runner import Ending, Result
-from seawall.agents.temporal.benches import Bench, bench_for, clear_bench, holding_clone
+from seawall.agents.temporal.benches import Bench, bench_for, clear_bench
 from seawall.agents.temporal.messages import Call, Order, Outcome, Pulse, from_letter
 from seawall.core.errors import SeawallError
 from seawall.core.modes import Preset
-from seawall.git.parcels import Contents, Mailbox
+from seawall.git.parcels import Contents, Post
 from seawall.git.runner import GitError
 from seawall.store.redaction import MASK, redact
 from seawall.waves.plan.errors import PlanError
@@ -33,14 +33,14 @@ _TAKING_OVER = "\nAn earlier attempt was cut short. Build on what it left in the
 class Shift:
     """It is also the agent's `Watch`. Other threads may read `pulse` and call `stop`."""
 
-    def __init__(self, site: Site, remote: str, call: Call, pulse: Pulse) -> None:
+    def __init__(self, site: Site, post: Post, call: Call, pulse: Pulse) -> None:
         """`pulse` has the cost and the parcel of any worker that was lost before this one."""
         self.pulse = pulse
         self.dollars_left = 0.0
         self._site = site
         self._call = call
         self._before = pulse
-        self._mailbox = Mailbox(site.git, remote, call.id)
+        self._post = post
         self._slug = f"work-{call.id}-{pulse.attempt}"
         self._secrets = _secrets_in(site.env)
         self._began = 0.0
@@ -99,9 +99,8 @@ class Shift:
 
     def _work(self) -> tuple[Result, Report | None]:
         site, taken_over = self._site, self._before.parcel
-        with holding_clone(site):  # a fetch trips over a worktree that is half made
-            parcel = self._mailbox.fetch(self._call.parcel, keep=True)
-            contents = (self._mailbox.fetch(taken_over) if taken_over else parcel).contents
+        parcel = self._post.fetch(self._call.id, self._call.parcel)
+        contents = (self._post.fetch(self._call.id, taken_over) if taken_over else parcel).contents
         order = from_letter(parcel.letter, Order)
         _adopt_terms(site, order)
         bench = bench_for(site, order, self._slug)
@@ -139,7 +138,8 @@ class Shift:
 
     def _send(self, bench: Bench) -> Contents:
         contents, letter = bench.pack()
-        self._update(parcel=self._mailbox.send(contents, letter))
+        self._post.send(self._call.id, parcel := self._post.wrap(contents, letter))
+        self._update(parcel=parcel)
         return contents
 
     def _update(self, **changes: Any) -> None:

@@ -12,7 +12,7 @@ from temporalio import activity
 from temporalio.worker import Worker
 
 from seawall.agents.runners.runner import Ending, Result
-from seawall.agents.temporal.benches import benches_left, clear_bench
+from seawall.agents.temporal.benches import benches_left, clear_bench, holding_clone
 from seawall.agents.temporal.connection import address_of, connect
 from seawall.agents.temporal.meeting import Meeting, meeting_for
 from seawall.agents.temporal.messages import Call, Outcome, Pulse, parsed, plain
@@ -20,6 +20,7 @@ from seawall.agents.temporal.shift import Shift
 from seawall.agents.temporal.workflows import ACTIVITY, AgentWorkflow, RollCall
 from seawall.core.errors import SeawallError
 from seawall.core.text import count
+from seawall.git.parcels import Post
 from seawall.system.locks import locked_or_refused
 from seawall.waves.guards import exclude_our_files, install_guards
 from seawall.waves.recording import refuse_wave_agent
@@ -55,6 +56,12 @@ class _Crew:
         self._meeting = meeting
         self._slots = slots
         self._threads = threads
+        self._post = Post(
+            self._fresh_site().git,
+            meeting.remote,
+            lambda: holding_clone(self._fresh_site()),
+            keeps_last=True,
+        )
         self._name = ""
         self._leaving = asyncio.Event()
 
@@ -118,9 +125,7 @@ class _Crew:
             pulse, parcel=last.parcel, cost_usd=last.cost_usd, is_cost_estimated=bool(last.cost_usd)
         )
         self._site.progress(f"{call.name}: started")
-        outcome = await self._see_through(
-            Shift(self._fresh_site(), self._meeting.remote, call, pulse)
-        )
+        outcome = await self._see_through(Shift(self._fresh_site(), self._post, call, pulse))
         self._site.progress(f"{call.name}: {outcome.result.ending}")
         return plain(outcome)
 
