@@ -121,9 +121,8 @@ class Resident:
         finally:
             with self._lock:
                 self._working.discard(connection)
-        if self._is_outdated(
-            wire.__file__
-        ):  # a rule may have missed a module: the launcher redoes it
+        # A rule may have missed a module, so the launcher does it again.
+        if self._is_outdated(wire.__file__):
             return self.retire()
         connection.sendall(wire.REPLY + wire.framed(answer.reply))
         return self.retire() if answer.wants_resident is False else None

@@ -41,9 +41,7 @@ class SavePrompts(Rule):
         directory = os.path.normpath(os.path.join(ctx.project.main_root, chosen))
         try:
             if not os.path.isabs(chosen) and real(directory) != directory:
-                raise OSError(
-                    0, "a link leads elsewhere"
-                )  # which a repository could have put there
+                raise OSError(0, "a link leads elsewhere")  # a repository could have put it there
             self._save(ctx, directory)
         except OSError as error:
             problem = f"Prompts cannot be saved in {printable(directory)}: {error.strerror}."
