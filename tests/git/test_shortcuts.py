@@ -7,7 +7,13 @@ import pytest
 from seawall.git.history import changes, current_branch, head_of, merge_base, resolve
 from seawall.git.loose import loose_branch, loose_tip
 from seawall.git.runner import GitRunner
-from seawall.git.worktrees import forget_worktrees, list_worktrees
+from seawall.git.worktrees import (
+    fill_worktree,
+    forget_worktrees,
+    list_worktrees,
+    register_on_free_branch,
+    register_worktree,
+)
 from tests.git import support
 
 REVISIONS = ["HEAD", "refs/heads/main", "refs/heads/a/b.c", "refs/heads/alias", "refs/heads/é"]
@@ -112,3 +118,64 @@ def test_only_the_named_worktrees_are_forgotten(sandbox):
     forget_worktrees(git, f"{sandbox.project}/.git", [paths[0], paths[2]])
     assert {each.path for each in list_worktrees(git)[1:]} == {paths[1], paths[3]}
     assert len(list((sandbox.project / ".git/worktrees").iterdir())) == 2
+
+
+def sparse(sandbox):
+    support.plain(sandbox)
+    sandbox.git("sparse-checkout", "set", "docs")
+    return sandbox.project
+
+
+def sparse_of_old(sandbox):
+    support.plain(sandbox)
+    sandbox.git("config", "core.sparseCheckout", "true")
+    sandbox.write(".git/info/sparse-checkout", "/app.py\n")
+    return sandbox.project
+
+
+def with_own_settings(sandbox):
+    sandbox.git("config", "extensions.worktreeConfig", "true")
+    sandbox.git("config", "--worktree", "some.setting", "inherited")
+    return sandbox.project
+
+
+def through_a_link(sandbox):
+    (link := sandbox.home / "link").symlink_to(sandbox.project)
+    return link
+
+
+@pytest.mark.parametrize(
+    "layout",
+    [support.plain, support.worktree, sparse, sparse_of_old, with_own_settings, through_a_link],
+)
+def test_a_worktree_is_registered_as_git_registers_it(sandbox, layout):
+    root = layout(sandbox)
+    git = GitRunner(str(root), sandbox.env)
+
+    def made_by(register, name):
+        sandbox.git("branch", name, cwd=root)
+        register(git, str(path := root / name / "sáme"), name)
+        fill_worktree(git, str(path))
+        sandbox.git("commit", "--allow-empty", "-qm", "Work", cwd=path)
+        (listed,) = (each for each in list_worktrees(git) if each.branch == name)
+        assert (listed.path, listed.head) == (str(path.resolve()), resolve(git, name))
+        questions = (
+            ["status", "--porcelain"],
+            ["config", "--list"],
+            ["log", "-g", "-1", "--format=%gs"],
+        )
+        return support.files_in(path), [sandbox.git(*each, cwd=path) for each in questions]
+
+    theirs = made_by(register_worktree, "theirs")
+    assert made_by(register_on_free_branch, "ours") == theirs
+    assert made_by(register_on_free_branch, "again") == theirs
+    repair = sandbox.run("git", "worktree", "repair", cwd=root)
+    assert (repair.returncode, repair.stdout, repair.stderr) == (0, "", "")
+    sandbox.git("worktree", "remove", root / "ours/sáme", cwd=root)
+
+
+def test_a_plain_worktree_is_registered_without_git(sandbox):
+    sandbox.git("branch", "side")
+    git = GitRunner(str(sandbox.project), sandbox.env | {"PATH": "/nowhere"})
+    register_on_free_branch(git, str(path := sandbox.home / "side"), "side")
+    assert sandbox.git("branch", "--show-current", cwd=path).strip() == "side"

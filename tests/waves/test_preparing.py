@@ -215,3 +215,10 @@ def test_an_agent_with_no_worktree_is_verified_afterwards(crew):
 def test_an_old_git_is_named(crew):
     env = crew.git_shim('case "$*" in *" version") echo git version 2.34.1; exit; esac')
     assert "need Git 2.38" in crew.plan().prepare(env=env, status=1)["error"]
+
+
+def test_a_branch_that_is_checked_out_elsewhere_gets_no_second_worktree(crew):
+    crew.plan().prepare()
+    crew.git("worktree", "move", crew.worktree("A"), elsewhere := crew.sandbox.home / "elsewhere")
+    assert str(elsewhere) in crew.prepare(status=1)["error"]
+    assert not (crew.worktree("A") / ".git").exists()

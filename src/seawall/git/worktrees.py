@@ -1,18 +1,24 @@
 """Making, listing and removing worktrees."""
 
 import os
+import re
 import shutil
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from glob import escape, glob
+from itertools import count
 
 from msgspec import Struct
 
 from seawall.git.history import HEADS
-from seawall.git.repository import find_repository
+from seawall.git.loose import loose_tip
+from seawall.git.repository import Repository, find_repository
 from seawall.git.runner import GitError, GitRunner, checked
 from seawall.system.files import make_private_dir, peek_text
+from seawall.system.paths import real
 from seawall.system.trees import remove_tree
+
+_UNUSUAL_SETTING = re.compile(r"(?i)\[(extensions|worktree)\]|sharedrepository")
 
 
 class Worktree(Struct, frozen=True):
@@ -51,6 +57,40 @@ def register_worktree(git: GitRunner, path: str, branch: str) -> None:
     git.run("worktree", "add", "--quiet", "--no-checkout", path, branch)
 
 
+def register_on_free_branch(git: GitRunner, path: str, branch: str) -> None:
+    """The same for a branch that no checkout has, without a Git that reads every other's note."""
+    repository = find_repository(git.root)
+    if not (repository and _is_plain(repository) and loose_tip(git.root, HEADS + branch)):
+        register_worktree(git, path, branch)
+        return
+    notes = real(f"{repository.common_dir}/worktrees")
+    os.makedirs(notes, exist_ok=True)
+    names = (f"{notes}/{os.path.basename(path)}{number or ''}" for number in count())
+    os.mkdir(note := next(name for name in names if not os.path.lexists(name)))
+    os.makedirs(path, exist_ok=True)
+    _write_lines(
+        {
+            f"{note}/HEAD": f"ref: {HEADS}{branch}",
+            f"{note}/commondir": "../..",
+            f"{note}/gitdir": f"{real(path)}/.git",  # from here on, Git sees it
+            f"{path}/.git": f"gitdir: {note}",
+        }
+    )
+
+
+def _is_plain(repository: Repository) -> bool:
+    """Whether a new worktree has nothing to inherit, and no unusual form to take."""
+    settings = peek_text(f"{repository.common_dir}/config")
+    is_sparse = os.path.exists(f"{repository.git_dir}/info/sparse-checkout")
+    return not (is_sparse or _UNUSUAL_SETTING.search(settings))
+
+
+def _write_lines(lines: Mapping[str, str]) -> None:
+    for path, line in lines.items():
+        with open(path, "wb") as file:
+            file.write(os.fsencode(f"{line}\n"))
+
+
 def fill_worktree(git: GitRunner, path: str) -> None:
     """The slow part, of which any number may run at once. Files that are there are left alone."""
     repository = find_repository(path)
@@ -60,21 +100,16 @@ def fill_worktree(git: GitRunner, path: str) -> None:
         git.at(path).run("read-tree", "--reset", "-u", "HEAD")
 
 
-def forget_worktree(git: GitRunner, path: str) -> None:
-    """Drop Git's note of a worktree whose files have gone. `prune` would drop other people's."""
-    git.run("worktree", "remove", "--force", "--force", path)
-
-
 def forget_worktrees(git: GitRunner, common_dir: str, paths: Iterable[str]) -> None:
-    """The same for many, without a Git for each that reads the notes of all the others."""
+    """Drop Git's notes of worktrees whose files have gone. `prune` would drop other people's."""
     files = glob(f"{escape(common_dir)}/worktrees/*/gitdir")
     notes = {peek_text(file).removesuffix("/.git\n"): file for file in files}
     for path in paths:
-        if file := notes.get(path):
+        if file := notes.get(path):  # this spares a Git that would read all the other notes
             os.unlink(file)  # first: Git passes over a note that lacks it
             shutil.rmtree(os.path.dirname(file), ignore_errors=True)
         else:
-            forget_worktree(git, path)
+            git.run("worktree", "remove", "--force", "--force", path)
 
 
 class PrivateCheckout:
@@ -102,13 +137,12 @@ class PrivateCheckout:
         git_dir = f"{self._home}/git"
         make_private_dir(git_dir)
         make_private_dir(self.path)
-        links = {
-            f"{git_dir}/HEAD": commit,
-            f"{git_dir}/commondir": self._common_dir,
-            f"{self.path}/.git": f"gitdir: {git_dir}",
-        }
-        for path, line in links.items():
-            with open(path, "wb") as file:
-                file.write(os.fsencode(f"{line}\n"))
+        _write_lines(
+            {
+                f"{git_dir}/HEAD": commit,
+                f"{git_dir}/commondir": self._common_dir,
+                f"{self.path}/.git": f"gitdir: {git_dir}",
+            }
+        )
         update = ("read-tree", "--reset", "-u", "--no-sparse-checkout", commit)
         checked("read-tree", self.git.attempt("-c", "checkout.workers=0", *update))  # every core

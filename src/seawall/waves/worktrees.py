@@ -7,7 +7,13 @@ from threading import Lock
 from seawall.git.history import HEADS, create_refs, is_ancestor, make_commit
 from seawall.git.repository import find_repository
 from seawall.git.trees import merge_trees
-from seawall.git.worktrees import fill_worktree, forget_worktree, list_worktrees, register_worktree
+from seawall.git.worktrees import (
+    fill_worktree,
+    forget_worktrees,
+    list_worktrees,
+    register_on_free_branch,
+    register_worktree,
+)
 from seawall.system.files import write_atomically
 from seawall.system.threads import in_parallel
 from seawall.waves.briefing import variables_of, write_environment
@@ -49,6 +55,7 @@ def make_branches(site: Site, record: WaveRecord, seats: Sequence[Seat]) -> Iter
 
 def make_worktrees(site: Site, seats: Sequence[Seat]) -> None:
     known = {worktree.path: worktree for worktree in list_worktrees(site.git)}
+    taken = {worktree.branch for worktree in known.values()}
     one_at_a_time = Lock()
 
     def make(seat: Seat) -> None:
@@ -61,8 +68,11 @@ def make_worktrees(site: Site, seats: Sequence[Seat]) -> None:
                 )
             with one_at_a_time:
                 if worktree:
-                    forget_worktree(site.git, seat.worktree)
-                register_worktree(site.git, seat.worktree, seat.branch)
+                    forget_worktrees(site.git, site.repository.common_dir, [seat.worktree])
+                # A detached checkout may be rebasing or bisecting the branch. Git will know.
+                is_free = taken.isdisjoint({seat.branch, ""})
+                register = register_on_free_branch if is_free else register_worktree
+                register(site.git, seat.worktree, seat.branch)
         fill_worktree(site.git, seat.worktree)
 
     in_parallel(make, seats)

@@ -25,7 +25,7 @@ from seawall.git.history import (
     head_of,
 )
 from seawall.git.parcels import Contents, contents_of, fill
-from seawall.git.worktrees import register_worktree
+from seawall.git.worktrees import register_on_free_branch
 from seawall.system.files import read_text, write_atomically
 from seawall.system.paths import is_within
 from seawall.system.trees import remove_tree
@@ -123,7 +123,7 @@ class _SeatBench:
         with holding_clone(site):
             tips = {self._seat.branch: contents.head, record.target: order.target_tip}
             create_refs(site.git, {HEADS + branch: tip for branch, tip in tips.items()})
-            register_worktree(site.git, self._seat.worktree, self._seat.branch)
+            register_on_free_branch(site.git, self._seat.worktree, self._seat.branch)
         record = save_with_allotments(site, record)
         (seat,) = record.seats
         fill(self._git, contents)
