@@ -7,6 +7,9 @@ from seawall.runtime.registry import built_in_specs
 IS_HEAVY = bool(os.environ.get("HEAVY"))
 SIZE = 10 if IS_HEAVY else 1
 
+# For benchmarks that make many files: in memory, since a disk's pace varies too much.
+SCRATCH = os.environ.get("TMPDIR") or ("/dev/shm" if os.path.isdir("/dev/shm") else None)
+
 # Given to the rules that would otherwise return at once.
 _OPTIONS = {
     "command-env": 'values.CI = "1"',

@@ -6,7 +6,7 @@ import tempfile
 import time
 
 import seawall
-from benchmarks.conditions import SIZE
+from benchmarks.conditions import SCRATCH, SIZE
 from seawall.waves.plan.agent_ids import ALL_IDS
 from tools.cluster import Cluster, Server, temporal_program
 from tools.sandbox import Sandbox
@@ -22,7 +22,7 @@ TARGET = 3.2
 def measure(server, workers):
     """Seconds from the run's start to the closed plan. The workers are waiting by then."""
     with (
-        tempfile.TemporaryDirectory() as root,
+        tempfile.TemporaryDirectory(dir=SCRATCH) as root,
         Sandbox(root) as sandbox,
         Cluster(sandbox, server) as cluster,
     ):

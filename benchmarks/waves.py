@@ -7,14 +7,13 @@ import sys
 import tempfile
 import time
 
-from benchmarks.conditions import IS_HEAVY, SIZE
+from benchmarks.conditions import IS_HEAVY, SCRATCH, SIZE
 from seawall.waves.plan.agent_ids import ALL_IDS
 from tools.sandbox import Sandbox
 from tools.waves import Crew, gate
 
 FILES = 5_000 * SIZE
 ROUNDS = 1 if IS_HEAVY else 5
-IN_MEMORY = "/dev/shm" if os.path.isdir("/dev/shm") else None  # a disk's pace varies too much
 GATE = "test -f app.py"
 
 
@@ -67,7 +66,7 @@ def with_git(crew, agents, watch):
 def measure(contestant, size):
     """Seconds, in a new repository, so that Seawall has no candidate checkout to reuse."""
     agents, watch = ALL_IDS[:size], Stopwatch()
-    with tempfile.TemporaryDirectory(dir=IN_MEMORY) as scratch, Sandbox(scratch) as sandbox:
+    with tempfile.TemporaryDirectory(dir=SCRATCH) as scratch, Sandbox(scratch) as sandbox:
         for number in range(FILES):
             sandbox.write(f"src/p{number % 100}/m{number}.py", f"VALUE = {number}\n" * 50)
         crew = Crew(sandbox).plan({a: list(edit_of(a)) for a in agents}, gates=[gate(GATE)])
