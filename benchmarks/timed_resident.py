@@ -5,6 +5,7 @@ import threading
 import time
 
 from seawall.runtime import resident, wire
+from seawall.runtime.residents import lock_of_resident
 from seawall.system.dirs import Dirs
 from seawall.system.locks import try_lock
 
@@ -23,5 +24,4 @@ def stop_and_frame(_reply):
 
 if __name__ == "__main__":
     wire.receive_frame, wire.framed = receive_and_start, stop_and_frame
-    dirs = Dirs(dict(os.environ))
-    resident.main(try_lock(f"{dirs.run}/{wire.resident_name(dirs)}.lock"))
+    resident.main(try_lock(lock_of_resident(Dirs(dict(os.environ)))))

@@ -49,14 +49,15 @@ def add_to_built_ins(*rules):
 
 if __name__ == "__main__":
     if sys.argv[1] == "resident":
-        from seawall.runtime import resident, wire
+        from seawall.runtime import resident
+        from seawall.runtime.residents import lock_of_resident
         from seawall.system.dirs import Dirs
         from seawall.system.locks import try_lock
 
         add_to_built_ins(SLOW)
         dirs = Dirs(dict(os.environ))
         resident.IDLE_SECONDS = float(sys.argv[2])
-        resident.main(try_lock(f"{dirs.run}/{wire.resident_name(dirs)}.lock"))
+        resident.main(try_lock(lock_of_resident(dirs)))
     else:
         from seawall.runtime import launcher
 

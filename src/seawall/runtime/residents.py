@@ -8,9 +8,13 @@ from seawall.system.dirs import Dirs
 from seawall.system.locks import try_lock
 
 
+def lock_of_resident(dirs: Dirs) -> str:
+    return f"{dirs.run}/{wire.resident_name(dirs)}.lock"
+
+
 def start_resident(dirs: Dirs, env: dict[str, str], *, replace: bool = False) -> None:
     """Start one unless one is there. With `replace`, first end one that still does not answer."""
-    lock_path = f"{dirs.run}/{wire.resident_name(dirs)}.lock"
+    lock_path = lock_of_resident(dirs)
     if replace and (pid := claims.holder(lock_path)) and not _answers(dirs):
         claims.end(pid, lock_path, grace=0)
     if (lock := try_lock(lock_path)) is None:
