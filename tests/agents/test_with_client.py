@@ -155,13 +155,17 @@ def test_without_the_client_the_way_forward_is_named(crew):
 @pytest.mark.slow
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGKILL])
 def test_a_signal_ends_the_client_and_the_command_that_it_is_running(pair, models, number):
-    models.play({cue("A"): [bash(f'sleep 60 & echo $! >"{pair.trace}/A.pid"; wait')]})
+    note_client = f'echo $PPID >"{pair.trace}/client.pid"'
+    models.play(
+        {cue("A"): [bash(f'{note_client}; sleep 60 & echo $! >"{pair.trace}/A.pid"; wait')]}
+    )
     pair.sandbox.env = client_env(pair.sandbox, models.api)
     run = pair.start_run("--allow-tool", "Bash")
     assert pair.lingering("A")
+    assert pair.lingering("client")
     run.send_signal(number)
     run.communicate(timeout=30)
-    eventually(lambda: not pair.lingering("A"))
+    eventually(lambda: not (pair.lingering("A") or pair.lingering("client")))
     assert len(models.api.requests[cue("A")]) == 1
 
 
