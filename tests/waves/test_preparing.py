@@ -212,6 +212,31 @@ def test_an_agent_with_no_worktree_is_verified_afterwards(crew):
     assert crew.finalize()["success"]
 
 
+@pytest.fixture
+def in_place(crew):
+    crew.plan({"A": ["a.py", "a2.py"]}).on_wave("prepare-agent", "--agent", "A", "--no-worktree")
+    return crew
+
+
+def test_an_agent_with_no_worktree_is_not_blamed_for_later_commits(in_place):
+    in_place.report("A", in_place.commit({"a.py": "good"}))
+    in_place.commit({"notes.md": "The person's own"})
+    result = in_place.finalize()
+    assert result["success"]
+    assert "notes.md" not in str(result)
+
+
+def test_an_agent_with_no_worktree_must_report_a_commit_that_exists(in_place):
+    in_place.commit({"a.py": "good"})
+    in_place.report("A", "deadbeef" * 5)
+    assert "no commits" in in_place.finalize(status=1)["error"]
+
+
+def test_a_trespass_that_is_already_on_the_target_is_a_warning(in_place):
+    in_place.report("A", in_place.commit({"a.py": "good", "other.py": "foreign"}))
+    assert "other.py" in str(in_place.finalize()["warnings"])
+
+
 def test_an_old_git_is_named(crew):
     env = crew.git_shim('case "$*" in *" version") echo git version 2.34.1; exit; esac')
     assert "need Git 2.38" in crew.plan().prepare(env=env, status=1)["error"]

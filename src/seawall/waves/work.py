@@ -79,8 +79,9 @@ def _survey(site: Site, manifest: Manifest, record: WaveRecord, history: History
 
     def work_of(seat: Seat) -> Work:
         git, report = site.git, manifest.completion_reports.get(seat.agent)
-        has_branch = bool(tip := resolve(git, HEADS + seat.branch))
-        tip = tip or history.delivered_commit(wave, seat.agent)
+        # A seat with no worktree is on the target, whose tip may be anybody's.
+        own_tip = resolve(git, HEADS + seat.branch) if seat.worktree else ""
+        tip = own_tip or history.delivered_commit(wave, seat.agent)
         if not tip:
             return Work(seat, report)
         # From the fork, so that an agent which has merged the target is not blamed for its commits.
@@ -102,7 +103,7 @@ def _survey(site: Site, manifest: Manifest, record: WaveRecord, history: History
             count_commits(git, since, tip),
             made,
             is_on_target,
-            has_branch,
+            bool(own_tip),
             tuple(path for path in left if _is_task_file(path, seat)),
         )
 
