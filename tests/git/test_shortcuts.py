@@ -1,9 +1,11 @@
 """What is done without a Git process must be what Git would have said or done."""
 
 import shutil
+import stat
 
 import pytest
 
+from seawall.git import worktrees
 from seawall.git.history import changes, current_branch, head_of, merge_base, resolve
 from seawall.git.loose import loose_branch, loose_tip
 from seawall.git.runner import GitRunner
@@ -174,8 +176,35 @@ def test_a_worktree_is_registered_as_git_registers_it(sandbox, layout):
     sandbox.git("worktree", "remove", root / "ours/sáme", cwd=root)
 
 
-def test_a_plain_worktree_is_registered_without_git(sandbox):
+def test_plain_worktrees_are_registered_with_one_git_for_all(sandbox):
+    calls, shim = sandbox.home / "calls", sandbox.home / "bin/git"
+    sandbox.write(shim, f'#!/bin/sh\necho >>"{calls}"; exec "{shutil.which("git")}" "$@"\n')
+    shim.chmod(0o755)
+    git = GitRunner(str(sandbox.project), sandbox.env | {"PATH": str(shim.parent)})
+    for name in ("one", "two", "three"):
+        sandbox.git("branch", name)
+        register_on_free_branch(git, str(path := sandbox.home / name), name)
+        assert sandbox.git("branch", "--show-current", cwd=path).strip() == name
+    assert calls.read_text() == "\n"
+
+
+def test_sharing_that_is_set_for_all_repositories_is_followed(sandbox):
+    sandbox.git("config", "--global", "core.sharedRepository", "group")
     sandbox.git("branch", "side")
-    git = GitRunner(str(sandbox.project), sandbox.env | {"PATH": "/nowhere"})
-    register_on_free_branch(git, str(path := sandbox.home / "side"), "side")
-    assert sandbox.git("branch", "--show-current", cwd=path).strip() == "side"
+    git = GitRunner(str(sandbox.project), sandbox.env)
+    register_on_free_branch(git, str(sandbox.home / "side"), "side")
+    assert (sandbox.project / ".git/worktrees").stat().st_mode & stat.S_IWGRP
+
+
+def test_pruning_spares_a_worktree_that_is_being_registered(sandbox, monkeypatch):
+    def pruning_after_each(lines):
+        for path, line in lines.items():
+            write_lines({path: line})
+            sandbox.git("worktree", "prune")
+
+    write_lines = worktrees._write_lines
+    monkeypatch.setattr(worktrees, "_write_lines", pruning_after_each)
+    sandbox.git("branch", "side")
+    git = GitRunner(str(sandbox.project), sandbox.env)
+    register_on_free_branch(git, str(sandbox.home / "side"), "side")
+    assert [(each.branch, each.is_locked) for each in list_worktrees(git)[1:]] == [("side", False)]

@@ -18,7 +18,7 @@ from seawall.system.files import make_private_dir, peek_text
 from seawall.system.paths import real
 from seawall.system.trees import remove_tree
 
-_UNUSUAL_SETTING = re.compile(r"(?i)\[(extensions|worktree)\]|sharedrepository")
+_UNUSUAL_SETTING = re.compile(r"extensions\.|worktree\.|core\.sharedrepository")
 
 
 class Worktree(Struct, frozen=True):
@@ -60,29 +60,31 @@ def register_worktree(git: GitRunner, path: str, branch: str) -> None:
 def register_on_free_branch(git: GitRunner, path: str, branch: str) -> None:
     """The same for a branch that no checkout has, without a Git that reads every other's note."""
     repository = find_repository(git.root)
-    if not (repository and _is_plain(repository) and loose_tip(git.root, HEADS + branch)):
+    if not (repository and _is_plain(git, repository) and loose_tip(git.root, HEADS + branch)):
         register_worktree(git, path, branch)
         return
     notes = real(f"{repository.common_dir}/worktrees")
     os.makedirs(notes, exist_ok=True)
     names = (f"{notes}/{os.path.basename(path)}{number or ''}" for number in count())
-    os.mkdir(note := next(name for name in names if not os.path.lexists(name)))
     os.makedirs(path, exist_ok=True)
+    os.mkdir(note := next(name for name in names if not os.path.lexists(name)))
     _write_lines(
         {
+            f"{note}/locked": "initializing",  # or `git gc` would prune a note that is half made
             f"{note}/HEAD": f"ref: {HEADS}{branch}",
             f"{note}/commondir": "../..",
             f"{note}/gitdir": f"{real(path)}/.git",  # from here on, Git sees it
             f"{path}/.git": f"gitdir: {note}",
         }
     )
+    os.unlink(f"{note}/locked")
 
 
-def _is_plain(repository: Repository) -> bool:
+def _is_plain(git: GitRunner, repository: Repository) -> bool:
     """Whether a new worktree has nothing to inherit, and no unusual form to take."""
-    settings = peek_text(f"{repository.common_dir}/config")
+    settings = git.remembering.fields("config", "--list", "--name-only", "-z")
     is_sparse = os.path.exists(f"{repository.git_dir}/info/sparse-checkout")
-    return not (is_sparse or _UNUSUAL_SETTING.search(settings))
+    return not (is_sparse or any(map(_UNUSUAL_SETTING.match, settings)))
 
 
 def _write_lines(lines: Mapping[str, str]) -> None:
