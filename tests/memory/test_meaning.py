@@ -93,6 +93,32 @@ def test_the_shortcuts_of_a_large_store_lose_little(knowledge, meaning, cache, f
     assert kept >= 0.98 * 5 * len(queries)
 
 
+BORROWING = "Clone the vector before the loop when the borrow checker complains of it (E0502)"
+
+
+def test_a_crowd_in_another_project_hides_nothing(tmp_path, knowledge, found):
+    with knowledge.transaction():
+        for entry in (*lessons()[:60], Entry(text=BORROWING)):
+            knowledge.insert(entry)
+    with store(tmp_path, "/theirs") as theirs, theirs.transaction():
+        for number in range(1_000):
+            theirs.insert(Entry(text=f"note {number} {'E0502' * (number < 25)}"))
+    assert found("E0502") == [BORROWING]
+
+
+def test_a_name_that_many_lessons_of_a_large_store_share_is_found(knowledge, meaning, found):
+    with knowledge.transaction():
+        for number in range(1_050):
+            knowledge.insert(Entry(text=f"{BORROWING} {number}" if number < 25 else "Plumbers"))
+    meaning.index(knowledge)
+    assert [text.startswith(BORROWING) for text in found("E0502")] == [True] * 5
+
+
+def test_a_long_query_keeps_its_names_and_loses_its_numbers_and_hashes(meaning):
+    query = "aws s3 cp to ec2 fails with 403 on k8s, sha256 8f3a91c2d7e4"
+    assert meaning._gist_of(query) == "aws s3 cp ec2 fails k8s sha256"
+
+
 def test_every_change_to_the_store_is_followed(knowledge, found):
     assert found(QUERY) == []
     knowledge.stage(Entry(text=LESSON), "topic")

@@ -48,14 +48,10 @@ def best_matches(knowledge: Knowledge, terms: list[str], limit: int) -> dict[int
 
 
 def rare_matches(knowledge: Knowledge, terms: list[str], limit: int) -> dict[int, float]:
-    """In a large store, by the rare terms alone: for a search that knows what common ones mean."""
-    size = _size(knowledge)
-    if size > _ALWAYS_SCORED:
-        room = int(size * _RARE_SHARE)
-        counts = _counts(knowledge, terms, room + 1)
-        rare = _rarest(counts, room)
-        terms = [term for term in terms if term in rare]
-    return _scores(knowledge, terms, limit)
+    """By the rare terms alone: for a search that knows what common ones mean."""
+    room = int(_size(knowledge) * _RARE_SHARE)
+    rare = _rarest(_counts(knowledge, terms, room + 1), room)
+    return _scores(knowledge, [term for term in terms if term in rare], limit)
 
 
 def _size(knowledge: Knowledge) -> int:
