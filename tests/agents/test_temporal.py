@@ -233,6 +233,22 @@ def test_ctrl_c_ends_the_agents_on_the_workers_and_brings_their_work_home(crew, 
     assert crew.show(f"{first.lower()}.py") == "half\nrest\n"
 
 
+def test_ctrl_c_during_a_slow_push_starts_no_workflow(crew, cluster, server):
+    cluster.worker("one")
+    crew.plan(ALONE)
+    hook = cluster.remote / "hooks/pre-receive"
+    hook.write_text("#!/bin/sh\ntouch pushing; until [ -f go ]; do sleep 0.1; done; sleep 1\n")
+    hook.chmod(0o755)
+    before = history(server, "wave1")
+    run = start(crew)
+    eventually((cluster.remote / "pushing").exists)
+    run.send_signal(signal.SIGINT)
+    (cluster.remote / "go").touch()
+    assert "Interrupted." in finish(run, status=1)
+    assert history(server, "wave1") == before
+    assert cluster.parcels() == []
+
+
 def test_a_worker_that_is_shut_down_hands_its_agent_on(crew, cluster):
     cluster.worker("one"), cluster.worker("two")
     crew.plan(ALONE)

@@ -18,9 +18,13 @@ def posts(sandbox):
     return sender, Post(there, "origin", nullcontext, keeps_last=True), parcels
 
 
-def test_parcels_that_travel_together_all_arrive(sandbox, posts):
+def test_parcels_that_travel_together_share_pushes_and_all_arrive(sandbox, posts):
     sender, receiver, parcels = posts
+    hook = sandbox.home / "remote.git/hooks/pre-receive"
+    sandbox.write(hook, "#!/bin/sh\necho >>pushes; sleep 0.3\n")
+    hook.chmod(0o755)
     in_parallel(lambda parcel: sender.send("box", parcel), parcels, len(parcels))
+    assert (sandbox.home / "remote.git/pushes").read_text().count("\n") < len(parcels)
     arrived = in_parallel(lambda parcel: receiver.fetch("box", parcel), parcels, len(parcels))
     assert [parcel.letter for parcel in arrived] == [f"letter {number}" for number in range(12)]
     file = f"{arrived[-1].contents.files}:draft.txt"

@@ -128,6 +128,9 @@ class _Attempt:
                 return Result(Ending.STOPPED)
             ticket = self._pack()
         self._line.post.send(ticket.call.id, ticket.call.parcel)
+        if self._watch.should_stop():  # a push may take long
+            self._line.spent_mailboxes.append(ticket.call.id)
+            return Result(Ending.STOPPED)
         write_atomically(self._ticket_path, msgspec.json.encode(ticket), private=True)
         self._line.server.start(ticket.call)
         forgotten = Result(Ending.UNAVAILABLE, "Temporal no longer knows its workflow.")
