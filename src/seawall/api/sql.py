@@ -106,7 +106,7 @@ def _outermost(statement: str) -> str:
 
 
 def _code_of(sql: str, escapes: bool) -> str:
-    string = r"'(?:[^'\\]++|\\.)*+'?" if escapes else r"'[^']*'"
+    string = r"'(?>[^'\\]++|\\.)*+'?" if escapes else r"'[^']*'"
     return re.sub(_NOT_CODE.format(string=string), _blanked, sql, flags=_FLAGS)
 
 

@@ -143,7 +143,7 @@ def _email_addresses(text: str) -> Iterator[Span]:
     domain = r"(?!\d+\.\d|self\.)(?:[^\W_][\w-]{0,62}+\.){1,8}([A-Za-z]{2,24})(?![\w@-])"
     for found in re.finditer(rf"(?:@|%40){domain}", text):
         before = _before(found, 100)
-        name = re.match(r"(?:[\w.%+-]|(?<=\w)'(?=\w))*+", before[::-1])
+        name = re.match(r"(?>[\w.%+-]|(?<=\w)'(?=\w))*+", before[::-1])
         local = name[0][::-1].lstrip(".%+-") if name else ""
         lead = before[: len(before) - len(local)]
         if lead.endswith("\\") and local[:1] in ("n", "r", "t"):  # an escape, in JSON or code

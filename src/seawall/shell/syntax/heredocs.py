@@ -37,5 +37,5 @@ class OpenHeredoc(Struct):
 
     def _split_end(self, body: str, strips_tabs: bool) -> re.Match[str] | None:
         """The delimiter, with line continuations in it."""
-        letters = "".join(rf"{re.escape(letter)}(?:\\\n)*+" for letter in self.delimiter[:1000])
+        letters = "".join(rf"{re.escape(letter)}(?>\\\n)*+" for letter in self.delimiter[:1000])
         return re.search(rf"(?m)^\t{'*+' if strips_tabs else '{0}'}{letters}$", body)

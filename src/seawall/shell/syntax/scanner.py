@@ -5,10 +5,10 @@ from typing import NoReturn
 
 from seawall.shell.limits import Allowance
 
-_BLANKS = re.compile(r"(?:[ \t]+|\\\n|#[^\n]*)*+")
+_BLANKS = re.compile(r"(?>[ \t]+|\\\n|#[^\n]*)*+")
 _BEFORE_BLANKS = (" ", "\t", "\\", "#")
 # After a single quote or a hash, a backslash at the end of a line may be only text.
-_JOINABLE = re.compile(r"(?:[^'#\\\n]++|\\.)*+", re.DOTALL)
+_JOINABLE = re.compile(r"(?>[^'#\\\n]++|\\.)*+", re.DOTALL)
 _SPLIT = re.compile(r"(?<=[^ \t\n])(?:\\\n)+")
 _CHARACTERS_IN_A_WORD = 100_000  # joining copies the text, so a long one is charged for that
 

@@ -19,8 +19,8 @@ from seawall.shell.syntax.words import WordParser
 _REDIRECTION = re.compile(r"(\d+|\{\w+\})?(&>>|&>|<<<|<<-|<<|<>|<&|>&|>>|>\||<(?!\()|>(?!\())")
 _ASSIGNMENT = re.compile(r"([A-Za-z_]\w*)(\[[^]\n]*\])?(\+?)=", re.ASCII)
 # Most words: nothing is special in them, and they cannot begin a redirection or an assignment.
-_BARE_WORDS = re.compile(r"(?:[\w./:@%+,*~-]++(?:[ \t]++|(?=[\n;&|)])|\Z))++")
-_EMPTY_LINES = re.compile(r"(?:[ \t\n]+|\\\n|#[^\n]*)*+")
+_BARE_WORDS = re.compile(r"(?>[\w./:@%+,*~-]++(?:[ \t]++|(?=[\n;&|)])|\Z))++")
+_EMPTY_LINES = re.compile(r"(?>[ \t\n]+|\\\n|#[^\n]*)*+")
 _ENDS = ("", "\n", ";", "|", ")")
 _LONG_HEREDOC = 100_000
 

@@ -16,8 +16,8 @@ _NAME = re.compile(r"[A-Za-z_]\w*|[\d@*#?$!-]", re.ASCII)
 _BRACED = re.compile(r"(\([^)]*\)|[#!=~^+](?=[\w@*]))?(\w+|[@*#?$!-])?", re.ASCII)
 _OPERATOR = re.compile(r":?[-=?+]|##?|%%?|//?")
 _SINGLE_QUOTED = re.compile(r"'([^']*)'")
-_ANSI_QUOTED = re.compile(r"'((?:[^'\\]++|\\.)*+)'", re.DOTALL)
-_BACKTICKED = re.compile(r"`((?:[^`\\]++|\\.)*+)`", re.DOTALL)
+_ANSI_QUOTED = re.compile(r"'((?>[^'\\]++|\\.)*+)'", re.DOTALL)
+_BACKTICKED = re.compile(r"`((?>[^`\\]++|\\.)*+)`", re.DOTALL)
 _CLOSERS = {"(": ")", "[": "]", "{": "}"}
 
 _ESCAPE = r"\\(x[0-9a-fA-F]{1,2}|u[0-9a-fA-F]{1,4}|[0-7]{1,3}|.)"

@@ -15,8 +15,8 @@ _WORD = re.compile(r"[^\W\d][\w$]*")
 _ALIAS = re.compile(r"(\w+)\s+as\s+(\w+)")
 _PLACEHOLDER = re.compile(r"\{[^{}]*\}")
 _INTERPOLATES = re.compile(r"`|[rR]?[fF]")
-_DOUBLE = r'"(?:\\.|[^"\\\n])*+"'
-_SINGLE = r"'(?:\\.|[^'\\\n])*+'"
+_DOUBLE = r'"(?>\\.|[^"\\\n])*+"'
+_SINGLE = r"'(?>\\.|[^'\\\n])*+'"
 _CHARACTER = r"'(?:\\.[^'\n]{0,8}|[^'\\\n])'"
 _SLASH_COMMENTS = r"//[^\n]*|/\*.*?(?:\*/|\Z)"
 _NEVER = r"(?!)"
@@ -51,7 +51,7 @@ _GO = Language(
     definitions=r"^(?:func(?: \([^)]*\))?|type) (\w+)",
 )
 _JAVASCRIPT = Language(
-    prose=rf"{_SLASH_COMMENTS}|{_DOUBLE}|{_SINGLE}|`(?:\\.|[^`\\])*+`",
+    prose=rf"{_SLASH_COMMENTS}|{_DOUBLE}|{_SINGLE}|`(?>\\.|[^`\\])*+`",
     imports=r"^[ \t]*import\s[\w\s$,*{}]{1,4000}?\bfrom\b"
     r"|^[ \t]*(?:const|let|var)\s[\w\s$,:{}]{1,4000}=\s*require\(|^export default \w+;?$",
     exports=r"^export (?:default |declare )?(?:(?:(?:async )?function\*?|const(?! enum)|let)"
@@ -59,7 +59,7 @@ _JAVASCRIPT = Language(
     definitions=r"\b(?:function\*?|class|interface|type|enum|const|let|var)[ \t]+([\w$]+)",
 )
 _RUST = Language(
-    prose=rf'{_SLASH_COMMENTS}|\br(#+)".*?"\1|"(?:\\.|[^"\\])*+"|{_CHARACTER}',
+    prose=rf'{_SLASH_COMMENTS}|\br(#+)".*?"\1|"(?>\\.|[^"\\])*+"|{_CHARACTER}',
     imports=r"^[ \t]*use\s[^;]*;",
     exports=r"^pub(?:\(\w+\))? (?:(?:async |unsafe |const )*fn (?P<function>\w+)"
     r"|(?:struct|enum|trait|type) (?P<type>\w+))",

@@ -12,8 +12,8 @@ Collection = Mapping | Sequence
 
 _REST_OF_LINE = re.compile(r"[^\r\n]*")
 _TO_COLON = re.compile(r"\s*:")
-_TO_DASH = re.compile(r"(?:\s|[&!]\S*|#[^\r\n]*)*+")
-_TO_COMMA = re.compile(r"(?:\s|#[^\r\n]*)*+,")
+_TO_DASH = re.compile(r"(?>\s|[&!]\S*|#[^\r\n]*)*+")
+_TO_COMMA = re.compile(r"(?>\s|#[^\r\n]*)*+,")
 _COMMENT = re.compile(r"[ \t]+#[^\r\n]*")
 
 
