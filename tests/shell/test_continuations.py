@@ -46,3 +46,13 @@ def test_where_it_is_only_text(text, words):
 def test_a_long_text_cannot_be_joined_without_end():
     text = "A\\\n=1\n" * 2_000 + "#" * 2_000_000
     assert read_script(text, "/srv", {}).limit == "30,000 words"
+
+
+@pytest.mark.parametrize("index", ["'k'", '"k"', "b[0]", "${b[0]}", "']'", '"]"', "\\]", "b[c[0]]"])
+@pytest.mark.parametrize("end", ["]=1", "]+=1", "\\\n]=1", "]\\\n=1", "]+\\\n=1"])
+def test_no_index_hides_the_command_after_its_assignment(index, end):
+    assert words_of(f"a[{index}{end} run a") == [("run", "a")]
+
+
+def test_a_command_in_a_nested_index_is_read():
+    assert words_of("a[b[$(first)]]=$(second) third") == [("first",), ("second",), ("third",)]

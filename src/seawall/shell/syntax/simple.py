@@ -18,6 +18,8 @@ from seawall.shell.syntax.words import WordParser
 
 _REDIRECTION = re.compile(r"(\d+|\{\w+\})?(&>>|&>|<<<|<<-|<<|<>|<&|>&|>>|>\||<(?!\()|>(?!\())")
 _ASSIGNMENT = re.compile(r"([A-Za-z_]\w*)(\[[^]\n]*\])?(\+?)=", re.ASCII)
+# A whole word that assigns to an element, whose index may hold quotes and brackets of its own.
+_ELEMENT = re.compile(r"([A-Za-z_]\w*)\[.*\](?:\\\n|\+)*=", re.ASCII | re.DOTALL)
 # Most words: nothing is special in them, and they cannot begin a redirection or an assignment.
 _BARE_WORDS = re.compile(r"(?>[\w./:@%+,*~-]++(?:[ \t]++|(?=[\n;&|)])|\Z))++")
 _EMPTY_LINES = re.compile(r"(?>[ \t\n]+|\\\n|#[^\n]*)*+")
@@ -61,16 +63,19 @@ class SimpleCommandParser(WordParser, ABC):
                 end = self.position - len(bare) + len(bare.rstrip())
                 self.skip_blanks()
                 continue
+            begin = self.position
             if redirection := self.redirection():
                 command.redirections.append(redirection)
             elif (declares or not command.words) and (assignment := self._assignment()):
                 command.assignments.append(assignment)
-            elif word := self.word():
+            elif not (word := self.word()):
+                break
+            elif not command.words and (element := _ELEMENT.match(self.text, begin, self.position)):
+                command.assignments.append(_one_more(element[1], (Computed(word),)))
+            else:
                 if not command.words:
                     declares = isinstance(word[0], Text) and word[0].text in DECLARERS
                 command.words.append(word)
-            else:
-                break
             end = self.position
             self.skip_blanks()
         if end == start:
@@ -128,9 +133,13 @@ class SimpleCommandParser(WordParser, ABC):
             return None
         name, index, appends = found[1], found[2], bool(found[3])
         self.words.spend()
-        if index:  # which element it replaces is not followed: it is one more
-            value = (*self.word(), Computed(self.interpolated(index)))
-            return Assignment(name, (value,), is_array=True, appends=True)
+        if index:
+            return _one_more(name, (*self.word(), Computed(self.interpolated(index))))
         if self.accept("("):
             return Assignment(name, tuple(self.words_in_parentheses()), True, appends)
         return Assignment(name, (self.word(),), appends=appends)
+
+
+def _one_more(array: str, value: Parts) -> Assignment:
+    """Which element it replaces is not followed."""
+    return Assignment(array, (value,), is_array=True, appends=True)
