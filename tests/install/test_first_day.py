@@ -1,6 +1,7 @@
 """What a newcomer meets between `init` and `uninstall`."""
 
 import os
+import shutil
 
 import pytest
 
@@ -46,6 +47,19 @@ def test_uninstall_takes_the_commit_guards_out(sandbox, theirs):
     assert git_setup(sandbox) != before
     assert "Removed the commit guards" in sandbox.seawall("uninstall").stdout
     assert git_setup(sandbox) == before
+
+
+@pytest.mark.parametrize("has_state", [False, True])
+def test_uninstall_leaves_only_the_exclusions_that_hide_something(sandbox, has_state):
+    exclude = sandbox.write(".git/info/exclude", "mine")
+    Crew(sandbox).plan({"A": ["A.txt"], "B": ["B.txt"]})
+    sandbox.seawall("run", "--yes", "--agent-command", "echo done >$POLYWAVE_AGENT_ID.txt")
+    shutil.rmtree(sandbox.project / ".polywave-state", ignore_errors=True)
+    if has_state:
+        sandbox.write(".polywave-state/note", "")
+    sandbox.seawall("uninstall")
+    assert exclude.read_text() == "# Seawall\n.polywave-state\n" * has_state + "mine"
+    assert not sandbox.git("status", "--porcelain")
 
 
 def test_the_commit_guards_stay_while_a_wave_is_under_way(sandbox):

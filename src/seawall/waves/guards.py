@@ -6,7 +6,7 @@ import sys
 from collections.abc import Mapping
 from fnmatch import fnmatch
 
-from seawall.git.exclude import with_exclusions
+from seawall.git.exclude import with_exclusions, without_exclusions
 from seawall.git.hooks import (
     has_check,
     hook_main_checkout,
@@ -15,7 +15,7 @@ from seawall.git.hooks import (
     unhook_main_checkout,
     unhook_worktrees,
 )
-from seawall.git.repository import find_repository
+from seawall.git.repository import Repository, find_repository
 from seawall.git.runner import GitRunner
 from seawall.git.worktrees import list_worktrees
 from seawall.system.files import read_bytes, write_atomically
@@ -51,6 +51,7 @@ def remove_guards(root: str, env: Mapping[str, str]) -> bool:
     git = GitRunner(root, env)
     if any(fnmatch(os.path.basename(each.path), WORKTREE_PATTERN) for each in list_worktrees(git)):
         return False
+    _drop_idle_exclusions(repository)
     unhook_main_checkout(git)
     return unhook_worktrees(git, repository, WORKTREE_PATTERN)
 
@@ -66,6 +67,14 @@ def exclude_our_files(site: Site) -> None:
     content = read_bytes(path) or b""
     if (wanted := with_exclusions(content, EXCLUSIONS)) != content:
         write_atomically(path, wanted)
+
+
+def _drop_idle_exclusions(repository: Repository) -> None:
+    """One that still hides something stays, or `git add -A` would sweep that up."""
+    idle = [name for name in EXCLUSIONS if not os.path.lexists(f"{repository.root}/{name}")]
+    content = read_bytes(repository.exclude_file) or b""
+    if (wanted := without_exclusions(content, idle)) != content:
+        write_atomically(repository.exclude_file, wanted)
 
 
 def _commit_check() -> str:
