@@ -14,6 +14,4 @@ def main() -> None:
     gc.set_threshold(20_000)  # imports make many objects, and little garbage
     from seawall.cli.group import run
 
-    status = run(arguments)
-    gc.freeze()  # or Python takes every module apart on its way out, for up to 70 ms
-    sys.exit(status)
+    sys.exit(run(arguments))
