@@ -89,6 +89,14 @@ def test_where_a_call_cannot_be_mended_it_is_refused(guard):
     assert "mend it and try again" in refused["hookSpecificOutput"]["permissionDecisionReason"]
 
 
+@pytest.mark.parametrize(
+    ("host", "prefix"), [("codex", "mcp__db__"), ("gemini", "mcp_db_"), ("cursor", "MCP:")]
+)
+def test_a_tool_that_drops_a_database_is_known_by_each_hosts_name(shared_guard, host, prefix):
+    calls = (call(shared_guard, host, f"{prefix}{verb}-database") for verb in ("drop", "describe"))
+    assert [is_denied(shared_guard, host, each) for each in calls] == [True, False]
+
+
 def test_codex_tells_an_exit_status_only_in_its_transcript(tmp_path):
     def record(call_id, status, output):
         item = {"type": "CommandExecution", "id": call_id, "aggregated_output": output}

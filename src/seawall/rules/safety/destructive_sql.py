@@ -38,7 +38,9 @@ class DestructiveSql(Rule):
         losses = [loss for command in ctx.commands for loss in _losses(command)]
         if ctx.tool.kind is Tool.MCP:
             losses += map(destructive_statement, sql_given_to(ctx.tool))
-            if re.search(r"__(drop|truncate)[_-]?(table|database|collection)", ctx.tool.name):
+            if re.match(
+                r"(drop|truncate)[_-]?(table|database|collection)", ctx.tool.action.lower()
+            ):
                 losses.append(ctx.tool.name)
         for loss in filter(None, losses):
             yield objection(f"{quote(loss)} would destroy part of a database, for good.", _INSTEAD)
