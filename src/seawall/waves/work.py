@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterator
+from functools import partial
 
 from msgspec import Struct
 
@@ -19,7 +20,7 @@ from seawall.git.history import (
 )
 from seawall.git.trees import Entry, only_adds_lines
 from seawall.system.threads import in_parallel
-from seawall.waves.analysis.stubs import FAILING, scan_lines
+from seawall.waves.analysis.stubs import FAILING, left_undone
 from seawall.waves.checkouts.lockfiles import is_shared, regeneration_of
 from seawall.waves.landing.merging import Branch
 from seawall.waves.names import command_for, is_housekeeping
@@ -144,7 +145,7 @@ def obstacles(site: Site, record: WaveRecord, work: Work) -> Iterator[Obstacle]:
         problem = f"Agent {agent} {some_of(foreign, 20)}, which it does not own."
         yield Obstacle(agent, "ownership", problem, next_step)
     if stubs := [
-        f"{hit.file}:{hit.line}" for hit in stubs_in(site, work) if hit.pattern in FAILING
+        f"{hit.file}:{hit.line}" for hit in stubs_in(site, work) if hit.pattern == FAILING
     ]:
         problem = f"Agent {agent} reported complete, but left stubs at {some_of(stubs, 10)}."
         next_step = (
@@ -159,11 +160,16 @@ def stubs_in(site: Site, work: Work) -> list[StubHit]:
     if not (work.report and work.report.status == "complete" and work.changes):
         return []
     territory, notes = Territory(work.seat.files), work.report.notes
+    git = site.other(work.seat.repo).git
+
+    def source_of(path: str) -> str:
+        return git.read("cat-file", "blob", f"{work.tip}:{path}").decode("utf-8-sig", "replace")
+
     return [
         hit
-        for path, lines in added_lines(site.other(work.seat.repo).git, work.since, work.tip).items()
+        for path, lines in added_lines(git, work.since, work.tip).items()
         if path in territory and is_code(path) and path not in notes
-        for hit in scan_lines(path, lines.items())
+        for hit in left_undone(path, lines, partial(source_of, path))
     ]
 
 

@@ -65,6 +65,26 @@ def test_stubs_against_a_complete_report(session, crew, stub, lands):
     assert crew.finalize()["success"]
 
 
+@pytest.mark.parametrize(
+    ("file", "code", "lands"),
+    [
+        ("a.py", "class A:\n @abstractmethod\n def f(self):\n  raise NotImplementedError", True),
+        ("a.py", "def f(x):\n if x:\n  raise NotImplementedError\n return 1", True),
+        ("a.js", "expect(text).toBe('unimplemented!()')", True),
+        ("a.rs", "fn f() { todo!() }", False),
+        ("a.rs", """fn f<'a>(x: &'a str) { match x { "a" => unimplemented!() } }""", False),
+        ("a.cs", "throw new NotImplementedException();", False),
+    ],
+)
+def test_a_landing_refuses_what_the_stubs_rule_calls_a_stub(crew, file, code, lands):
+    crew.plan({"A": [file], "B": ["b.py"]}).prepare()
+    crew.work("A", {file: f"{code}\n"})
+    crew.work("B")
+    verdict = crew.finalize(status=0 if lands else 1)
+    assert (f"left stubs at {file}:1" in json.dumps(verdict)) != lands
+    assert (file in crew.files()) == lands
+
+
 def test_compaction_is_not_an_end(session, agent):
     agent.fields["agent_type"] = ""
     assert agent.stop().json == {}

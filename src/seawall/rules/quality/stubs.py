@@ -1,7 +1,7 @@
 from collections.abc import Iterator
 
 from seawall.api import Context, Finding, Mode, Rule, Tool, advice
-from seawall.api.edits import change_made, edits_in_worktree, is_code
+from seawall.api.edits import Change, change_made, edits_in_worktree, is_code, is_test
 from seawall.core.agents import Role
 from seawall.core.events import PostToolUse
 from seawall.core.text import printable, quote, some_of
@@ -33,13 +33,21 @@ class Stubs(Rule):
     def check(self, ctx: Context[PostToolUse]) -> Iterator[Finding]:
         if not any(cue in (edit.new or "") for edit in ctx.tool.edits for cue in _CUES):
             return
-        from seawall.api.unfinished import stubs_in
-
         for path, edit in edits_in_worktree(ctx):
-            stubs = stubs_in(change_made(edit, ctx.event), path, _CUES) if is_code(path) else {}
+            stubs = _stubs_in(change_made(edit, ctx.event), path) if is_code(path) else {}
             if stubs and not (ctx.agent and ctx.agent.role is Role.SCAFFOLD):
                 found = [f"{quote(redact(line, 80))} (line {n})" for n, line in stubs.items()]
                 yield advice(
                     f"This edit left a stub in {printable(path)}: {some_of(found)}.",
                     "Finish it before committing, or tell the user what is left.",
                 )
+
+
+def _stubs_in(change: Change, path: str) -> dict[int, str]:
+    from seawall.core.stubs import empty_functions, failing_stubs, marked_lines
+
+    lines = {n: line for n, line in change.added_lines().items() if any(c in line for c in _CUES)}
+    found = marked_lines(lines) | failing_stubs(lines, path, lambda: change.after)
+    if not is_test(path):
+        found |= empty_functions(lines, path, change.after)
+    return {number: lines[number].strip() for number in sorted(found)}

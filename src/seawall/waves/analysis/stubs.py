@@ -2,8 +2,9 @@
 
 import os
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 
+from seawall.core.stubs import failing_stubs
 from seawall.core.text import shorten, well_formed
 from seawall.waves.analysis.sources import text_of
 from seawall.waves.plan.editor import editing
@@ -11,8 +12,10 @@ from seawall.waves.plan.model import StubHit, StubReport
 from seawall.waves.plan.reports import reported_files
 from seawall.waves.plan.repositories import roots_elsewhere
 
+FAILING = "not implemented"
+
 # Whole words only, or `mastodon` and `shack` would be stubs. Go's `context.TODO()` is not one.
-_PATTERNS = {
+_REMARKS = {
     "TODO": r"(?<!context\.)\btodo\b",
     "FIXME": r"\bfixme\b",
     "HACK": r"\bhack\b",
@@ -21,28 +24,32 @@ _PATTERNS = {
     "// placeholder": r"//\s*placeholder\b",
     "# stub": r"#\s*stub\b",
     "# placeholder": r"#\s*placeholder\b",
+}
+_PATTERNS = _REMARKS | {
     'panic("not implemented")': r"\bpanic!?\(\"(?:not (?:yet )?|un)implemented",
     "unimplemented!()": r"\bunimplemented!\(",
     "raise NotImplementedError": r"\braise NotImplementedError\b",
     'throw new Error("not implemented")': r"\bthrow new Error\(.not (?:yet )?implemented",
 }
 _NAMES = list(_PATTERNS)
-FAILING = frozenset(_NAMES[_NAMES.index('panic("not implemented")') :])
-"""The stubs that fail when they are reached. The others are only remarks."""
 _ANY = re.compile("|".join(f"({pattern})" for pattern in _PATTERNS.values()), re.IGNORECASE)
 
 
 def scan_lines(file: str, lines: Iterable[tuple[int, str]]) -> list[StubHit]:
+    """Every mention, as Polywave lists them."""
     return [
-        StubHit(
-            well_formed(file),
-            number,
-            _NAMES[(found.lastindex or 1) - 1],
-            well_formed(shorten(text.strip(), 200)),
-        )
+        _hit(file, number, _NAMES[(found.lastindex or 1) - 1], text)
         for number, text in lines
         if (found := _ANY.search(text))
     ]
+
+
+def left_undone(file: str, lines: Mapping[int, str], source: Callable[[], str]) -> list[StubHit]:
+    """What an agent must answer for: remarks, and with the pattern `FAILING`, true stubs."""
+    failing = failing_stubs(lines, file, source)
+    others = scan_lines(file, (line for line in lines.items() if line[0] not in failing))
+    stubs = [_hit(file, number, FAILING, lines[number]) for number in sorted(failing)]
+    return stubs + [hit for hit in others if hit.pattern in _REMARKS]
 
 
 def scan_files(root: str, files: Iterable[str]) -> StubReport:
@@ -63,3 +70,7 @@ def record_stubs(path: str, wave: int, root: str, files: Sequence[str]) -> StubR
         report = StubReport(tuple(hit for scan in scans for hit in scan_files(*scan).hits))
         draft.set(("stub_reports", f"wave{wave}"), report)
     return report
+
+
+def _hit(file: str, number: int, pattern: str, text: str) -> StubHit:
+    return StubHit(well_formed(file), number, pattern, well_formed(shorten(text.strip(), 200)))

@@ -1,10 +1,8 @@
-"""Finding the stubs among the lines that an edit added."""
+"""Telling a stub from finished code. Lines are given, and found, by their number."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping
 from typing import TYPE_CHECKING
-
-from seawall.api.edits import Change, extension, is_test
 
 if TYPE_CHECKING:
     import ast
@@ -13,29 +11,41 @@ _MARKER = (
     r"(?:^\s*(?:\*|;|\"\"\"|(?=(?:TODO|FIXME)(?:\(.*\))?: \w+ \w))|#|//|/\*|-- |<!--)"
     r"[^\"`]{0,200}?(?<![\w.'/])(?:TODO|FIXME)\b"
 )
-_FAILING = (
-    r"^[^\"'`#]{0,200}?(?:\b(?:unimplemented|todo)!\(|(?<!\.)\bTODO\(\)|\bnew NotImplemented\w+\("
+# Up to a place that is in no string. After < or &, a quote begins one of Rust's lifetimes.
+_CODE = r"""^(?:[^"'`#]|"[^"]*"|`[^`]*`|(?<![<&])'[^']*'|(?<=[<&])'){0,200}?"""
+_FAILING = _CODE + (
+    r"(?:\b(?:unimplemented|todo)!\(|(?<!\.)\bTODO\(\)|\bnew NotImplemented\w+\("
     r"|(?:\bthrow new Error|\bpanic!?)\(.(?i:(?:\w+ )?(?:not (?:yet )?|un)implemented))"
 )
-_RAISE = r"^[^\"'#]{0,200}?\braise NotImplementedError\b(?!.*(?:# pragma|(?i:subclass|overrid)))"
+_RAISE = _CODE + r"\braise NotImplementedError\b(?!.*(?:# pragma|(?i:subclass|overrid)))"
 _PASS = r"(?:^|:)\s*pass\s*$"  # with a comment, it is explained
 _MAY_BE_EMPTY = r"abstract|overload|override|group|callback|fixture|hookspec|Protocol|ABC"
 _MAX_LINE = 1_000  # a longer one is generated
 
 
-def stubs_in(change: Change, path: str, cues: tuple[str, ...]) -> dict[int, str]:
-    """By line number. Only lines that have one of the `cues` are looked at."""
-    lines = {n: line for n, line in change.added_lines().items() if len(line) <= _MAX_LINE}
-    lines = {n: line for n, line in lines.items() if any(cue in line for cue in cues)}
-    found = {n for n, line in lines.items() if re.search(f"{_MARKER}|{_FAILING}", line)}
-    if extension(path) == "py":
-        raises = {n for n, line in lines.items() if re.search(_RAISE, line)}
-        passes = {n for n, line in lines.items() if re.search(_PASS, line)}
-        above = ["", "", *change.after.split("\n")] if passes else []
-        passes = {n for n in passes if not above[n].lstrip().startswith("#")}
-        if raises or passes:
-            found |= _python_stubs(change.after, raises, set() if is_test(path) else passes)
-    return {number: lines[number].strip() for number in sorted(found)}
+def marked_lines(lines: Mapping[int, str]) -> set[int]:
+    return _matching(_MARKER, lines)
+
+
+def failing_stubs(lines: Mapping[int, str], path: str, source: Callable[[], str]) -> set[int]:
+    """Those that fail when they are reached. `source` gives the whole file, if it is needed."""
+    raises = _matching(_RAISE, lines) if _is_python(path) else set()
+    return _matching(_FAILING, lines) | (raises and _python_stubs(source(), raises, set()))
+
+
+def empty_functions(lines: Mapping[int, str], path: str, source: str) -> set[int]:
+    passes = _matching(_PASS, lines) if _is_python(path) else set()
+    above = ["", "", *source.split("\n")] if passes else []
+    passes = {number for number in passes if not above[number].lstrip().startswith("#")}
+    return passes and _python_stubs(source, set(), passes)
+
+
+def _matching(pattern: str, lines: Mapping[int, str]) -> set[int]:
+    return {n for n, line in lines.items() if len(line) <= _MAX_LINE and re.search(pattern, line)}
+
+
+def _is_python(path: str) -> bool:
+    return path.lower().endswith(".py")
 
 
 def _python_stubs(source: str, raises: set[int], passes: set[int]) -> set[int]:
