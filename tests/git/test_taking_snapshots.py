@@ -139,6 +139,17 @@ def test_a_failure_is_recorded_and_asks_only_if_so_configured(guard):
     assert guard.only("snapshot", "ask").verdict("rm app.py") == "ask"
 
 
+def test_a_sweep_leaves_the_snapshots_of_a_newer_release(guard):
+    sandbox, series = guard.sandbox, "refs/seawall/snapshots/main"
+    for name, version in enumerate((1, 2, 1, 1), 1):
+        facts = json.dumps({"version": version})
+        commit = sandbox.git("commit-tree", "HEAD^{tree}", "-m", "Snapshot", "-m", facts)
+        sandbox.git("update-ref", f"{series}/{name}", commit.strip())
+    prompt(guard)
+    kept = sandbox.git("for-each-ref", "--format=%(refname:lstrip=4)", series).split()
+    assert [name for name in kept if len(name) == 1] == ["2", "4"]
+
+
 def test_a_newer_format_is_refused(sandbox):
     commit = sandbox.git("commit-tree", "HEAD^{tree}", "-m", "Snapshot", "-m", '{"version": 2}')
     sandbox.git("update-ref", "refs/seawall/snapshots/main/1", commit.strip())

@@ -5,7 +5,7 @@ A snapshot is a commit on the HEAD of its time. Its message is a subject and the
 
 import json
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import groupby
 
 import msgspec
@@ -14,13 +14,15 @@ from msgspec import Struct
 from seawall.core.text import printable, shorten
 from seawall.git.repository import Repository
 from seawall.git.runner import GitRunner
-from seawall.system.versions import refuse_newer
+from seawall.system.versions import NewerFormatError, refuse_newer
 
 SNAPSHOTS = "refs/seawall/snapshots/"
 VERSION = 1
 
+_BODY = "%(contents:body)"
 _MAIN = "main"
 _LINKED = "worktree-"
+_MOST_AT_ONCE = 2_000  # refs on one command line
 
 
 class Facts(Struct, frozen=True, kw_only=True):
@@ -71,13 +73,24 @@ def list_snapshots(git: GitRunner) -> list[Snapshot]:
     """Those of all worktrees, newest first."""
     found = [
         Snapshot(series, nanoseconds, commit, facts)
-        for series, nanoseconds, commit, body in _refs(git, "%(contents:body)")
+        for series, nanoseconds, commit, body in _refs(git, _BODY)
         if (facts := _facts_in(body, commit))
     ]
     return sorted(found, key=lambda snapshot: -snapshot.nanoseconds)
 
 
-def expired_refs(git: GitRunner, repository: Repository, keep: int, before: int) -> Iterator[str]:
+def forget_expired(git: GitRunner, repository: Repository, keep: int, before: int) -> None:
+    """But for those of a newer Seawall. If Git refuses, they go the next time."""
+    if expired := list(_expired_refs(git, repository, keep, before)):
+        orders = "".join(
+            f"delete {ref_of(series, nanoseconds)}\n"
+            for series, nanoseconds, commit, body in _refs(git, _BODY, expired[:_MOST_AT_ONCE])
+            if not _is_newer(body, commit)
+        )
+        git.attempt("update-ref", "--stdin", stdin=os.fsencode(orders))
+
+
+def _expired_refs(git: GitRunner, repository: Repository, keep: int, before: int) -> Iterator[str]:
     """Those past the count in their series, or replaced before that time, in nanoseconds.
 
     A snapshot ages from when the next was taken: until then it was the present state.
@@ -93,13 +106,23 @@ def expired_refs(git: GitRunner, repository: Repository, keep: int, before: int)
                 yield ref_of(series, nanoseconds)
 
 
-def _refs(git: GitRunner, detail: str = "") -> Iterator[tuple[str, int, str, str]]:
+def _refs(
+    git: GitRunner, detail: str = "", among: Sequence[str] = (SNAPSHOTS,)
+) -> Iterator[tuple[str, int, str, str]]:
     shape = f"--format=%(refname:lstrip=3) %(objectname) {detail}%00"
-    for entry in git.run("for-each-ref", shape, SNAPSHOTS).split("\0")[:-1]:
+    for entry in git.run("for-each-ref", shape, *among).split("\0")[:-1]:
         name, commit, rest = entry.lstrip("\n").split(" ", 2)
         series, _, time = name.partition("/")
         if time.isascii() and time.isdigit():
             yield series, int(time), commit, rest
+
+
+def _is_newer(body: str, commit: str) -> bool:
+    try:
+        _facts_in(body, commit)
+    except NewerFormatError:
+        return True
+    return False
 
 
 def _facts_in(body: str, commit: str) -> Facts | None:

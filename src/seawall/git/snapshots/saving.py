@@ -24,7 +24,7 @@ from seawall.git.snapshots.catalogue import (
     VERSION,
     Facts,
     Snapshot,
-    expired_refs,
+    forget_expired,
     ref_of,
     series_of,
 )
@@ -104,9 +104,7 @@ class Photographer:
             return
         memo.swept, memo.since_sweep = memo.nanoseconds, 0
         before = memo.nanoseconds - int(self._limits.days * 86_400 * _SECOND)
-        if refs := list(expired_refs(self.git, self.repository, self._limits.keep, before)):
-            orders = os.fsencode("".join(f"delete {ref}\n" for ref in refs))
-            self.git.attempt("update-ref", "--stdin", stdin=orders)  # or at the next sweep
+        forget_expired(self.git, self.repository, self._limits.keep, before)
 
     def _recall(self) -> _Memo:
         try:
