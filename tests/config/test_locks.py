@@ -15,6 +15,7 @@ from seawall.config.policy import resolve
 from seawall.config.sources import TEAM_SOURCES
 from seawall.runtime.registry import built_in_specs
 from seawall.store.store import Store
+from seawall.waves.analysis.commands import detect_commands
 from tests.own.support import surroundings, trust, trusted
 from tests.support import Guard
 
@@ -160,6 +161,14 @@ def test_only_the_test_line_of_the_instructions_needs_trust(sandbox):
     assert command() == "make check"
     trusted(sandbox, '[commands]\ntest = "tox"')
     assert command() == "tox"
+
+
+@pytest.mark.parametrize("label", ["Test:", "**Test**:", "- **Test:**", "+ Test:", "\tTest:"])
+def test_init_and_the_rules_read_the_same_test_line(sandbox, label):
+    sandbox.write("CLAUDE.md", f"# Notes\n\n{label} `make check`\n")
+    trust(sandbox)
+    assert surroundings(sandbox).policy().settings.commands.test == "make check"
+    assert detect_commands(str(sandbox.project))["test"] == "make check"
 
 
 def test_a_file_of_comments_does_not_ask_for_trust(guard):

@@ -52,15 +52,20 @@ def plugin_sources(layers: Iterable[Layer]) -> list[Source]:
     return [Source(name) for name in names if name.endswith(".py")]
 
 
-def _read_test_line(path: str) -> str | None:
-    """Only this line is trusted, so the rest of the file may change freely."""
-    text = peek_text(path)
-    if "Test:" not in text:
-        return None
+def stated_command(instructions: str, label: str) -> str:
+    """That of the first line like "Test: `make test`". It may be bold, or an item of a list."""
+    if f"{label}:" not in instructions and f"{label}**:" not in instructions:
+        return ""
     import re
 
-    found = re.search(r"(?m)^[ \t]*(?:[-*+] +)?(?:\*\*)?Test:(?:\*\*)? *`([^`\n]+)`", text)
-    return f"Test: `{found[1]}`\n" if found else None
+    line = rf"(?m)^[ \t]*(?:[-*+] +)?(?:\*\*)?{label}(?:\*\*:|:(?:\*\*)?) *`([^`\n]+)`"
+    return found[1] if (found := re.search(line, instructions)) else ""
+
+
+def _read_test_line(path: str) -> str | None:
+    """Only this line is trusted, so the rest of the file may change freely."""
+    command = stated_command(peek_text(path), "Test")
+    return f"Test: `{command}`\n" if command else None
 
 
 def _parse_test_line(path: str, text: str, specs: Mapping[str, RuleSpec]) -> Layer:

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 from shutil import which
 
+from seawall.config.sources import stated_command
 from seawall.core.errors import SeawallError
 from seawall.hosts.payload import decode_object, object_at
 from seawall.system.files import peek_text
@@ -50,10 +51,10 @@ def detect_commands(
 
 
 def _stated(root: str) -> _Found:
-    lines = re.findall(
-        r"(?m)^[-* ]*(Test|Lint)\**:\** *`([^`\n]+)`", peek_text(f"{root}/CLAUDE.md")
-    )
-    return ((purpose.lower(), command) for purpose, command in lines)
+    instructions = peek_text(f"{root}/CLAUDE.md")
+    for label in ("Test", "Lint"):
+        if command := stated_command(instructions, label):
+            yield label.lower(), command
 
 
 def _make(root: str) -> _Found:
