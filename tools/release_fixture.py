@@ -8,10 +8,12 @@ from tempfile import TemporaryDirectory
 
 from seawall import __version__
 from seawall.system.files import name_for
+from tools.release_records import CATCHERS
 from tools.sandbox import Sandbox
 from tools.tour import NOWHERE, Tour
 
 RELEASES = Path(__file__).parent.parent / "tests/data/releases"
+_NO_ROOT = str(Path(NOWHERE).parent.parent)
 _KEPT = (
     "seawall/config.toml",
     "seawall/*.db",
@@ -34,7 +36,7 @@ def keep(sandbox, target):
     renames = {
         name_for(f"{sandbox.project}{below}")[-16:]: name_for(f"{NOWHERE}{below}")[-16:]
         for below in ("", "/TASKS.md")
-    } | {str(sandbox.root): str(Path(NOWHERE).parent.parent)}
+    } | {str(sandbox.root): _NO_ROOT}
     for pattern in _KEPT:
         found = list(sandbox.home.glob(pattern))
         assert found, f"nothing was written to {pattern}"
@@ -46,6 +48,14 @@ def keep(sandbox, target):
             else:
                 copy.write_text(_renamed(path.read_text(), renames))
             assert not any(old.encode() in copy.read_bytes() for old in renames), copy
+
+
+def keep_records(target):
+    target.mkdir()
+    for catch in CATCHERS:
+        with TemporaryDirectory() as root, Sandbox(root) as sandbox:
+            for name, text in catch(sandbox).items():
+                (target / name).write_text(text.replace(str(sandbox.root), _NO_ROOT))
 
 
 def _renamed(value, renames):
@@ -71,5 +81,6 @@ def _copy_database(path, copy, renames):
 if __name__ == "__main__":
     with TemporaryDirectory() as root, Sandbox(root) as sandbox:
         keep(sandbox, draft := sandbox.root / "kept")
+        keep_records(draft / "records")
         shutil.rmtree(RELEASES / __version__, ignore_errors=True)
         shutil.copytree(draft, RELEASES / __version__)

@@ -9,25 +9,36 @@ from contextlib import closing
 import msgspec
 import pytest
 
+from seawall.agents.ledger import Ledger
 from seawall.agents.loop.ledger import load_ledger
+from seawall.agents.temporal.messages import Call, parsed
+from seawall.api import advice
 from seawall.config.loading import load_policy
 from seawall.config.trust import Trust
 from seawall.core.errors import SeawallError
-from seawall.git.advance import finish_interrupted
-from seawall.git.joint import joint_in
+from seawall.git.advance import Advance, finish_interrupted
+from seawall.git.joint import Joint, joint_in
 from seawall.git.project import Project, find_project
 from seawall.git.runner import GitRunner
 from seawall.git.snapshots.catalogue import list_snapshots, ref_of
+from seawall.install.migration import Backup, _Index
 from seawall.memory.knowledge.entries import Status
 from seawall.memory.knowledge.markdown import parse
 from seawall.memory.knowledge.search import search
 from seawall.memory.knowledge.store import opened
 from seawall.memory.places import loop_ledger
 from seawall.memory.profile import profile_of
+from seawall.notifications.outbox import Notice, Outbox
+from seawall.notifications.targets import Topic
 from seawall.runtime.registry import built_in_specs
+from seawall.store.mail import Mailbox
 from seawall.store.store import Store
+from seawall.waves.landing.transaction import Terms
 from seawall.waves.plan.reader import load
+from seawall.waves.program.record import TierRecord, load_tier
 from seawall.waves.record import Records
+from seawall.waves.site import Site
+from tests.own.support import surroundings
 from tools.release_fixture import RELEASES
 from tools.tour import EXCEPTED, LESSON, NOWHERE, TASK
 
@@ -103,6 +114,23 @@ def test_the_snapshot_of_a_release_is_listed(old):
     assert_whole(snapshot.facts, facts)
 
 
+@pytest.mark.parametrize(
+    ("name", "kind"),
+    [
+        ("run", Ledger),
+        ("tier", TierRecord),
+        ("landing", Advance),
+        ("joint", Joint),
+        ("index", _Index),
+    ],
+)
+def test_a_record_of_work_under_way_opens_whole(old, name, kind):
+    text = one(old, f"records/{name}.json").read_text()
+    assert_whole(record := msgspec.json.decode(text, type=kind), text)
+    if kind is Joint:
+        assert_whole(msgspec.convert(record.terms, dict[str, Terms]), json.dumps(record.terms))
+
+
 def make_newer(path):
     """And of a shape that this release does not know."""
     if path.suffix == ".db":
@@ -116,7 +144,12 @@ def make_newer(path):
 
 def test_a_newer_format_is_refused_and_left_as_it_is(old):
     intent, joint = (str(old.write(name, "")) for name in ("landing.json", "joint.json"))
+    site = Site.at(str(old.project), old.env)
+    old.write(f"{site.records.programs}/shop.json", "")
+    old.write(f"{old.dirs.backups}/polywave-1/index.json", "")
     uses = {
+        "seawall/waves/*/programs/*": lambda box: load_tier(site, "shop", 1),
+        "seawall/backups/*/index.json": lambda box: Backup(surroundings(box)),
         "seawall/state.db": exceptions,
         "seawall/knowledge.db": lessons,
         "seawall/trust/*": lambda box: Trust(box.dirs, PROJECT).approve("seawall.toml", ""),
@@ -132,3 +165,22 @@ def test_a_newer_format_is_refused_and_left_as_it_is(old):
         with pytest.raises(SeawallError, match="written by a newer Seawall; upgrade this one"):
             use(old)
         assert path.read_bytes() == before, pattern
+
+
+def test_a_message_from_a_newer_machine_is_refused():
+    with pytest.raises(SeawallError, match="newer Seawall; upgrade this one"):
+        parsed({"version": 99, "id": 1}, Call)
+
+
+def test_newer_mail_and_notices_are_passed_over_and_kept(sandbox):
+    mailbox = Mailbox(sandbox.dirs.mail, "session", "agent", "event")
+    mailbox.post(advice("Tests failed.", "Mend them."))
+    outbox = Outbox(sandbox.dirs, PROJECT)
+    outbox.save(Notice("id", next(iter(Topic)), "Title", "Body", NOWHERE, "now"))
+    paths = [one(sandbox, "seawall/mail/*/*"), one(sandbox, "seawall/notices/*/*")]
+    for path in paths:
+        path.write_text(json.dumps(json.loads(path.read_text()) | {"version": 99}))
+    assert (mailbox.take(10_000), outbox.waiting()) == ([], [])
+    for path in paths:
+        path.write_text(json.dumps(json.loads(path.read_text()) | {"version": 1}))
+    assert (len(mailbox.take(10_000)), len(outbox.waiting())) == (1, 1)
