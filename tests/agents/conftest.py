@@ -1,9 +1,9 @@
 import json
 import subprocess
-import time
 
 import pytest
 
+from tests.support import wait_until
 from tools.client import Session, client_env
 from tools.cluster import Cluster, Server, temporal_program
 from tools.scripted_api import ScriptedApi
@@ -24,13 +24,6 @@ case $id in
 *) work ;;
 esac
 """
-
-
-def eventually(condition, seconds=30):
-    deadline = time.monotonic() + seconds
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.02)
 
 
 class Programs(Crew):
@@ -73,7 +66,7 @@ class Programs(Crew):
     def lingering(self, name):
         """Whether the child that this agent started is alive, once there is one."""
         note = self.trace / f"{name}.pid"
-        eventually(lambda: note.exists() and note.read_text())
+        wait_until(lambda: note.exists() and note.read_text())
         pid = note.read_text().strip()
         state = self.sandbox.run("ps", "-o", "stat=", "-p", pid).stdout.strip()
         return state[:1] not in ("", "Z")

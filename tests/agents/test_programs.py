@@ -5,7 +5,7 @@ import signal
 
 import pytest
 
-from tests.agents.conftest import eventually
+from tests.support import wait_until
 from tools.programs import CONTRACT, PROGRAM, plan_path, plan_text, program_text, write_program
 from tools.scripted_api import tool
 from tools.team import bash, committing, reporting, write
@@ -120,7 +120,7 @@ def test_ctrl_c_ends_the_agents_of_every_plan(crew):
     run.send_signal(signal.SIGINT)
     output, errors = run.communicate(timeout=60)
     assert (json.loads(output)["error"], "Traceback" in errors) == ("Interrupted.", False)
-    eventually(lambda: not (crew.lingering("store-A") or crew.lingering("mail-A")))
+    wait_until(lambda: not (crew.lingering("store-A") or crew.lingering("mail-A")))
     behave(crew)
     crew.run(PROGRAM)
     assert_complete(crew)

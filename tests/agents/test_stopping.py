@@ -7,7 +7,7 @@ from contextlib import suppress
 
 import pytest
 
-from tests.agents.conftest import eventually
+from tests.support import wait_until
 from tools.waves import after_merge
 
 
@@ -16,12 +16,12 @@ def start_with_a_lingering(crew):
     crew.behave(A="echo half >a.py; linger")
     run = crew.start_run()
     assert crew.lingering("A")
-    eventually(lambda: crew.manifest.is_reported_complete("B"))
+    wait_until(lambda: crew.manifest.is_reported_complete("B"))
     return run
 
 
 def assert_resumes(crew):
-    eventually(lambda: not crew.lingering("A"))
+    wait_until(lambda: not crew.lingering("A"))
     crew.behave(A="echo rest >>a.py")
     crew.run()
     assert crew.launches() == ["A", "A", "B"]
@@ -116,7 +116,7 @@ def test_a_run_that_ends_during_the_gates_lands_on_resuming_without_its_agents(c
     assert crew.lingering("G")
     run.send_signal(number)
     run.communicate(timeout=30)
-    eventually(lambda: not crew.lingering("G"))
+    wait_until(lambda: not crew.lingering("G"))
     assert "a.py" not in crew.files()
     crew.run()
     assert crew.launches() == ["A", "B"]

@@ -7,7 +7,7 @@ import signal
 
 import pytest
 
-from tests.agents.conftest import eventually
+from tests.support import wait_until
 from tools import team
 from tools.client import client_env
 from tools.cluster import Cluster, Server, free_address
@@ -36,7 +36,7 @@ def finish(run, status=0):
 def holder_of(crew, cluster):
     """The worker that has agent A, which must write $WORKER to $TRACE/holder."""
     note = crew.trace / "holder"
-    eventually(lambda: note.exists() and note.read_text())
+    wait_until(lambda: note.exists() and note.read_text())
     return next(each for each in cluster.workers if each.name == note.read_text().strip())
 
 
@@ -54,7 +54,7 @@ def assert_tidy(sandbox, worker):
     def git(*arguments):
         return sandbox.git(*arguments, cwd=worker.clone)
 
-    eventually(lambda: not list(worker.clone.glob(".polywave-state/worker/*")))
+    wait_until(lambda: not list(worker.clone.glob(".polywave-state/worker/*")))
     assert git("branch", "--format=%(refname:short)") == "main\n"
     assert len(git("worktree", "list").splitlines()) == 1
     assert git("status", "--porcelain") == ""
@@ -129,9 +129,9 @@ def test_a_killed_workers_agent_goes_on_from_its_last_commit_on_the_other(crew, 
         shown = (cluster.server.ask("workflow", "describe", "-w", w).stdout for w in ids)
         return any(re.search(r'"parcel":\s*"\w', each) for each in shown)
 
-    eventually(is_sent)
+    wait_until(is_sent)
     first.kill()
-    eventually(lambda: not crew.lingering("A"))
+    wait_until(lambda: not crew.lingering("A"))
     (crew.trace / "go").touch()
 
     assert "as its last worker was lost" in finish(run)
@@ -165,7 +165,7 @@ def test_a_late_push_from_a_worker_that_was_given_up_cannot_land(crew, cluster):
     first = holder_of(crew, cluster)
     first.process.send_signal(signal.SIGSTOP)
     try:
-        eventually(lambda: "B" in crew.launches(), seconds=120)
+        wait_until(lambda: "B" in crew.launches(), seconds=120)
     finally:
         (crew.trace / "go").touch()
     first.process.send_signal(signal.SIGCONT)
@@ -184,14 +184,14 @@ def test_a_killed_run_reattaches_to_agents_that_are_working_or_have_finished(cre
     crew.plan()
     crew.behave(A=f"{UNTIL_TOLD}; work", B='until [ -f "$TRACE/B" ]; do sleep 0.1; done; work')
     run = start(crew)
-    eventually(lambda: crew.launches() == ["A", "B"])
+    wait_until(lambda: crew.launches() == ["A", "B"])
     run.kill()
     run.wait()
     (crew.trace / "B").touch()
     worker.wait_until_it_says("demo-wave1-B: finished")
 
     run = start(crew)
-    eventually(lambda: crew.manifest.is_reported_complete("B"))
+    wait_until(lambda: crew.manifest.is_reported_complete("B"))
     (crew.trace / "go").touch()
     assert "A: Reattaching." in finish(run)
     assert crew.launches() == ["A", "B"]
@@ -241,7 +241,7 @@ def test_ctrl_c_during_a_slow_push_starts_no_workflow(crew, cluster, server):
     hook.chmod(0o755)
     before = history(server, "wave1")
     run = start(crew)
-    eventually((cluster.remote / "pushing").exists)
+    wait_until((cluster.remote / "pushing").exists)
     run.send_signal(signal.SIGINT)
     (cluster.remote / "go").touch()
     assert "Interrupted." in finish(run, status=1)

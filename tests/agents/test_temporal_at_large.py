@@ -6,9 +6,9 @@ import shutil
 
 import pytest
 
-from tests.agents.conftest import eventually
 from tests.agents.test_programs import assert_complete, behave, scripts_for_the_shop
 from tests.agents.test_temporal import REMOTELY, UNTIL_TOLD, finish, start
+from tests.support import wait_until
 from tests.waves.test_repositories import arrivals
 from tools.client import client_env
 from tools.programs import PROGRAM, plan_path, plan_text, program_text, write_program
@@ -110,7 +110,7 @@ def test_work_comes_home_while_another_plan_is_making_a_worktree(crew, cluster):
     cluster.worker("one")
     crew.plan({"A": ["a.py", "spare.py"]}).behave(A=f"{UNTIL_TOLD}; work")
     run = start(crew)
-    eventually(crew.launches, 120)
+    wait_until(crew.launches, 120)
     with (crew.root / ".git/seawall/lock").open("a") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
         half = crew.root / ".git/worktrees/half"

@@ -7,7 +7,7 @@ import pytest
 
 from seawall.hosts.claude.headless import Stream
 from seawall.waves.site import Site
-from tests.agents.conftest import eventually
+from tests.support import wait_until
 from tools import team
 from tools.client import client_env, run_session
 from tools.scripted_api import costing, failure, tool
@@ -165,7 +165,7 @@ def test_a_signal_ends_the_client_and_the_command_that_it_is_running(pair, model
     assert pair.lingering("client")
     run.send_signal(number)
     run.communicate(timeout=30)
-    eventually(lambda: not (pair.lingering("A") or pair.lingering("client")))
+    wait_until(lambda: not (pair.lingering("A") or pair.lingering("client")))
     assert len(models.api.requests[cue("A")]) == 1
 
 

@@ -3,7 +3,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from pathlib import Path
 
-from seawall.store.database import SCHEMA_VERSION, Database
+from seawall.store.database import _MIGRATIONS, Database
 from seawall.store.journal import Entry, Journal, timestamp
 from seawall.store.state import State
 
@@ -63,7 +63,7 @@ def test_state_is_kept_apart_by_session_agent_and_owner_and_survives(tmp_path):
     assert found == [{"n": [1]}, None, None, None]
     with closing(sqlite3.connect(path)) as database:
         assert database.execute("PRAGMA journal_mode").fetchone() == ("wal",)
-        assert database.execute("PRAGMA user_version").fetchone() == (SCHEMA_VERSION,)
+        assert database.execute("PRAGMA user_version").fetchone() == (len(_MIGRATIONS),)
 
 
 def test_a_trial_run_keeps_nothing(tmp_path):

@@ -34,7 +34,6 @@ _MIGRATIONS = (
         "CREATE TABLE pauses (project TEXT PRIMARY KEY, until REAL NOT NULL)",
     ),
 )
-SCHEMA_VERSION = len(_MIGRATIONS)
 
 _BUSY_SECONDS = 2.0
 _RETRY_SECONDS = 5.0
