@@ -32,7 +32,7 @@ def test_two_waves_land_and_the_plan_is_closed(crew):
 def test_nothing_starts_without_approval_and_each_wave_has_a_checkpoint(crew):
     crew.plan(PAIR, {"C": ["c.py"]}, gates=[gate('touch "$TRACE/gate"')])
     shown = crew.run(yes=False, status=1).stdout
-    assert all(text in shown for text in ("owns a.py", 'touch "$TRACE/gate"', "$20.00"))
+    assert all(text in shown for text in ("owns a.py", 'touch "$TRACE/gate"', "8 agents at once"))
     assert crew.launches() == []
     assert not (crew.trace / "gate").exists()
 
@@ -196,6 +196,14 @@ def test_what_no_hook_was_there_to_stop_does_not_land(crew, script, cause):
     crew.plan().behave(A=script)
     assert cause in crew.closing(env={"MAIN": str(crew.root)}, status=1)["error"]
     assert not {"a.py", "b.py"} & crew.files()
+
+
+def test_a_command_is_not_said_to_have_caps_that_it_cannot_be_held_to(crew):
+    shown = crew.plan().run(yes=False, stdin="n\n", status=1)
+    caps = (shown.stdout + shown.stderr).partition("\nCaps\n")[2].partition("\n")[0]
+    assert "8 agents at once" in caps
+    assert "$" not in caps
+    assert "turns" not in caps
 
 
 def test_a_closing_that_was_cut_short_is_finished(crew):

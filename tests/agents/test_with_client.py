@@ -254,3 +254,10 @@ def test_the_plan_chooses_a_model_and_failing_that_the_config_does(pair, models)
     models.run("--allow-tool", "Bash")
     chosen = [models.api.requests[cue(agent)][0]["model"] for agent in "AB"]
     assert chosen == ["claude-sonnet-4-5", "claude-haiku-4-5"]
+
+
+def test_the_caps_of_a_client_are_shown_before_approval(crew, models):
+    crew.plan()
+    shown = models.seawall("run", status=1).stdout
+    assert "\nCaps\n  $20.00 and" in shown
+    assert "200 turns" in shown

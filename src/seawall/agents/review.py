@@ -38,10 +38,12 @@ def review_of(session: Session) -> list[str]:
 
 def approve(session: Session) -> None:
     manifest, caps = session.plan.manifest, session.supervisor.caps
-    budget = f"${caps.budget:.2f} and " * session.options.has_known_cost
+    is_client = session.runner.knows_protocol  # any other program tells neither cost nor turns
+    budget = f"${caps.budget:.2f} and " * (is_client and session.options.has_known_cost)
+    turns = f"{count(caps.agent_turns, 'turn')} and " * is_client
     limits = (
         f"{budget}{_span(caps.run_timeout)} in all, {count(caps.jobs, 'agent')} at "
-        f"once; {count(caps.agent_turns, 'turn')} and {_span(caps.agent_timeout)} for an attempt."
+        f"once; {turns}{_span(caps.agent_timeout)} for an attempt."
     )
     agents = section("Agents", session.runner.describe(session.commands_of(manifest)))
     session.audience.present([*review_of(session), *agents, *section("Caps", [limits]), ""])
