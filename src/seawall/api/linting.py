@@ -17,7 +17,7 @@ from seawall.core.text import quote
 
 # After the file's name: `:3:1:`, `(3,1):`, `: line 3,` or ` line 3:`.
 _AFTER_NAME = r"[\"']?(?:[:(]|[:,]? line )(\d+)"
-_UNDER_NAME = r"\s+(\d+):\d+\s"  # ESLint's default format
+_UNDER_NAME = r"\s+(\d+):\d+\s(?!\s*warning\s+File ignored)"  # ESLint's default format
 
 
 class Diagnostic(Struct, frozen=True):

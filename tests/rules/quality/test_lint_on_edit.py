@@ -75,6 +75,11 @@ def test_formats(output, line):
     assert (found.line, "bad" in found.text) == (line, True)
 
 
+def test_a_file_that_eslint_passes_over_has_no_problem():
+    output = "/p/a.ts\n  0:0  warning  File ignored because no matching configuration was supplied"
+    assert read_diagnostics(output, "a.ts", has_failed=False) == []
+
+
 def test_a_linter_is_detected_if_configured_and_installed_and_its_command_works(editor, sandbox):
     root = str(sandbox.project)
     sandbox.write("pyproject.toml", "[tool.ruff.lint]\nselect = ['F']\n")
