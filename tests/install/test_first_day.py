@@ -6,7 +6,7 @@ import shutil
 import pytest
 
 from seawall.waves.analysis.commands import detect_commands
-from tools.waves import Crew
+from tools.waves import Crew, gate
 
 
 @pytest.mark.parametrize(("is_active", "prefix"), [(False, ".venv/bin/"), (True, "")])
@@ -60,6 +60,16 @@ def test_uninstall_leaves_only_the_exclusions_that_hide_something(sandbox, has_s
     sandbox.seawall("uninstall")
     assert exclude.read_text() == "# Seawall\n.polywave-state\n" * has_state + "mine"
     assert not sandbox.git("status", "--porcelain")
+
+
+def test_uninstall_leaves_no_copy_of_an_included_secret(sandbox):
+    crew = Crew(sandbox)
+    crew.commit({".gitignore": ".env\n", ".worktreeinclude": ".env\n"})
+    sandbox.write(".env", "KEY=1\n")
+    crew.plan(gates=[gate("test -f .env")]).start().finalize()
+    assert list(sandbox.state.rglob(".env"))
+    sandbox.seawall("uninstall")
+    assert list(sandbox.home.rglob(".env")) == [sandbox.project / ".env"]
 
 
 def test_the_commit_guards_stay_while_a_wave_is_under_way(sandbox):

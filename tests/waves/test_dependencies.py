@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from tools.waves import gate
+from tools.waves import after_merge, gate
 
 WHEELS = Path(__file__).parents[2] / ".cache" / "wheels"
 needs_npm = pytest.mark.skipif(not shutil.which("npm"), reason="npm is not installed")
@@ -166,3 +166,15 @@ def test_a_python_project_installed_by_pip(crew, has_setup):
     locked = {line.partition("==")[0] for line in crew.show("requirements.lock").split()}
     assert {"click", "tomlkit", "hatchling"} <= locked
     assert "No module named 'click'" in sandbox.run("sh", "-c", run).stderr
+
+
+@pytest.mark.parametrize(
+    ("file", "setup", "is_hinted"),
+    [("requirements.txt", "", True), ("pyproject.toml", "true", False), ("a.py", "", False)],
+)
+def test_a_failure_says_when_a_new_dependency_would_not_be_installed(crew, file, setup, is_hinted):
+    crew.configure(f'[commands]\nsetup = "{setup}"')
+    crew.plan({"A": [file], "B": ["b.py"]}, gates=[after_merge("false")]).prepare()
+    crew.work("A", {file: "# inflection\n"})
+    crew.work("B")
+    assert (f"If {file} gained a dependency" in crew.finalize(status=1)["error"]) == is_hinted

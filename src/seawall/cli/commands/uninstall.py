@@ -11,6 +11,8 @@ from seawall.install.skill import MEMORY, Skill
 from seawall.install.surroundings import Surroundings
 from seawall.runtime.residents import stop_residents
 from seawall.waves.guards import remove_guards
+from seawall.waves.landing.candidate import discard_candidate
+from seawall.waves.site import Site
 
 
 @click.command()
@@ -59,6 +61,8 @@ def uninstall(user: bool, shared: bool, restore: bool, host: str, dry_run: bool,
             say(f"Restored {path}")
     if remove_guards(here.project.main_root, here.env):
         say("Removed the commit guards of waves from Git's hooks.")
+    if here.project.repository:
+        discard_candidate(Site.at(here.project.main_root, here.env, say))
     _say_what_is_left(here, user=user, shared=shared)
 
 

@@ -4,7 +4,7 @@ import filecmp
 import os
 import re
 import shutil
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from glob import escape, glob
 
@@ -21,6 +21,7 @@ from seawall.waves.site import Site
 _INCLUDE = ".worktreeinclude"
 _COPIED_FROM = ".seawall-copy"
 _MAKES_VIRTUALENV = r"\buv\s+(venv|sync)\b|-m\s+venv\b|\bvirtualenv\b"
+_PIP_READS = r"pyproject\.toml|setup\.(py|cfg)|requirements.*\.txt"
 
 
 class Furnisher:
@@ -63,6 +64,12 @@ class Furnisher:
                 os.unlink(f"{root}/node_modules/{_COPIED_FROM}")
             next_step = "Correct `setup` under [commands] in seawall.toml, then run this again."
             shell_in(self._site, root, variables).require(command, "The setup command", next_step)
+
+    def not_installed(self, root: str, changed: Iterable[str]) -> list[str]:
+        """Those of the files that list Python dependencies which nothing here would install."""
+        if self._setup or os.path.exists(f"{root}/uv.lock"):
+            return []
+        return [path for path in changed if re.fullmatch(_PIP_READS, os.path.basename(path))]
 
     def _find(self, ignored: list[str]) -> dict[str, str]:
         """Each virtual environment to borrow, by its place in a checkout."""

@@ -3,7 +3,7 @@
 import os
 import posixpath
 import shutil
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 
 from msgspec.structs import replace
 
@@ -12,6 +12,7 @@ from seawall.git.checkout import UNTRACKED, files_containing, stage, uncommitted
 from seawall.git.history import make_commit, tracked_files, tree_of
 from seawall.git.worktrees import PrivateCheckout
 from seawall.system.paths import real
+from seawall.system.trees import remove_tree
 from seawall.waves.checkouts.commands import Shell, shell_in
 from seawall.waves.checkouts.furnishing import Furnisher
 from seawall.waves.checkouts.lockfiles import is_made_from, regeneration_of
@@ -33,7 +34,7 @@ class Candidate:
         self.protected = protected
         self._furnisher = Furnisher(site)
         # Outside the repository, for tools search upward for dependencies and config.
-        home = f"{real(site.records.home)}/candidate"
+        home = _home(site)
         name = os.path.basename(site.root)
         self._checkout = PrivateCheckout(site.git, site.repository.common_dir, home, name)
         self.path = self._checkout.path
@@ -88,6 +89,16 @@ class Candidate:
         run = GateRun(self.site, self._shell(), use_cache=use_cache and not self.peers)
         return run.run(gates, settle)
 
+    def may_lack(self, changed: Collection[str]) -> Iterator[str]:
+        """Why gates might fail here and not in an agent's worktree."""
+        if os.path.exists(f"{self.path}/.gitmodules"):
+            yield "Its submodules are checked out only if [commands] setup does that."
+        if lists := self._furnisher.not_installed(self.path, changed):
+            yield (
+                f"If {some_of(lists)} gained a dependency, install that in the main checkout, or "
+                "have [commands] setup install the project."
+            )
+
     def altered(self) -> list[str]:
         """The tracked files that something has changed since the commit was checked out."""
         return self._checkout.git.fields("diff", "--name-only", "-z", self.commit, "--")
@@ -123,3 +134,14 @@ class Candidate:
             self.commit = make_commit(git, git.run("write-tree"), [self.commit], message)
         if paths:
             self._checkout.show(self.commit)
+
+
+def discard_candidate(site: Site) -> None:
+    """It is only a cache, but holds dependencies and copies of the files in .worktreeinclude."""
+    if os.path.isdir(_home(site)):
+        with site.locked(read_only=True):
+            remove_tree(_home(site))
+
+
+def _home(site: Site) -> str:
+    return f"{real(site.records.home)}/candidate"

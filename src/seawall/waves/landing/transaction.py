@@ -161,8 +161,7 @@ class Transaction:
         self._run_gates(candidates, use_cache=True)
         for landing, _, candidate in trio:
             if failed := failures(landing.results):
-                if os.path.exists(f"{candidate.path}/.gitmodules"):
-                    failed += " Its submodules are checked out only if [commands] setup does that."
+                failed = " ".join([failed, *candidate.may_lack(landing.changed)])
                 whose = f" of {landing.site.root}" if len(trio) > 1 else ""
                 raise GatesFailedError(
                     f"The merged code{whose} fails. {failed}",
