@@ -26,6 +26,7 @@ from tests.docs.pages import BLOCKS, block
 from tests.docs.test_text import PROGRAMS
 from tests.reports.support import Past
 from tests.support import Guard
+from tools import surface
 from tools.installing import CHECKOUT
 from tools.programs import plan_path, plan_text
 from tools.repositories import Fleet
@@ -141,6 +142,8 @@ def built_in_rule(example, place):
     imports = "from collections.abc import Iterator\nfrom typing import Annotated\n"
     imports += "from seawall.core.text import quote\n"
     rule = loaded(imports + example.text, **{n: getattr(api, n) for n in api.__all__}).NoSudo
+    assert not surface.breaks(set(), {f"rule {rule.id}"})
+    rule.id = "no-sudo"  # a trial is for users' rules, which may not have our prefix
     assert "`sudo make` would run as root" in Trial(rule).shell("sudo make").text
 
 
