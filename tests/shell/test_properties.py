@@ -1,9 +1,10 @@
 import shlex
+import string
 
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from seawall.shell.access import accesses_of
+from seawall.shell.access import _READERS, accesses_of
 from seawall.shell.reader import read_script
 from tests.shell.scripts import SCRIPTS
 from tests.support import json_lines
@@ -62,3 +63,10 @@ def test_damaged_text_never_raises_and_never_hides_the_line_before_it(text, edit
     reading = read("first\n" + text)
     assert reading.commands[0].program == "first"
     assert all(a.path[0] in "/…" for command in reading.commands for a in accesses_of(command))
+
+
+def test_an_option_that_lacks_its_value_hides_no_later_file():
+    for program in _READERS:
+        calls = (f"{program} -{x}{rest}" for x in string.ascii_letters for rest in ("", " ''"))
+        commands = read("; ".join([*calls, "rm last"])).commands
+        assert [each.path for c in commands for each in accesses_of(c)][-1] == "/srv/last"

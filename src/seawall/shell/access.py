@@ -135,7 +135,7 @@ def _copy(command: Command) -> _Found:
     arguments = parse_arguments(command.args, valued)
     sources = arguments.operands
     directory = None if command.program == "rsync" else arguments.value("-t", "--target-directory")
-    if directory is None and len(sources) < 2:
+    if not directory and len(sources) < 2:
         return
     target = directory or sources.pop()
     is_directory = directory or target.endswith(("/", ".")) or os.path.isdir(command.path(target))
