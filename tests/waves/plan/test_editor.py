@@ -51,6 +51,9 @@ SPLICES = [
     ("a: [b: c, d]\n", "set", ("a", 0, "e"), 1, 'a: [{"b": "c", "e": 1}, d]\n'),
     ("{a\n b}\n", "set", ("a b",), 1, '{"a b": 1}\n'),
     ("SAW:A: b\n", "set", ("SAW:A",), ["c"], "SAW:A:\n  - c\n"),
+    ("a: |\n  x\nb: 1\n   \n     # why\n", "remove", ("b",), None, "a: |\n  x\n# why\n"),
+    ("a: |+\n  x\nb: 1\n\nc: 2\n", "remove", ("b",), None, "a: |+\n  x\nc: 2\n"),
+    (r'{"a": 1,b: "\ud83d\udc4b"}', "remove", ("a",), None, r'{b: "\ud83d\udc4b"}'),
 ]
 
 
@@ -59,6 +62,13 @@ def test_an_edit_is_one_small_splice(before, verb, place, value, after):
     document = Document(before, "a.yaml")
     getattr(document, verb)(place, *([] if verb == "remove" else [value]))
     assert document.text == after
+
+
+def test_removing_a_key_with_no_colon_takes_nothing_of_the_next_line():
+    document = Document(text := "? a\n?  # why\n", "a.yaml")
+    with pytest.raises(PlanError, match="cannot be changed"):
+        document.remove(("a",))
+    assert document.text == text
 
 
 @pytest.mark.parametrize(

@@ -25,7 +25,7 @@ _LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 _MARKER = re.compile(
     r"(?<![^\r\n])(?:<!--.*-->|(?:SAW|POLYWAVE)(?::[A-Z]+)+)(?=[ \t]*(?:[\r\n]|\Z))"
 )
-_JSON = re.compile(r'\s*\{\s*"')
+_TO_VALUE = re.compile(r"(?>\s|#[^\r\n]*)*+:")
 _SURROGATE_PAIR = re.compile(r"(?i)\\u(d[89ab][0-9a-f]{2})\\u(d[c-f][0-9a-f]{2})")
 LINE_BREAK = re.compile(r"\r\n?|\n")
 _KEEPS_BLANK_LINES = re.compile(r"[^|>]*[|>]\d?\+")
@@ -34,10 +34,8 @@ _KEEPS_BLANK_LINES = re.compile(r"[^|>]*[|>]\d?\+")
 @lru_cache(maxsize=8)  # an edit is checked by parsing it, and is then read back
 def parse(text: str, path: str) -> Node:
     readable = _MARKER.sub(lambda marker: "#" * len(marker[0]), text)
-    if _JSON.match(text):
-        readable = _SURROGATE_PAIR.sub(_as_one_escape, readable)
     try:
-        return _Composer(text, readable, path).document()
+        return _compose(text, readable, path)
     except yaml.MarkedYAMLError as error:
         raise _syntax_error(error, text, path) from error
     except yaml.reader.ReaderError as error:
@@ -48,6 +46,15 @@ def parse(text: str, path: str) -> Node:
             f"YAML does not allow the character U+{ord(character):04X}",
             "Remove it, or write it as an escape inside double quotes.",
         ) from error
+
+
+def _compose(text: str, readable: str, path: str) -> Node:
+    try:
+        return _Composer(text, readable, path).document()
+    except yaml.scanner.ScannerError:
+        if not (text.lstrip().startswith("{") and _SURROGATE_PAIR.search(readable)):
+            raise
+    return _Composer(text, _SURROGATE_PAIR.sub(_as_one_escape, readable), path).document()
 
 
 def line_at(text: str, index: int) -> int:
@@ -187,6 +194,8 @@ class _Composer:
             if key.text in entries:
                 raise self._duplicate(key, entries[key.text].key, depth)
             value = self._node(self._next(), depth)
+            if value.start == value.end and not _TO_VALUE.match(self._text, key.end, value.end):
+                value = Scalar(key.end, key.end)  # with no colon, libyaml puts it at the next token
             entries[key.text] = Entry(key, value)
         end = _span(event)[1] if opening.flow_style else value.end
         return Mapping(

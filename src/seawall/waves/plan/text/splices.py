@@ -14,6 +14,7 @@ _REST_OF_LINE = re.compile(r"[^\r\n]*")
 _TO_COLON = re.compile(r"\s*:")
 _TO_DASH = re.compile(r"(?>\s|[&!]\S*|#[^\r\n]*)*+")
 _TO_COMMA = re.compile(r"(?>\s|#[^\r\n]*)*+,")
+_EMPTY_LINES = re.compile(r"(?>[ \t]*(?:#[^\r\n]*)?(?:\r\n?|\n))*+")
 _COMMENT = re.compile(r"[ \t]+#[^\r\n]*")
 
 
@@ -72,7 +73,14 @@ class Splicer:
         line_start, end = start - self.column(start), self._past(_REST_OF_LINE, end)
         if self._text[line_start:start].strip():  # it shares its line with a dash
             return self._put(start - 1, end, "")
-        return self._put(line_start, self._past(LINE_BREAK, end), "")
+        end = self._past(LINE_BREAK, end)
+        if self._style.literals:
+            return self._put(line_start, end, "")
+        # A `|` block above would swallow blank lines, and comments that are indented further.
+        below = self._past(_EMPTY_LINES, end)
+        comments = filter(None, map(str.strip, LINE_BREAK.split(self._text[end:below])))
+        indent = self._text[line_start:start]
+        return self._put(line_start, below, "".join(f"{indent}{each}\n" for each in comments))
 
     def copy_over(self, source: Sequence, index: int, target: Sequence) -> str:
         """Write an item as it stands, comments and all, over the last of another block list."""
