@@ -48,11 +48,24 @@ def test_a_long_text_cannot_be_joined_without_end():
     assert read_script(text, "/srv", {}).limit == "30,000 words"
 
 
-@pytest.mark.parametrize("index", ["'k'", '"k"', "b[0]", "${b[0]}", "']'", '"]"', "\\]", "b[c[0]]"])
+QUOTED = ("'k'", '"k"', "']'", '"]"', "\\]", "']=a b'")
+NESTED = ("b[0]", "${b[0]}", "b[c[0]]", "b[0] + 1", "1 +\n1")
+
+
+@pytest.mark.parametrize("index", [*QUOTED, *NESTED])
 @pytest.mark.parametrize("end", ["]=1", "]+=1", "\\\n]=1", "]\\\n=1", "]+\\\n=1"])
 def test_no_index_hides_the_command_after_its_assignment(index, end):
     assert words_of(f"a[{index}{end} run a") == [("run", "a")]
 
 
 def test_a_command_in_a_nested_index_is_read():
-    assert words_of("a[b[$(first)]]=$(second) third") == [("first",), ("second",), ("third",)]
+    assert words_of("a[b[$(index)]]=$(value) run") == [("value",), ("index",), ("run",)]
+
+
+@pytest.mark.parametrize("word", ["a[", "a[0]", "a[b[0]", "a[0]b=1"])
+def test_a_bracket_that_assigns_nothing_hides_no_later_line(word):
+    assert words_of(f"{word}\nrun a")[-1] == ("run", "a")
+
+
+def test_a_command_in_a_quoted_index_is_read():
+    assert words_of("a['$(first)']=1") == [("first",)]

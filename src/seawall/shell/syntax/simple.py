@@ -2,9 +2,11 @@
 
 import re
 from abc import ABC, abstractmethod
+from contextlib import suppress
 
 from seawall.shell.limits import Allowance
 from seawall.shell.syntax.heredocs import OpenHeredoc
+from seawall.shell.syntax.scanner import ShellSyntaxError
 from seawall.shell.syntax.tree import (
     DECLARERS,
     Assignment,
@@ -17,9 +19,8 @@ from seawall.shell.syntax.tree import (
 from seawall.shell.syntax.words import WordParser
 
 _REDIRECTION = re.compile(r"(\d+|\{\w+\})?(&>>|&>|<<<|<<-|<<|<>|<&|>&|>>|>\||<(?!\()|>(?!\())")
-_ASSIGNMENT = re.compile(r"([A-Za-z_]\w*)(\[[^]\n]*\])?(\+?)=", re.ASCII)
-# A whole word that assigns to an element, whose index may hold quotes and brackets of its own.
-_ELEMENT = re.compile(r"([A-Za-z_]\w*)\[.*\](?:\\\n|\+)*=", re.ASCII | re.DOTALL)
+_ASSIGNMENT = re.compile(r"([A-Za-z_]\w*)(\+?=|\[)", re.ASCII)
+_AFTER_INDEX = re.compile(r"(?:\\\n|\+)*=")
 # Most words: nothing is special in them, and they cannot begin a redirection or an assignment.
 _BARE_WORDS = re.compile(r"(?>[\w./:@%+,*~-]++(?:[ \t]++|(?=[\n;&|)])|\Z))++")
 _EMPTY_LINES = re.compile(r"(?>[ \t\n]+|\\\n|#[^\n]*)*+")
@@ -63,19 +64,16 @@ class SimpleCommandParser(WordParser, ABC):
                 end = self.position - len(bare) + len(bare.rstrip())
                 self.skip_blanks()
                 continue
-            begin = self.position
             if redirection := self.redirection():
                 command.redirections.append(redirection)
             elif (declares or not command.words) and (assignment := self._assignment()):
                 command.assignments.append(assignment)
-            elif not (word := self.word()):
-                break
-            elif not command.words and (element := _ELEMENT.match(self.text, begin, self.position)):
-                command.assignments.append(_one_more(element[1], (Computed(word),)))
-            else:
+            elif word := self.word():
                 if not command.words:
                     declares = isinstance(word[0], Text) and word[0].text in DECLARERS
                 command.words.append(word)
+            else:
+                break
             end = self.position
             self.skip_blanks()
         if end == start:
@@ -131,15 +129,24 @@ class SimpleCommandParser(WordParser, ABC):
         found = self.match(_ASSIGNMENT)
         if not found:
             return None
-        name, index, appends = found[1], found[2], bool(found[3])
+        name, appends = found[1], found[2] == "+="
         self.words.spend()
-        if index:
-            return _one_more(name, (*self.word(), Computed(self.interpolated(index))))
+        if found[2] == "[":
+            return self._element(name, found.start())
         if self.accept("("):
             return Assignment(name, tuple(self.words_in_parentheses()), True, appends)
         return Assignment(name, (self.word(),), appends=appends)
 
-
-def _one_more(array: str, value: Parts) -> Assignment:
-    """Which element it replaces is not followed."""
-    return Assignment(array, (value,), is_array=True, appends=True)
+    def _element(self, array: str, start: int) -> Assignment | None:
+        """The rest of `array[index]=value`, unless this is a word with a bracket in it."""
+        opened = self.position
+        with suppress(ShellSyntaxError):
+            self.bracketed("[")
+            index = self.text[opened : self.position - 1]
+            if self.match(_AFTER_INDEX):
+                # Single quotes do not keep an index from being expanded.
+                value = (*self.word(), Computed(self.interpolated(index)))
+                # Which element it replaces is not followed: it is one more.
+                return Assignment(array, (value,), is_array=True, appends=True)
+        self.position = start
+        return None
