@@ -2,7 +2,7 @@ from contextlib import nullcontext
 
 import pytest
 
-from seawall.git.parcels import Post, contents_of
+from seawall.git.parcels import Post, contents_of, refill
 from seawall.git.runner import GitError, GitRunner
 from seawall.system.threads import in_parallel
 
@@ -56,3 +56,33 @@ def test_the_lock_of_a_killed_fetch_does_not_stop_the_next(sandbox, posts):
     assert kept.read_text().strip() == first
     sandbox.write(f"{kept}.lock", "")
     assert receiver.fetch("box", second).letter == "letter 1"
+
+
+@pytest.fixture
+def sent_and_returned(sandbox):
+    """The project as it was sent, with what a worker made of it."""
+    git, owned = GitRunner(str(sandbox.project), sandbox.env), ["built.log"]
+    sandbox.write(".gitignore", "*.log\n")
+    sandbox.write("new.txt", "new")
+    returned = contents_of(git, owned)
+    (sandbox.project / "new.txt").unlink()
+    for name in ("draft.txt", "built.log", "private.log"):
+        sandbox.write(name, "old")
+    sent = contents_of(git, owned)
+    return lambda: refill(git, returned, sent.mark, owned)
+
+
+def test_what_a_worker_removed_goes_but_files_that_never_travelled_stay(sandbox, sent_and_returned):
+    assert sent_and_returned()
+    status = sandbox.git("status", "--porcelain", "--ignored").splitlines()
+    assert {"?? new.txt", "!! private.log"} <= set(status)
+    assert not any((sandbox.project / name).exists() for name in ("draft.txt", "built.log"))
+    assert sent_and_returned(), "a run that was killed takes the same parcel again"
+
+
+@pytest.mark.parametrize("name", ["draft.txt", "built.log", "another.txt"])
+def test_a_checkout_that_changed_meanwhile_is_left_alone(sandbox, sent_and_returned, name):
+    sandbox.write(name, "mine")
+    assert not sent_and_returned()
+    assert (sandbox.project / name).read_text() == "mine"
+    assert not (sandbox.project / "new.txt").exists()

@@ -85,12 +85,18 @@ def spare_index(git: GitRunner) -> Iterator[GitRunner]:
         yield git.at(git.root, index=f"{scratch}/index")
 
 
-def working_tree(git: GitRunner, even_if_ignored: Sequence[str] = ()) -> str:
-    """The id of a tree of the files as they are, untracked ones too unless they are ignored."""
+@contextmanager
+def all_staged(git: GitRunner, even_if_ignored: Sequence[str] = ()) -> Iterator[GitRunner]:
+    """Git on an index of the files as they are, untracked ones too unless they are ignored."""
     with spare_index(git) as aside:
         aside.run("add", "--all")
         if even_if_ignored:
             stage(aside, even_if_ignored)
+        yield aside
+
+
+def working_tree(git: GitRunner, even_if_ignored: Sequence[str] = ()) -> str:
+    with all_staged(git, even_if_ignored) as aside:
         return aside.run("write-tree")
 
 

@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from seawall.core.errors import SeawallError
 from seawall.core.text import quote
-from seawall.git.checkout import ignored_files, working_tree
+from seawall.git.checkout import all_staged, ignored_files, working_tree
 from seawall.git.history import head_of, make_commit
 from seawall.git.runner import GitError, GitRunner
 from seawall.system.batching import Batches
@@ -23,6 +23,10 @@ class Contents(Struct, frozen=True):
     head: str
     files: str  # a tree
 
+    @property
+    def mark(self) -> str:
+        return f"{self.head} {self.files}"
+
 
 class Parcel(Struct, frozen=True):
     """One commit: its tree is the files, its first parent their head, and its message a letter."""
@@ -36,15 +40,23 @@ def contents_of(git: GitRunner, even_if_ignored: Sequence[str] = ()) -> Contents
     return Contents(head_of(git), working_tree(git, ignored_files(git, even_if_ignored)))
 
 
-def unpack(git: GitRunner, contents: Contents) -> None:
-    """Make a checkout that, whatever it held. What was uncommitted is so again."""
-    git.run("add", "--all")  # so that files which the parcel lacks are removed
-    fill(git, contents)
-
-
 def fill(git: GitRunner, contents: Contents) -> None:
-    """The same for a checkout that holds no files yet."""
-    git.run("read-tree", "--reset", "-u", contents.files)
+    """For a checkout that holds no files yet. What was uncommitted is so again."""
+    _switch(git, git, contents)
+
+
+def refill(git: GitRunner, contents: Contents, mark: str, even_if_ignored: Sequence[str]) -> bool:
+    """The same in place of the contents with that mark. Any others are left alone."""
+    with all_staged(git, ignored_files(git, even_if_ignored)) as aside:
+        found = Contents(head_of(git), aside.run("write-tree"))
+        if is_expected := found.mark in (mark, contents.mark):
+            _switch(git, aside, contents)
+    return is_expected
+
+
+def _switch(git: GitRunner, staged: GitRunner, contents: Contents) -> None:
+    """Files in the index of `staged` that the contents lack are removed."""
+    staged.run("read-tree", "--reset", "-u", contents.files)
     git.run("reset", "--quiet", "--mixed", contents.head, "--")
 
 

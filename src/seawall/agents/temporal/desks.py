@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from seawall.agents.runners.runner import Assignment
 from seawall.agents.temporal.messages import Draft, from_letter
 from seawall.git.history import head_of, tree_of
-from seawall.git.parcels import Contents, Parcel, contents_of, unpack
+from seawall.git.parcels import Contents, Parcel, contents_of, refill
 from seawall.system.files import read_text, rewrite_text
 from seawall.waves.errands import ERRAND_WAVE
 from seawall.waves.plan.editor import holding
@@ -26,10 +26,8 @@ class Desk(Protocol):
     def look(self) -> tuple[Contents, str]:
         """What to send, and a mark that changes when what would be overwritten does."""
 
-    def mark_of(self, parcel: Parcel) -> str:
-        """The mark that the desk has once it has adopted the parcel."""
-
-    def adopt(self, parcel: Parcel) -> None: ...
+    def adopt(self, parcel: Parcel, mark: str) -> bool:
+        """Unless the desk has changed since it had that mark, and not to what the parcel holds."""
 
     def file(self, report: Report) -> None: ...
 
@@ -55,13 +53,10 @@ class _SeatDesk:
 
     def look(self) -> tuple[Contents, str]:
         contents = contents_of(self._git, self._seat.files)
-        return contents, f"{contents.head} {contents.files}"
+        return contents, contents.mark
 
-    def mark_of(self, parcel: Parcel) -> str:
-        return f"{parcel.contents.head} {parcel.contents.files}"
-
-    def adopt(self, parcel: Parcel) -> None:
-        unpack(self._git, parcel.contents)
+    def adopt(self, parcel: Parcel, mark: str) -> bool:
+        return refill(self._git, parcel.contents, mark, self._seat.files)
 
     def file(self, report: Report) -> None:
         seat = self._seat
@@ -84,14 +79,15 @@ class _PlanDesk:
         head = head_of(self._git)
         return Contents(head, tree_of(self._git, head)), _mark(read_text(self._path))
 
-    def mark_of(self, parcel: Parcel) -> str:
-        return _mark(from_letter(parcel.letter, Draft).plan)
-
-    def adopt(self, parcel: Parcel) -> None:
-        if (plan := from_letter(parcel.letter, Draft).plan) is not None:
+    def adopt(self, parcel: Parcel, mark: str) -> bool:
+        plan = from_letter(parcel.letter, Draft).plan
+        if _mark(read_text(self._path)) not in (mark, _mark(plan)):
+            return False
+        if plan is not None:
             os.makedirs(os.path.dirname(self._path), exist_ok=True)
             with holding(self._path):
                 rewrite_text(self._path, plan)
+        return True
 
     def file(self, report: Report) -> None:
         """They write none."""

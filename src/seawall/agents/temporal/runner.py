@@ -183,13 +183,12 @@ class _Attempt:
         desk = self._desk
         if outcome.pulse.parcel:
             parcel = self._line.post.fetch(ticket.call.id, outcome.pulse.parcel)
-            if desk.look()[1] not in (ticket.mark, desk.mark_of(parcel)):
+            if not desk.adopt(parcel, ticket.mark):
                 saved = keep_commit(self._site.git, desk.name, parcel.id)
                 place = self._assignment.directory if desk.record else self._assignment.manifest
                 problem = f"{place} changed while a worker had it, and is left as it is."
                 self._site.progress(f"The worker's version of {desk.name} is saved as {saved}.")
                 return Result(Ending.FAILED, problem, f"The worker's version is {quote(saved)}.")
-            desk.adopt(parcel)
             if outcome.report and is_wanted:
                 try:
                     desk.file(outcome.report)
