@@ -43,7 +43,7 @@ def resolve(git: GitRunner, revision: str) -> str:
     if not revision or "\0" in revision:
         return ""
     question = ("rev-parse", "--quiet", "--verify", "--end-of-options", f"{revision}^{{commit}}")
-    return loose_tip(git.root, revision) or git.lookup(*question) or ""
+    return loose_tip(git.root, revision) or _about(git, revision).lookup(*question) or ""
 
 
 def head_of(git: GitRunner) -> str:
@@ -51,7 +51,7 @@ def head_of(git: GitRunner) -> str:
 
 
 def tree_of(git: GitRunner, commit: str) -> str:
-    return git.run("rev-parse", f"{commit}^{{tree}}")
+    return _about(git, commit).run("rev-parse", f"{commit}^{{tree}}")
 
 
 def current_branch(git: GitRunner) -> str:

@@ -157,7 +157,7 @@ def obstacles(site: Site, record: WaveRecord, work: Work) -> Iterator[Obstacle]:
 
 def stubs_in(site: Site, work: Work) -> list[StubHit]:
     """Those that a complete report passes over: in code that was added, and not in its notes."""
-    if not (work.report and work.report.status == "complete" and work.changes):
+    if not (work.report and work.report.status == "complete" and any(map(is_code, work.paths))):
         return []
     territory, notes = Territory(work.seat.files), work.report.notes
     git = site.other(work.seat.repo).git
