@@ -12,7 +12,7 @@ from tools.cluster import Cluster, Server, temporal_program
 from tools.sandbox import Sandbox
 from tools.waves import Crew, gate
 
-AGENTS = ALL_IDS[: 32 * SIZE]
+AGENTS = ALL_IDS[: 32 * SIZE]  # there are only 234
 SECONDS = 5
 SLOTS = 4
 WORKERS = (1, 2, 4)
@@ -33,7 +33,7 @@ def measure(server, workers):
         command = f'sleep {SECONDS}; echo done >"$POLYWAVE_AGENT_ID.txt"'
         flags = ("--yes", "--engine=temporal", f"--jobs={len(AGENTS)}", "--agent-command", command)
         start = time.perf_counter()
-        sandbox.seawall("run", *flags)
+        sandbox.seawall("run", *flags, seconds=len(AGENTS) * SECONDS)
         whole = time.perf_counter() - start
         assert crew.files() >= {file for (file,) in files.values()}
     return whole
