@@ -24,7 +24,8 @@ TOKENS = [
 _PATH = "plan.yaml"
 _NULLS = ("", "~", "null", "Null", "NULL")
 _EDITS = 3
-_MAY_BE_REFUSED = re.compile("&|<<|\\?|[\r\n] +\t|[\x85\u2028\u2029]")  # as the hint says
+# As the hint says.
+_MAY_BE_REFUSED = re.compile(r"&|<<|\?|!\S*\s*,|[\r\n] +\t|[\x85\u2028\u2029]")
 # PyYAML is no judge of an anchor given twice, of merge keys, or of what is not quite YAML.
 _BEYOND_YAML = re.compile(r"(?s)(&[\w-]+).*\1|<<|<!--|SAW:|POLYWAVE:|(?i:\\ud[89ab])")
 

@@ -1,3 +1,4 @@
+import json
 import os
 import random
 from pathlib import Path
@@ -54,6 +55,7 @@ SPLICES = [
     ("a: |\n  x\nb: 1\n   \n     # why\n", "remove", ("b",), None, "a: |\n  x\n# why\n"),
     ("a: |+\n  x\nb: 1\n\nc: 2\n", "remove", ("b",), None, "a: |+\n  x\nc: 2\n"),
     (r'{"a": 1,b: "\ud83d\udc4b"}', "remove", ("a",), None, r'{b: "\ud83d\udc4b"}'),
+    (r'{"\ud83d\udc4b"}', "set", ("👋",), 1, r'{"\ud83d\udc4b": 1}'),
 ]
 
 
@@ -64,8 +66,9 @@ def test_an_edit_is_one_small_splice(before, verb, place, value, after):
     assert document.text == after
 
 
-def test_removing_a_key_with_no_colon_takes_nothing_of_the_next_line():
-    document = Document(text := "? a\n?  # why\n", "a.yaml")
+@pytest.mark.parametrize("line_break", ["\n", "\x85", "\u2028"])
+def test_removing_a_key_with_no_colon_takes_nothing_of_the_next_line(line_break):
+    document = Document(text := f"? a{line_break}?  # why\n", "a.yaml")
     with pytest.raises(PlanError, match="cannot be changed"):
         document.remove(("a",))
     assert document.text == text
@@ -228,3 +231,22 @@ def test_random_edits_mean_what_was_asked_and_leave_the_rest(data, edits, seed):
 @_cases
 def test_many_more_random_edits(data, edits, seed):
     _check_edits(data, edits, seed)
+
+
+def test_a_tag_with_no_value_is_named_as_a_cause_of_refusal():
+    document = Document(text := "a: [!b, c]\n", "a.yaml")
+    with pytest.raises(PlanError, match="cannot be changed") as refusal:
+        document.remove(("a", 1))
+    assert "`!tag` with no value" in refusal.value.next_step
+    assert document.text == text
+
+
+@pytest.mark.parametrize("text", ["👋", "a\\👋👋\n", "\\ud83d\\udc4b 👋"])
+def test_json_escapes_are_read_as_json_reads_them_in_keys_and_values(text):
+    data = {text: [text, {"key": text}]}
+    assert Document(json.dumps(data), "a.yaml").get(()) == data
+
+
+def test_a_pair_of_escapes_outside_quotes_is_not_misread():
+    with pytest.raises(PlanError, match="line 2: JSON has an escape outside double quotes"):
+        Document('{"a": "\\ud83d\\udc4b",\n"b": \\ud83d\\udc4b}', "a.yaml")

@@ -131,8 +131,8 @@ class Document:
                 f"{self.path}: line {self.line_of(place)}: `{spell(place)}` cannot be changed"
                 " without changing something else.",
                 "Write this part as plain `key: value` lines: without an anchor or merge key that"
-                " shares the value, a key after `?`, a tab on a line below it, or a line break"
-                " such as U+2028.",
+                " shares the value, a key after `?`, a `!tag` with no value, a tab on a line below"
+                " it, or a line break such as U+2028.",
             )
 
     def _try(self, place: Place, value: Any, splice: Callable[[Splicer], str]) -> bool:

@@ -26,7 +26,7 @@ _MARKER = re.compile(
     r"(?<![^\r\n])(?:<!--.*-->|(?:SAW|POLYWAVE)(?::[A-Z]+)+)(?=[ \t]*(?:[\r\n]|\Z))"
 )
 _TO_VALUE = re.compile(r"(?>\s|#[^\r\n]*)*+:")
-_SURROGATE_PAIR = re.compile(r"(?i)\\u(d[89ab][0-9a-f]{2})\\u(d[c-f][0-9a-f]{2})")
+_PAIR_OR_BACKSLASH = re.compile(r"\\\\|\\u(d[89ab][0-9a-f]{2})\\u(d[c-f][0-9a-f]{2})", re.I)
 LINE_BREAK = re.compile(r"\r\n?|\n")
 _KEEPS_BLANK_LINES = re.compile(r"[^|>]*[|>]\d?\+")
 
@@ -52,9 +52,9 @@ def _compose(text: str, readable: str, path: str) -> Node:
     try:
         return _Composer(text, readable, path).document()
     except yaml.scanner.ScannerError:
-        if not (text.lstrip().startswith("{") and _SURROGATE_PAIR.search(readable)):
+        if not text.lstrip().startswith("{"):
             raise
-    return _Composer(text, _SURROGATE_PAIR.sub(_as_one_escape, readable), path).document()
+    return _JsonComposer(text, readable, path).document()
 
 
 def line_at(text: str, index: int) -> int:
@@ -65,15 +65,6 @@ def line_at(text: str, index: int) -> int:
 @lru_cache(maxsize=1)
 def _line_starts(text: str) -> list[int]:
     return [found.end() for found in LINE_BREAK.finditer(text)]
-
-
-def _as_one_escape(pair: re.Match[str]) -> str:
-    """JSON writes an emoji as two escapes, which libyaml refuses.
-
-    The escaped line break means nothing, and keeps the text as long as it was.
-    """
-    character = bytes.fromhex(pair[1] + pair[2]).decode("utf-16-be")
-    return f"\\\n\\U{ord(character):08x}"
 
 
 def _syntax_error(error: yaml.MarkedYAMLError, text: str, path: str) -> BrokenPlanError:
@@ -103,7 +94,7 @@ def _span(event: Any) -> tuple[int, int]:
 
 class _Composer:
     def __init__(self, text: str, readable: str, path: str) -> None:
-        """The two texts have the same positions, but not always the same lines."""
+        """The two texts have the same positions."""
         self._text = text
         self._path = path
         self._next: Any = _LOADER(readable).get_event
@@ -213,3 +204,31 @@ class _Composer:
 
     def _error(self, event: Any, cause: str, hint: str) -> BrokenPlanError:
         return BrokenPlanError(self._path, line_at(self._text, event.start_mark.index), cause, hint)
+
+
+class _JsonComposer(_Composer):
+    """JSON writes an emoji as a pair of escapes, which libyaml refuses.
+
+    Pairs are masked, so that positions stay, and each string that has one is read again alone.
+    """
+
+    def __init__(self, text: str, readable: str, path: str) -> None:
+        masked = _PAIR_OR_BACKSLASH.sub(lambda m: "_" * len(m[0]) if m[1] else m[0], readable)
+        super().__init__(text, masked, path)
+        self._unmasked = readable
+
+    def _scalar(self, event: Any) -> Scalar:
+        source = self._unmasked[slice(*_span(event))]
+        if (joined := _PAIR_OR_BACKSLASH.sub(_as_one_escape, source)) != source:
+            if event.style != '"':
+                cause = "JSON has an escape outside double quotes"
+                raise self._error(event, cause, "Put this text in double quotes.")
+            event.value = yaml.load(joined, _LOADER)
+        return super()._scalar(event)
+
+
+def _as_one_escape(found: re.Match[str]) -> str:
+    if not found[1]:
+        return found[0]
+    character = bytes.fromhex(found[1] + found[2]).decode("utf-16-be")
+    return f"\\U{ord(character):08x}"

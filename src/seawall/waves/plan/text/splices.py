@@ -10,7 +10,7 @@ from seawall.waves.plan.text.rendering import Style, flow
 
 Collection = Mapping | Sequence
 
-_REST_OF_LINE = re.compile(r"[^\r\n]*")
+_REST_OF_LINE = re.compile(r"[^\r\n\x85\u2028\u2029]*")  # to YAML, all of these end it
 _TO_COLON = re.compile(r"\s*:")
 _TO_DASH = re.compile(r"(?>\s|[&!]\S*|#[^\r\n]*)*+")
 _TO_COMMA = re.compile(r"(?>\s|#[^\r\n]*)*+,")
