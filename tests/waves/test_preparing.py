@@ -247,3 +247,13 @@ def test_a_branch_that_is_checked_out_elsewhere_gets_no_second_worktree(crew):
     crew.git("worktree", "move", crew.worktree("A"), elsewhere := crew.sandbox.home / "elsewhere")
     assert str(elsewhere) in crew.prepare(status=1)["error"]
     assert not (crew.worktree("A") / ".git").exists()
+
+
+def test_a_wave_lands_in_a_repository_whose_git_recurses_into_submodules(crew):
+    crew.git("clone", "-q", ".", library := crew.sandbox.home / "library")
+    crew.git("-c", "protocol.file.allow=always", "submodule", "add", "-q", library)
+    crew.git("commit", "-qm", "Add a submodule")
+    crew.git("config", "submodule.recurse", "true")
+    crew.plan(gates=[gate("test -f app.py")]).start().finalize()
+    assert {"a.py", "b.py", "library"} <= crew.files()
+    assert (crew.root / "library/app.py").exists()
