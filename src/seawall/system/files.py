@@ -33,10 +33,13 @@ def read_bytes(path: str, limit: int = MAX_TEXT_BYTES) -> bytes | None:
     """The content, or None if there is no such file."""
     try:
         # A repository can link any name to a pipe or a device, which would never end.
-        if not stat.S_ISREG(os.stat(path).st_mode):
+        if not stat.S_ISREG((status := os.stat(path)).st_mode):
             raise SeawallError(f"{path} is not a regular file")
         with open(path, "rb") as file:
-            data = file.read(limit + 1)
+            # A buffer as large as the limit would cost more than reading a small file does.
+            data = file.read(min(status.st_size, limit) + 1)
+            if len(data) > status.st_size:
+                data += file.read(limit + 1 - len(data))
     except (FileNotFoundError, NotADirectoryError):
         return None
     except OSError as error:
