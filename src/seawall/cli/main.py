@@ -11,7 +11,9 @@ def main() -> None:
         from seawall.runtime import launcher
 
         launcher.main(arguments[1:])
-    gc.set_threshold(20_000)  # imports make many objects, and little garbage
+    gc.set_threshold(100_000)  # imports make many objects, and little garbage
     from seawall.cli.group import run
 
-    sys.exit(run(arguments))
+    status = run(arguments)
+    gc.freeze()  # or Python would go through them all, several times, on its way out
+    sys.exit(status)
