@@ -6,12 +6,12 @@ import signal
 import time
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
-from subprocess import PIPE, STDOUT, Popen
+from subprocess import PIPE, STDOUT, Popen, TimeoutExpired
 from tempfile import NamedTemporaryFile
 
 from seawall.system.process import kill
 
-_POLL_SECONDS = 0.05
+_POLL_SECONDS = 0.2
 _GRACE_SECONDS = 3
 _LONGEST_LINE = 2**24
 
@@ -76,6 +76,8 @@ def _listen(
                 break
             if is_ready and not chunk:
                 output.unregister(child.stdout)
+                with suppress(TimeoutExpired):  # it is most likely on its way out
+                    child.wait(_POLL_SECONDS)
             if not stopped_at and should_stop():
                 stopped_at = time.monotonic()
                 with suppress(ProcessLookupError, PermissionError):
