@@ -5,6 +5,7 @@ from functools import lru_cache
 from typing import TypeVar
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from seawall.waves.plan.decoding import WRONG_TYPE, decode
 from seawall.waves.plan.errors import BrokenPlanError, Flaw
@@ -52,13 +53,14 @@ def load(path: str) -> Plan:
 
 @lru_cache(maxsize=8)  # a run asks at every step of every agent
 def _plan_of(text: str, path: str) -> Plan:
-    return plan_in(Document(text, path))
-
-
-def plan_in(document: Document) -> Plan:
+    document = Document(text, path)
     hint = "A manifest starts with `title:`, `feature_slug:` and `verdict:`."
     manifest, flaws = manifest_in(document, Manifest, _VITAL + _COMMANDS, hint)
     return Plan(manifest, document, flaws)
+
+
+def plan_in(document: Document) -> Plan:
+    return replace(_plan_of(document.text, document.path), document=document)
 
 
 def manifest_in(
