@@ -1,13 +1,25 @@
 """What is done without a Git process must be what Git would have said or done."""
 
+import random
 import shutil
 import stat
+import zlib
 
 import pytest
 
 from seawall.git import worktrees
-from seawall.git.history import changes, current_branch, head_of, merge_base, resolve
-from seawall.git.loose import loose_branch, loose_tip
+from seawall.git.history import (
+    changes,
+    count_commits,
+    current_branch,
+    head_of,
+    make_commit,
+    merge_base,
+    read_commit,
+    resolve,
+    tree_of,
+)
+from seawall.git.loose import loose_branch, loose_commit, loose_tip
 from seawall.git.runner import GitRunner
 from seawall.git.worktrees import (
     fill_worktree,
@@ -79,6 +91,40 @@ def test_plain_refs_need_no_git(sandbox):
     assert current_branch(git) == "main"
 
 
+@pytest.mark.parametrize("is_packed", [False, True])
+@pytest.mark.parametrize("layout", [support.plain, support.sha256, support.worktree])
+def test_commits_are_read_as_git_reads_them(sandbox, layout, is_packed):
+    git, dice = GitRunner(str(layout(sandbox)), sandbox.env), random.Random(1)
+    tree, made = git.run("write-tree"), {}
+    for number in range(12):
+        parents = dice.sample(list(made), min(len(made), dice.choice([0, 1, 1, 1, 2])))
+        message = f"Né {number}\n\nparent {dice.choice([tree, *made])}\ntree 1\n"
+        commit = make_commit(git, tree, parents, message)
+        made[commit] = (tree, parents, message)
+        git.run("branch", f"kept{number}", commit)
+    if is_packed:
+        git.run("repack", "-adq")
+    for commit, facts in made.items():
+        assert bool(loose_commit(git.root, commit)) != is_packed
+        assert (read_commit(git, commit), tree_of(git, commit)) == (facts, tree)
+        for other in [*facts[1], dice.choice(list(made))]:
+            assert merge_base(git, other, commit) == (git.lookup("merge-base", other, commit) or "")
+            counted = git.run("rev-list", "--count", "--no-merges", f"{other}..{commit}")
+            assert count_commits(git, other, commit) == int(counted)
+
+
+def test_whatever_is_not_a_whole_commit_is_left_to_git(sandbox):
+    git = GitRunner(str(sandbox.project), sandbox.env)
+    head = head_of(git)
+    assert loose_commit(git.root, tree_of(git, head)) == b""
+    file = sandbox.project / f".git/objects/{head[:2]}/{head[2:]}"
+    whole = file.read_bytes()
+    for damaged in (b"", b"noise", whole[:60], zlib.compress(b"commit 9\0tree")):
+        file.unlink()
+        file.write_bytes(damaged)
+        assert loose_commit(git.root, head) == b""
+
+
 def test_a_worktree_that_lost_its_link_is_not_the_checkout_around_it(sandbox):
     sandbox.git("worktree", "add", "-q", inner := sandbox.project / "inner")
     (inner / ".git").unlink()
@@ -92,9 +138,9 @@ def test_answers_are_remembered_for_ids_and_never_for_names(sandbox):
     support.plain(sandbox)
     tip = head_of(git)
     assert changes(git, base, "main") == changes(git, base, tip) != []
-    assert merge_base(git, base, tip) == base
+    assert merge_base(git, tip, base) == base
     shutil.rmtree(sandbox.project / ".git/objects")
-    assert merge_base(git, base, tip) == base
+    assert merge_base(git, tip, base) == base
 
 
 def test_a_commit_that_was_missing_is_found_once_it_has_come(sandbox):

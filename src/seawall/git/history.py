@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from msgspec import Struct
 
-from seawall.git.loose import OBJECT_ID, loose_branch, loose_tip
+from seawall.git.loose import OBJECT_ID, loose_branch, loose_commit, loose_tip
 from seawall.git.runner import GitRunner
 
 HEADS = "refs/heads/"
@@ -51,7 +51,16 @@ def head_of(git: GitRunner) -> str:
 
 
 def tree_of(git: GitRunner, commit: str) -> str:
+    if text := loose_commit(git.root, commit):
+        return _named_in(text, "tree")[0]
     return _about(git, commit).run("rev-parse", f"{commit}^{{tree}}")
+
+
+def read_commit(git: GitRunner, commit: str) -> tuple[str, list[str], str]:
+    """Its tree, its parents and its message."""
+    text = loose_commit(git.root, commit) or git.read("cat-file", "commit", commit)
+    message = os.fsdecode(text.partition(b"\n\n")[2]).removesuffix("\n")
+    return _named_in(text, "tree")[0], _named_in(text, "parent"), message
 
 
 def current_branch(git: GitRunner) -> str:
@@ -60,8 +69,12 @@ def current_branch(git: GitRunner) -> str:
 
 
 def branch_tips(git: GitRunner, *patterns: str) -> dict[str, str]:
-    refs = [HEADS + pattern for pattern in patterns]
-    listing = git.run("for-each-ref", "--format=%(refname:lstrip=2) %(objectname)", *refs)
+    tips = refs_under(git, *(HEADS + pattern for pattern in patterns))
+    return {ref.removeprefix(HEADS): tip for ref, tip in tips.items()}
+
+
+def refs_under(git: GitRunner, *patterns: str) -> dict[str, str]:
+    listing = git.run("for-each-ref", "--format=%(refname) %(objectname)", *patterns)
     return dict(line.split(" ") for line in listing.splitlines())
 
 
@@ -77,10 +90,14 @@ def is_ancestor(git: GitRunner, commit: str, descendant: str) -> bool:
 
 
 def merge_base(git: GitRunner, one: str, other: str) -> str:
+    if _plainly_follows(git, other, one):
+        return one
     return _about(git, one, other).lookup("merge-base", one, other) or ""
 
 
 def count_commits(git: GitRunner, since: str, tip: str) -> int:
+    if _plainly_follows(git, tip, since):
+        return 1
     return int(
         _about(git, since, tip).run("rev-list", "--count", "--no-merges", f"{since}..{tip}", "--")
     )
@@ -156,6 +173,15 @@ def create_refs(git: GitRunner, commits: Mapping[str, str]) -> None:
 def delete_refs(git: GitRunner, commits: Mapping[str, str]) -> None:
     """All or none, and only if each still points at the commit given."""
     _update_refs(git, [f"delete {ref} {commit}" for ref, commit in commits.items()])
+
+
+def _plainly_follows(git: GitRunner, commit: str, parent: str) -> bool:
+    """Whether that is its only parent, as far as can be told without Git."""
+    return _named_in(loose_commit(git.root, commit), "parent") == [parent]
+
+
+def _named_in(commit_text: bytes, header: str) -> list[str]:
+    return re.findall(rf"(?m)^{header} (\w+)$", os.fsdecode(commit_text.partition(b"\n\n")[0]))
 
 
 def _about(git: GitRunner, *revisions: str) -> GitRunner:

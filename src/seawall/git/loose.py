@@ -1,13 +1,16 @@
-"""Refs that can be read from Git's files, at a fiftieth of the cost of asking Git.
+"""Refs and commits that can be read from Git's files, at a fiftieth of the cost of asking Git.
 
-Each function gives nothing for whatever is less than plain: a packed or symbolic ref, an unusual
-name, another format. That is then for Git to answer.
+Each function gives nothing for whatever is less than plain: what is packed, a symbolic ref, an
+unusual name, another format. That is then for Git to answer.
 """
 
+import os
 import re
+import zlib
 
+from seawall.core.errors import SeawallError
 from seawall.git.repository import Repository, find_repository
-from seawall.system.files import peek_text
+from seawall.system.files import MAX_TEXT_BYTES, peek_text, read_bytes
 
 OBJECT_ID = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}")
 
@@ -25,6 +28,24 @@ def loose_branch(root: str) -> str:
     """The full name of the branch that is checked out."""
     repository = _checkout_at(root)
     return ref if repository and _tip(repository, ref := _head(repository)) else ""
+
+
+def has_loose_ref(root: str, ref: str) -> bool:
+    repository = _checkout_at(root)
+    return repository is not None and os.path.isfile(f"{repository.common_dir}/{ref}")
+
+
+def loose_commit(root: str, commit: str) -> bytes:
+    """As `git cat-file commit` gives it."""
+    if not (OBJECT_ID.fullmatch(commit) and (repository := _checkout_at(root))):
+        return b""
+    try:
+        stored = read_bytes(f"{repository.common_dir}/objects/{commit[:2]}/{commit[2:]}")
+        inflated = zlib.decompressobj().decompress(stored or b"", MAX_TEXT_BYTES)
+    except (SeawallError, zlib.error):
+        return b""
+    header, _, text = inflated.partition(b"\0")
+    return text if header == b"commit %d" % len(text) else b""
 
 
 def _checkout_at(root: str) -> Repository | None:
