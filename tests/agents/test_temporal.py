@@ -4,6 +4,7 @@ import base64
 import json
 import re
 import signal
+import time
 
 import pytest
 
@@ -247,6 +248,27 @@ def test_ctrl_c_during_a_slow_push_starts_no_workflow(crew, cluster, server):
     assert "Interrupted." in finish(run, status=1)
     assert history(server, "wave1") == before
     assert cluster.parcels() == []
+
+
+def test_a_slot_takes_one_more_agent_while_a_push_hangs_and_never_runs_two(crew, cluster):
+    worker = cluster.worker("one", "--slots=1")
+    crew.script(cluster.remote / "hooks/pre-receive", f'[ -z "$WORKER" ] || {UNTIL_TOLD}')
+    crew.plan({agent: [f"{agent.lower()}.py"] for agent in "ABC"})
+    alone = (
+        'mkdir "$TRACE/slot" && sleep 0.5 && rmdir "$TRACE/slot" && work && echo >>"$TRACE/ended"'
+    )
+    crew.behave(A=alone, B=alone, C=alone)
+    run = start(crew)
+    try:
+        ended = crew.trace / "ended"
+        wait_until(lambda: ended.exists() and len(ended.read_text()) >= 2)
+        time.sleep(2)  # for a third to be taken
+        assert worker.log.read_text().count("started") == 2
+    finally:
+        (crew.trace / "go").touch()
+    finish(run)
+    assert crew.launches() == ["A", "B", "C"]
+    assert crew.refs("refs/seawall/") == []
 
 
 def test_a_worker_that_is_shut_down_hands_its_agent_on(crew, cluster):

@@ -1,61 +1,10 @@
-from contextlib import nullcontext
+import shutil
 
 import pytest
 
-from seawall.git.parcels import Post, contents_of, refill
-from seawall.git.runner import GitError, GitRunner
-from seawall.system.threads import in_parallel
-
-
-@pytest.fixture
-def posts(sandbox):
-    sandbox.git("clone", "-q", "--bare", ".", remote := sandbox.home / "remote.git")
-    sandbox.git("clone", "-q", remote, clone := sandbox.home / "clone")
-    here, there = (GitRunner(str(root), sandbox.env) for root in (sandbox.project, clone))
-    sandbox.write("draft.txt", "uncommitted")
-    sender = Post(here, str(remote), nullcontext)
-    parcels = [sender.wrap(contents_of(here), f"letter {number}") for number in range(12)]
-    return sender, Post(there, "origin", nullcontext, keeps_last=True), parcels
-
-
-def test_parcels_that_travel_together_share_pushes_and_all_arrive(sandbox, posts):
-    sender, receiver, parcels = posts
-    hook = sandbox.home / "remote.git/hooks/pre-receive"
-    sandbox.write(hook, "#!/bin/sh\necho >>pushes; sleep 0.3\n")
-    hook.chmod(0o755)
-    in_parallel(lambda parcel: sender.send("box", parcel), parcels, len(parcels))
-    assert (sandbox.home / "remote.git/pushes").read_text().count("\n") < len(parcels)
-    arrived = in_parallel(lambda parcel: receiver.fetch("box", parcel), parcels, len(parcels))
-    assert [parcel.letter for parcel in arrived] == [f"letter {number}" for number in range(12)]
-    file = f"{arrived[-1].contents.files}:draft.txt"
-    assert sandbox.git("show", file, cwd=sandbox.home / "clone") == "uncommitted"
-    sender.empty(["box"])
-    assert "parcels" not in sandbox.git("ls-remote", sandbox.home / "remote.git")
-
-
-def test_a_parcel_that_was_never_sent_fails_alone(posts):
-    sender, receiver, parcels = posts
-    lost = parcels[5]
-    in_parallel(lambda parcel: sender.send("box", parcel), set(parcels) - {lost})
-
-    def arrives(parcel):
-        try:
-            return receiver.fetch("box", parcel).id == parcel
-        except GitError:
-            return False
-
-    assert in_parallel(arrives, parcels, len(parcels)) == [each != lost for each in parcels]
-
-
-def test_the_lock_of_a_killed_fetch_does_not_stop_the_next(sandbox, posts):
-    sender, receiver, (first, second, *_) = posts
-    sender.send("box", first)
-    sender.send("box", second)
-    receiver.fetch("box", first)
-    (kept,) = (path for path in sandbox.home.glob("clone/.git/refs/seawall/**/*") if path.is_file())
-    assert kept.read_text().strip() == first
-    sandbox.write(f"{kept}.lock", "")
-    assert receiver.fetch("box", second).letter == "letter 1"
+from seawall.git.parcels import contents_if_clean, contents_of, refill
+from seawall.git.runner import GitRunner
+from tests.git import support
 
 
 @pytest.fixture
@@ -86,3 +35,67 @@ def test_a_checkout_that_changed_meanwhile_is_left_alone(sandbox, sent_and_retur
     assert not sent_and_returned()
     assert (sandbox.project / name).read_text() == "mine"
     assert not (sandbox.project / "new.txt").exists()
+
+
+def commit_all(sandbox, cwd=None):
+    sandbox.git("add", "--all", cwd=cwd)
+    sandbox.git("commit", "--allow-empty", "-qm", "Work", cwd=cwd)
+
+
+def move_the_submodule(sandbox):
+    commit_all(sandbox, sandbox.project / "inner")
+
+
+def remove_from_the_index(sandbox):
+    sandbox.git("rm", "-q", "--cached", "app.py")
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda sandbox: sandbox.write("app.py", "edited"),
+        lambda sandbox: sandbox.write("new/deep/file", "untracked"),
+        lambda sandbox: sandbox.write("build/owned", "ignored"),
+        lambda sandbox: (sandbox.project / "app.py").chmod(0o755),
+        lambda sandbox: (sandbox.project / "app.py").unlink(),
+        move_the_submodule,
+        remove_from_the_index,
+    ],
+)
+def test_no_setting_makes_a_checkout_with_changes_pass_for_clean(sandbox, change):
+    git, owned = GitRunner(str(sandbox.project), sandbox.env), ["build/owned"]
+    sandbox.git("clone", "-q", ".", "inner")
+    commit_all(sandbox)
+    sandbox.git("config", "status.showUntrackedFiles", "no")
+    sandbox.git("config", "diff.ignoreSubmodules", "all")
+    assert contents_if_clean(git, owned) == contents_of(git, owned)
+    change(sandbox)
+    assert contents_if_clean(git, owned) is None
+
+
+@pytest.mark.parametrize("is_committed", [True, False])
+def test_a_clean_checkout_becomes_what_the_worker_had(sandbox, is_committed):
+    git = GitRunner(str(sandbox.project), sandbox.env)
+    sandbox.write("build/private", "never travels")
+    sent = contents_of(git)
+    shutil.copytree(sandbox.project, worker := sandbox.home / "worker")
+    (worker / "app.py").unlink()
+    sandbox.write(worker / "app.py/new.py", "a directory now")
+    if is_committed:
+        commit_all(sandbox, worker)
+    returned = contents_of(GitRunner(str(worker), sandbox.env))
+    sandbox.write(".git/objects/info/alternates", f"{worker}/.git/objects\n")
+
+    assert refill(git, returned, sent.mark, [])
+    assert support.files_in(sandbox.project) == support.files_in(worker)
+    for question in (["status", "--porcelain"], ["rev-parse", "main"]):
+        assert sandbox.git(*question) == sandbox.git(*question, cwd=worker)
+
+
+def test_a_clean_checkout_with_a_new_commit_is_left_alone(sandbox):
+    git = GitRunner(str(sandbox.project), sandbox.env)
+    sent = contents_of(git)
+    sandbox.write("app.py", "mine")
+    commit_all(sandbox)
+    assert not refill(git, sent, sent.mark, [])
+    assert (sandbox.project / "app.py").read_text() == "mine"

@@ -8,8 +8,14 @@ from msgspec.structs import replace
 
 from seawall.agents.runners.runner import Assignment
 from seawall.agents.temporal.messages import Draft, from_letter
-from seawall.git.history import head_of, tree_of
-from seawall.git.parcels import Contents, Parcel, contents_of, refill
+from seawall.git.parcels import (
+    Contents,
+    Parcel,
+    committed_contents,
+    contents_if_clean,
+    contents_of,
+    refill,
+)
 from seawall.system.files import read_text, rewrite_text
 from seawall.waves.errands import ERRAND_WAVE
 from seawall.waves.plan.editor import holding
@@ -52,7 +58,8 @@ class _SeatDesk:
         self._git = site.git.at(self._seat.worktree)
 
     def look(self) -> tuple[Contents, str]:
-        contents = contents_of(self._git, self._seat.files)
+        git, owned = self._git, self._seat.files
+        contents = contents_if_clean(git, owned) or contents_of(git, owned)
         return contents, contents.mark
 
     def adopt(self, parcel: Parcel, mark: str) -> bool:
@@ -76,8 +83,7 @@ class _PlanDesk:
         self._path = assignment.manifest
 
     def look(self) -> tuple[Contents, str]:
-        head = head_of(self._git)
-        return Contents(head, tree_of(self._git, head)), _mark(read_text(self._path))
+        return committed_contents(self._git), _mark(read_text(self._path))
 
     def adopt(self, parcel: Parcel, mark: str) -> bool:
         plan = from_letter(parcel.letter, Draft).plan

@@ -7,7 +7,7 @@ from threading import Lock, Semaphore
 
 from seawall.agents.temporal.meeting import Meeting
 from seawall.agents.temporal.server import Server
-from seawall.git.parcels import Post
+from seawall.git.post import Post
 from seawall.git.runner import GitError
 from seawall.waves.site import Site
 
@@ -23,6 +23,7 @@ def _holding(site: Site) -> AbstractContextManager[None]:
 class Line:
     def __init__(self, site: Site, meeting: Meeting) -> None:
         patience = site.settings.waves.worker_timeout
+        self.id = os.urandom(6).hex()
         self.meeting = meeting
         self.packing = Semaphore(_PACKING_AT_ONCE)
         self.post = Post(site.git, meeting.remote, lambda: _holding(site))

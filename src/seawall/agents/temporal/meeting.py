@@ -5,7 +5,7 @@ from importlib.util import find_spec
 from msgspec import Struct
 
 from seawall.core.errors import SeawallError
-from seawall.git.parcels import require_remote
+from seawall.git.post import require_remote
 from seawall.waves.site import Site
 
 DEFAULT_REMOTE = "origin"

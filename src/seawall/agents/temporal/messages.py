@@ -32,10 +32,15 @@ class Call(Message, frozen=True):
     """One attempt of one agent, which is one workflow."""
 
     id: _Hex
+    sender: _Hex  # the same for all the calls of one run
     name: str  # for a person who looks at Temporal
     parcel: _Hex
     patience: int  # seconds of silence after which a worker is lost
     seconds: int  # the longest that one worker can need
+
+    @property
+    def mailbox(self) -> str:
+        return f"{self.sender}/{self.id}"
 
     @property
     def workflow_id(self) -> str:

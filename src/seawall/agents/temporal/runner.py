@@ -127,9 +127,9 @@ class _Attempt:
             if self._watch.should_stop():
                 return Result(Ending.STOPPED)
             ticket = self._pack()
-        self._line.post.send(ticket.call.id, ticket.call.parcel)
+        self._line.post.send(ticket.call.mailbox, ticket.call.parcel)
         if self._watch.should_stop():  # a push may take long
-            self._line.spent_mailboxes.append(ticket.call.id)
+            self._line.spent_mailboxes.append(ticket.call.mailbox)
             return Result(Ending.STOPPED)
         write_atomically(self._ticket_path, msgspec.json.encode(ticket), private=True)
         self._line.server.start(ticket.call)
@@ -164,7 +164,8 @@ class _Attempt:
         )
         parcel = self._line.post.wrap(contents, as_letter(order), [order.target_tip])
         seconds = min(caps.agent_timeout + caps.timeout + _TRANSFER_SECONDS, 2**31)
-        call = Call(os.urandom(6).hex(), desk.name, parcel, caps.worker_timeout, seconds)
+        ids = os.urandom(6).hex(), self._line.id
+        call = Call(*ids, desk.name, parcel, caps.worker_timeout, seconds)
         return _Ticket(call, self._terms, mark)
 
     def _collect(self, ticket: _Ticket, *, is_wanted: bool) -> Result | None:
@@ -175,14 +176,14 @@ class _Attempt:
             relay.hear(outcome.pulse, is_held=True)
             result = self._take(ticket, outcome, is_wanted=is_wanted)
         os.unlink(self._ticket_path)
-        self._line.spent_mailboxes.append(ticket.call.id)
+        self._line.spent_mailboxes.append(ticket.call.mailbox)
         return result
 
     def _take(self, ticket: _Ticket, outcome: Outcome, *, is_wanted: bool) -> Result:
         """Only the parcel that Temporal names. It hears nothing more from a worker that it lost."""
         desk = self._desk
         if outcome.pulse.parcel:
-            parcel = self._line.post.fetch(ticket.call.id, outcome.pulse.parcel)
+            parcel = self._line.post.fetch(ticket.call.mailbox, outcome.pulse.parcel)
             if not desk.adopt(parcel, ticket.mark):
                 saved = keep_commit(self._site.git, desk.name, parcel.id)
                 place = self._assignment.directory if desk.record else self._assignment.manifest

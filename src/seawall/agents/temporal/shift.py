@@ -14,9 +14,11 @@ from seawall.agents.runners.choice import local_runner
 from seawall.agents.runners.runner import Ending, Result
 from seawall.agents.temporal.benches import Bench, bench_for, clear_bench
 from seawall.agents.temporal.messages import Call, Order, Outcome, Pulse, from_letter
+from seawall.agents.temporal.slots import Slots
 from seawall.core.errors import SeawallError
 from seawall.core.modes import Preset
-from seawall.git.parcels import Contents, Post
+from seawall.git.parcels import Contents
+from seawall.git.post import Post
 from seawall.git.runner import GitError
 from seawall.store.redaction import MASK, redact
 from seawall.waves.plan.errors import PlanError
@@ -33,7 +35,7 @@ _TAKING_OVER = "\nAn earlier attempt was cut short. Build on what it left in the
 class Shift:
     """It is also the agent's `Watch`. Other threads may read `pulse` and call `stop`."""
 
-    def __init__(self, site: Site, post: Post, call: Call, pulse: Pulse) -> None:
+    def __init__(self, site: Site, post: Post, slots: Slots, call: Call, pulse: Pulse) -> None:
         """`pulse` has the cost and the parcel of any worker that was lost before this one."""
         self.pulse = pulse
         self.dollars_left = 0.0
@@ -41,6 +43,7 @@ class Shift:
         self._call = call
         self._before = pulse
         self._post = post
+        self._slots = slots
         self._slug = f"work-{call.id}-{pulse.attempt}"
         self._secrets = _secrets_in(site.env)
         self._began = 0.0
@@ -98,9 +101,9 @@ class Shift:
         self._update(cost_usd=self._before.cost_usd + dollars, is_cost_estimated=is_estimate)
 
     def _work(self) -> tuple[Result, Report | None]:
-        site, taken_over = self._site, self._before.parcel
-        parcel = self._post.fetch(self._call.id, self._call.parcel)
-        contents = (self._post.fetch(self._call.id, taken_over) if taken_over else parcel).contents
+        site, call, taken_over = self._site, self._call, self._before.parcel
+        parcel = self._post.fetch(call.mailbox, call.parcel)
+        contents = (self._post.fetch(call.mailbox, taken_over) if taken_over else parcel).contents
         order = from_letter(parcel.letter, Order)
         _adopt_terms(site, order)
         bench = bench_for(site, order, self._slug)
@@ -114,7 +117,8 @@ class Shift:
         with self._sending_commits(bench, contents.head):
             result = Result(Ending.STOPPED) if self.should_stop() else runner.run(assignment, self)
         if not self._is_superseded:
-            self._sent = self._send(bench)
+            with self._slots.vacated():
+                self._sent = self._send(bench)
         return result, bench.report()
 
     @contextmanager
@@ -138,7 +142,7 @@ class Shift:
 
     def _send(self, bench: Bench) -> Contents:
         contents, letter = bench.pack()
-        self._post.send(self._call.id, parcel := self._post.wrap(contents, letter))
+        self._post.send(self._call.mailbox, parcel := self._post.wrap(contents, letter))
         self._update(parcel=parcel)
         return contents
 

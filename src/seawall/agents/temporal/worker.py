@@ -17,10 +17,11 @@ from seawall.agents.temporal.connection import address_of, connect
 from seawall.agents.temporal.meeting import Meeting, meeting_for
 from seawall.agents.temporal.messages import Call, Outcome, Pulse, parsed, plain
 from seawall.agents.temporal.shift import Shift
+from seawall.agents.temporal.slots import Slots
 from seawall.agents.temporal.workflows import ACTIVITY, AgentWorkflow, RollCall
 from seawall.core.errors import SeawallError
 from seawall.core.text import count
-from seawall.git.parcels import Post
+from seawall.git.post import Post
 from seawall.system.locks import locked_or_refused
 from seawall.waves.guards import exclude_our_files, install_guards
 from seawall.waves.recording import refuse_wave_agent
@@ -28,6 +29,7 @@ from seawall.waves.site import Site
 
 _HEARTBEAT = timedelta(seconds=1)  # its answer is also how a cancellation arrives
 _CLEARING_DELAY = 3
+_THREADS_A_SLOT = 3  # one agent runs, the last is sent, and the one before is cleared away
 _TIME_TO_LEAVE = timedelta(hours=1)
 
 
@@ -38,8 +40,12 @@ def serve(site: Site, remote: str | None, queue: str | None, slots: int) -> None
     meeting = meeting_for(site, remote, queue)
     lock = f"{site.repository.common_dir}/seawall/worker.lock"
     taken = SeawallError(f"Another worker has {site.root}. Give it more --slots, or clone again.")
-    with locked_or_refused(lock, taken), ThreadPoolExecutor(2 * slots) as threads:
-        asyncio.run(_Crew(site, meeting, slots, threads).serve())
+    with (
+        locked_or_refused(lock, taken),
+        ThreadPoolExecutor(_THREADS_A_SLOT * slots) as threads,
+        asyncio.Runner() as runner,
+    ):
+        runner.run(_Crew(site, meeting, Slots(slots, runner.get_loop()), threads).serve())
 
 
 def _clear_later(shift: Shift) -> None:
@@ -50,7 +56,7 @@ def _clear_later(shift: Shift) -> None:
 
 class _Crew:
     def __init__(
-        self, site: Site, meeting: Meeting, slots: int, threads: ThreadPoolExecutor
+        self, site: Site, meeting: Meeting, slots: Slots, threads: ThreadPoolExecutor
     ) -> None:
         self._site = site
         self._meeting = meeting
@@ -79,15 +85,15 @@ class _Crew:
             task_queue=queue,
             workflows=[AgentWorkflow, RollCall],
             activities=[self.work],
-            max_concurrent_activities=self._slots,
+            tuner=self._slots.as_tuner(),
             max_cached_workflows=0,  # or a workflow would wait for a dead worker that had it cached
             max_heartbeat_throttle_interval=_HEARTBEAT,
             graceful_shutdown_timeout=_TIME_TO_LEAVE,
         )
         running = asyncio.create_task(worker.run())
         site.progress(
-            f"Worker {self._name} has {count(self._slots, 'slot')} on the task queue {queue}, "
-            f"at {address_of(client)}."
+            f"Worker {self._name} has {count(self._slots.count, 'slot')} "
+            f"on the task queue {queue}, at {address_of(client)}."
         )
         running.add_done_callback(lambda _: self._leaving.set())
         await self._leaving.wait()
@@ -125,7 +131,8 @@ class _Crew:
             pulse, parcel=last.parcel, cost_usd=last.cost_usd, is_cost_estimated=bool(last.cost_usd)
         )
         self._site.progress(f"{call.name}: started")
-        outcome = await self._see_through(Shift(self._fresh_site(), self._post, call, pulse))
+        shift = Shift(self._fresh_site(), self._post, self._slots, call, pulse)
+        outcome = await self._see_through(shift)
         self._site.progress(f"{call.name}: {outcome.result.ending}")
         return plain(outcome)
 

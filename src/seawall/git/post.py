@@ -1,0 +1,117 @@
+"""Sending parcels through a remote."""
+
+import posixpath
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager
+
+from msgspec import Struct
+
+from seawall.core.errors import SeawallError
+from seawall.core.text import quote
+from seawall.git.history import delete_refs, make_commit, read_commit, refs_under
+from seawall.git.loose import has_loose_ref
+from seawall.git.parcels import Contents, Parcel
+from seawall.git.runner import GitError, GitRunner
+from seawall.system.batching import Batches
+
+_PARCELS = "refs/seawall/parcels"  # on the remote
+_ARRIVED = "refs/seawall/arrived"
+_LAST_FETCHED = "refs/seawall/fetched"
+_PUSH = ("push", "--quiet", "--no-follow-tags", "--no-signed", "--recurse-submodules=no")
+_NO_TAGS = ("--no-tags", "--no-prune-tags")
+_FETCH = ("fetch", "--quiet", *_NO_TAGS, "--no-write-fetch-head", "--recurse-submodules=no")
+
+
+def require_remote(git: GitRunner, remote: str) -> None:
+    if remote not in git.run("remote").split("\n"):
+        raise SeawallError(
+            f"There is no Git remote {quote(remote)}, and code travels to and from workers "
+            "through one. Add it, or name another with --remote."
+        )
+    try:
+        git.run("ls-remote", "--", remote, "HEAD")
+    except GitError as error:
+        raise SeawallError(f"The remote {quote(remote)} cannot be reached: {error}") from error
+
+
+class _Address(Struct, frozen=True):
+    mailbox: str
+    parcel: str
+
+    @property
+    def there(self) -> str:
+        return f"{_PARCELS}/{self.mailbox}/{self.parcel}"
+
+    @property
+    def here(self) -> str:
+        return f"{_ARRIVED}/{posixpath.basename(self.mailbox)}/{self.parcel}"
+
+    @property
+    def whole_street(self) -> str:
+        return f"+{_PARCELS}/{posixpath.dirname(self.mailbox)}/*:{_ARRIVED}/*"
+
+
+class Post:
+    """A remote, for many threads. Parcels that are on their way at once share a connection.
+
+    A mailbox, `street/number`, is a directory of refs there. Each parcel has its own ref, named by
+    its id, so none can replace another. A fetch brings all that waits in the street, and drops our
+    refs to any other.
+    """
+
+    def __init__(
+        self,
+        git: GitRunner,
+        remote: str,
+        holding: Callable[[], AbstractContextManager[None]],
+        *,
+        keeps_last: bool = False,
+    ) -> None:
+        """`holding` keeps others from changing the repository. `keeps_last` spares each fetch the
+        history that the one before has brought."""
+        self._git = git
+        self._remote = remote
+        self._holding = holding
+        self._keeps_last = keeps_last
+        self._pushes = Batches(self._push)
+        self._fetches = Batches(self._fetch)
+
+    def wrap(self, contents: Contents, letter: str = "", also: Sequence[str] = ()) -> str:
+        """The parcel's id. The commits in `also` travel with it."""
+        parents = list(dict.fromkeys([contents.head, *also]))
+        return make_commit(self._git, contents.files, parents, letter, sign=False)
+
+    def send(self, mailbox: str, parcel: str) -> None:
+        self._pushes.do(_Address(mailbox, parcel))
+
+    def fetch(self, mailbox: str, parcel: str) -> Parcel:
+        if not self._has_arrived(address := _Address(mailbox, parcel)):
+            self._fetches.do(address)
+        files, (head, *_), letter = read_commit(self._git, parcel)
+        return Parcel(parcel, Contents(head, files), letter)
+
+    def empty(self, mailboxes: Sequence[str]) -> None:
+        delete_refs(self._git, refs_under(self._git, _ARRIVED))
+        # We have no such refs, so pruning removes all of the remote's.
+        if refspecs := [f"{_PARCELS}/{name}/*:{_PARCELS}/{name}/*" for name in mailboxes]:
+            self._git.run(*_PUSH, "--prune", "--", self._remote, *refspecs)
+
+    def _push(self, addresses: Sequence[_Address]) -> None:
+        refspecs = (f"{each.parcel}:{each.there}" for each in addresses)
+        self._git.run(*_PUSH, "--", self._remote, *refspecs)
+
+    def _has_arrived(self, address: _Address) -> bool:
+        """Git writes the ref last. The commit alone could be all that a killed fetch brought."""
+        return has_loose_ref(self._git.root, address.here)
+
+    def _fetch(self, addresses: Sequence[_Address]) -> None:
+        if not (due := [each for each in addresses if not self._has_arrived(each)]):
+            return
+        needed = ("--", self._remote, *(each.there for each in due))
+        try:
+            self._git.run(*_FETCH, "--prune", *needed, *{each.whole_street for each in due})
+        except GitError:  # it trips over a worktree that is half made, or a neighbour that has gone
+            with self._holding():
+                self._git.run(*_FETCH, *needed)
+        if self._keeps_last:  # only a saving, so a ref that is locked is no failure
+            self._git.attempt("update-ref", _LAST_FETCHED, due[0].parcel)
