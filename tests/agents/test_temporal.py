@@ -158,7 +158,7 @@ def test_a_late_push_from_a_worker_that_was_given_up_cannot_land(crew, cluster):
     crew.script(
         cluster.remote / "hooks/post-receive",
         """[ -n "$WORKER" ] || exit 0
-        if [ $WORKER = "$(cat "$TRACE/holder")" ]; then cut -d' ' -f2 >"$TRACE/late"; exit; fi
+        if [ $WORKER = "$(cat "$TRACE/holder")" ]; then cut -d' ' -f2 >>"$TRACE/late"; exit; fi
         touch "$TRACE/go"; until [ -s "$TRACE/late" ]; do sleep 0.1; done""",
     )
     crew.behave(A='echo "$WORKER" >a.py', B='until [ -f "$TRACE/B" ]; do sleep 0.1; done; work')
@@ -174,7 +174,7 @@ def test_a_late_push_from_a_worker_that_was_given_up_cannot_land(crew, cluster):
     (crew.trace / "B").touch()
     finish(run)
 
-    late = (crew.trace / "late").read_text().strip()
+    late = (crew.trace / "late").read_text().split()[0]
     assert crew.git("show", f"{late}:a.py", cwd=cluster.remote) == f"{first.name}\n"
     (other,) = {"one", "two"} - {first.name}
     assert crew.show("a.py") == f"{other}\n"
@@ -254,9 +254,7 @@ def test_a_slot_takes_one_more_agent_while_a_push_hangs_and_never_runs_two(crew,
     worker = cluster.worker("one", "--slots=1")
     crew.script(cluster.remote / "hooks/pre-receive", f'[ -z "$WORKER" ] || {UNTIL_TOLD}')
     crew.plan({agent: [f"{agent.lower()}.py"] for agent in "ABC"})
-    alone = (
-        'mkdir "$TRACE/slot" && sleep 0.5 && rmdir "$TRACE/slot" && work && echo >>"$TRACE/ended"'
-    )
+    alone = 'work; cd "$TRACE" && mkdir slot && sleep 0.5 && rmdir slot && echo >>ended'
     crew.behave(A=alone, B=alone, C=alone)
     run = start(crew)
     try:

@@ -6,9 +6,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from seawall.core.errors import SeawallError
 from seawall.system import process
 from seawall.system.dirs import Dirs
-from seawall.system.files import write_atomically
+from seawall.system.files import read_bytes, write_atomically
 from seawall.system.paths import (
     covers,
     is_within,
@@ -116,3 +117,17 @@ def test_a_look_at_the_disk_is_remembered_only_meanwhile():
     with remembering_paths():
         assert [remembered((key,), look) for key in "aba"] == [0, 1, 0]
     assert [remembered((key,), look) for key in "aa"] == [2, 3]
+
+
+@pytest.mark.parametrize("size_when_asked", [0, 4, 9, 10, 500])
+def test_a_file_is_read_whole_up_to_the_limit_even_if_its_size_changes(
+    tmp_path, monkeypatch, size_when_asked
+):
+    (file := tmp_path / "file").write_bytes(b"x" * size_when_asked)
+    status = file.stat()
+    file.write_bytes(b"0123456789")
+    with monkeypatch.context() as patch:
+        patch.setattr(os, "stat", lambda _: status)
+        assert read_bytes(str(file), 10) == b"0123456789"
+        with pytest.raises(SeawallError, match="larger than the limit of 9 bytes"):
+            read_bytes(str(file), 9)
