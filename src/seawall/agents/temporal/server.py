@@ -6,7 +6,7 @@ import time
 from collections.abc import Awaitable, Callable, Coroutine, Mapping
 from contextlib import suppress
 from datetime import timedelta
-from threading import Thread
+from threading import Lock, Thread
 from typing import Any, Protocol, TypeVar
 
 from temporalio.api.enums.v1 import PendingActivityState
@@ -28,6 +28,7 @@ _Handle = WorkflowHandle[Any, dict[str, Any]]
 _TICK_SECONDS = 0.25
 _POLL_SECONDS = 1
 _POLLS_A_SECOND = 10  # for all agents together
+_LONGEST_WAIT_TO_START = 2  # or each agent would sit out an outage after the last
 _RPC_TIMEOUT = timedelta(seconds=10)
 _PASSING = (
     RPCStatusCode.UNAVAILABLE,
@@ -57,6 +58,7 @@ class Server:
         self._roll_call: asyncio.Task[None] | None = None
         self._called_at = 0.0
         self._following = 0
+        self._starting = Lock()
         self._loop = asyncio.new_event_loop()
         Thread(target=self._loop.run_forever, daemon=True).start()
         self._client = self._wait(connect(env, queue))
@@ -78,7 +80,13 @@ class Server:
                     rpc_timeout=_RPC_TIMEOUT,
                 )
 
-        self._wait(self._patiently(start))
+        # In turn, so that the server hands out the first agents while it takes in the rest.
+        has_turn = self._starting.acquire(timeout=_LONGEST_WAIT_TO_START)
+        try:
+            self._wait(self._patiently(start))
+        finally:
+            if has_turn:
+                self._starting.release()
 
     def follow(self, call: Call, follower: Follower) -> Outcome | None:
         """Until it has ended. None if the server does not know it."""
