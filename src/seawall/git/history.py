@@ -153,8 +153,11 @@ def make_commit(
     """A commit that no branch has yet."""
     options = [word for parent in parents for word in ("-p", parent)]
     signing = ["-S"] if sign and git.signs_commits else []
-    text = message.replace("\0", "").encode(errors="replace") + b"\n"
-    return git.run("commit-tree", *signing, *options, tree, stdin=text)
+    return git.run("commit-tree", *signing, *options, tree, stdin=as_message(message))
+
+
+def as_message(text: str) -> bytes:
+    return text.replace("\0", "").encode(errors="replace") + b"\n"
 
 
 def append_to_message(git: GitRunner, commit: str, text: str) -> str:

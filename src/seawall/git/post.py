@@ -8,10 +8,11 @@ from msgspec import Struct
 
 from seawall.core.errors import SeawallError
 from seawall.core.text import quote
-from seawall.git.history import delete_refs, make_commit, read_commit, refs_under
+from seawall.git.history import delete_refs, read_commit, refs_under
 from seawall.git.loose import has_loose_ref
 from seawall.git.parcels import Contents, Parcel
 from seawall.git.runner import GitError, GitRunner
+from seawall.git.series import CommitSeries
 from seawall.system.batching import Batches
 
 _PARCELS = "refs/seawall/parcels"  # on the remote
@@ -73,13 +74,14 @@ class Post:
         self._remote = remote
         self._holding = holding
         self._keeps_last = keeps_last
+        self._commits = CommitSeries(git, sign=False)
         self._pushes = Batches(self._push)
         self._fetches = Batches(self._fetch)
 
     def wrap(self, contents: Contents, letter: str = "", also: Sequence[str] = ()) -> str:
         """The parcel's id. The commits in `also` travel with it."""
         parents = list(dict.fromkeys([contents.head, *also]))
-        return make_commit(self._git, contents.files, parents, letter, sign=False)
+        return self._commits.make(contents.files, parents, letter)
 
     def send(self, mailbox: str, parcel: str) -> None:
         self._pushes.do(_Address(mailbox, parcel))

@@ -82,9 +82,8 @@ def register_on_free_branch(git: GitRunner, path: str, branch: str) -> None:
 
 def _is_plain(git: GitRunner, repository: Repository) -> bool:
     """Whether a new worktree has nothing to inherit, and no unusual form to take."""
-    settings = git.remembering.fields("config", "--list", "--name-only", "-z")
     is_sparse = os.path.exists(f"{repository.git_dir}/info/sparse-checkout")
-    return not (is_sparse or any(map(_UNUSUAL_SETTING.match, settings)))
+    return not (is_sparse or git.has_setting(_UNUSUAL_SETTING))
 
 
 def _write_lines(lines: Mapping[str, str]) -> None:
