@@ -7,7 +7,7 @@ from seawall.git.post import Post
 from seawall.git.runner import GitError, GitRunner
 from seawall.system.threads import in_parallel
 
-BOX = "street/1"
+BOX = "run/1"
 
 
 @pytest.fixture
@@ -55,27 +55,27 @@ def refs_at_the_receiver(sandbox, prefix="refs/seawall/"):
     return sandbox.git(*listing, cwd=sandbox.home / "clone").split()
 
 
-def test_one_fetch_brings_a_whole_street_and_no_other(sandbox, posts):
+def test_one_fetch_brings_a_whole_group_and_no_other(sandbox, posts):
     sender, receiver, (first, second, third, *_) = posts
     sender.send(BOX, first)
-    sender.send("street/2", second)
-    sender.send("street2/3", third)
+    sender.send("run/2", second)
+    sender.send("runner/3", third)
     receiver.fetch(BOX, first)
     (sandbox.home / "remote.git").rename(sandbox.home / "unreachable")
-    assert receiver.fetch("street/2", second).letter == "letter 1"
+    assert receiver.fetch("run/2", second).letter == "letter 1"
     with pytest.raises(GitError):
-        receiver.fetch("street2/3", third)
+        receiver.fetch("runner/3", third)
 
 
-def test_a_receiver_keeps_refs_to_one_street_and_to_none_once_it_has_emptied_it(sandbox, posts):
+def test_a_receiver_keeps_refs_to_one_group_and_to_none_once_it_has_emptied_it(sandbox, posts):
     sender, receiver, (first, second, *_) = posts
     sender.send(BOX, first)
-    sender.send("avenue/2", second)
+    sender.send("other/2", second)
     receiver.fetch(BOX, first)
-    receiver.fetch("avenue/2", second)
+    receiver.fetch("other/2", second)
     last = "refs/seawall/fetched"
     assert refs_at_the_receiver(sandbox) == [f"refs/seawall/arrived/2/{second}", last]
-    receiver.empty(["avenue/2"])
+    receiver.empty(["other/2"])
     assert refs_at_the_receiver(sandbox) == [last]
 
 
@@ -89,6 +89,24 @@ def test_a_fetch_prunes_nothing_of_the_users(sandbox, posts):
     sender.send(BOX, first)
     receiver.fetch(BOX, first)
     assert theirs <= set(refs_at_the_receiver(sandbox, "refs/"))
+
+
+def test_a_fetch_leaves_no_parcel_among_the_remotes_branches(sandbox, posts):
+    sender, receiver, (first, *_) = posts
+    sandbox.git("config", "--global", "remote.origin.fetch", "+refs/*:refs/remotes/all/*")
+    sender.send(BOX, first)
+    receiver.fetch(BOX, first)
+    assert refs_at_the_receiver(sandbox, "refs/remotes/all/") == []
+
+
+def test_the_remote_is_emptied_even_if_a_ref_here_is_locked(sandbox, posts):
+    sender, receiver, (first, *_) = posts
+    sender.send(BOX, first)
+    receiver.fetch(BOX, first)
+    sandbox.write(sandbox.home / f"clone/.git/refs/seawall/arrived/1/{first}.lock", "")
+    with pytest.raises(GitError):
+        receiver.empty([BOX])
+    assert "parcels" not in sandbox.git("ls-remote", sandbox.home / "remote.git")
 
 
 def test_the_locks_of_a_killed_fetch_do_not_stop_the_next(sandbox, posts):

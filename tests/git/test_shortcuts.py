@@ -113,6 +113,26 @@ def test_commits_are_read_as_git_reads_them(sandbox, layout, is_packed):
             assert count_commits(git, other, commit) == int(counted)
 
 
+@pytest.mark.parametrize(
+    "rewriting",
+    [
+        "git replace --graft HEAD",
+        "git replace HEAD HEAD^",
+        "git replace HEAD HEAD^; git pack-refs --all; rm -rf .git/refs/replace",
+        "git rev-parse HEAD >.git/shallow",
+        "git rev-parse HEAD >.git/info/grafts",
+    ],
+)
+def test_history_is_as_git_shows_it_where_that_is_not_as_it_is_stored(sandbox, rewriting):
+    git = GitRunner(str(sandbox.project), sandbox.env)
+    parent = head_of(git)
+    support.plain(sandbox)
+    assert merge_base(git, parent, tip := head_of(git)) == parent
+    assert sandbox.run("sh", "-ec", rewriting).returncode == 0
+    assert merge_base(git, parent, tip) == ""
+    assert tree_of(git, tip) == git.run("rev-parse", "HEAD^{tree}")
+
+
 def test_whatever_is_not_a_whole_commit_is_left_to_git(sandbox):
     git = GitRunner(str(sandbox.project), sandbox.env)
     head = head_of(git)

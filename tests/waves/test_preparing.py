@@ -254,6 +254,8 @@ def test_a_wave_lands_in_a_repository_whose_git_recurses_into_submodules(crew):
     crew.git("-c", "protocol.file.allow=always", "submodule", "add", "-q", library)
     crew.git("commit", "-qm", "Add a submodule")
     crew.git("config", "submodule.recurse", "true")
+    crew.script(".git/hooks/post-merge", 'git config submodule.recurse >"$HOME/seen"')
     crew.plan(gates=[gate("test -f app.py")]).start().finalize()
+    assert (crew.sandbox.home / "seen").read_text() == "true\n"
     assert {"a.py", "b.py", "library"} <= crew.files()
     assert (crew.root / "library/app.py").exists()

@@ -7,10 +7,11 @@ unusual name, another format. That is then for Git to answer.
 import os
 import re
 import zlib
+from functools import lru_cache
 
 from seawall.core.errors import SeawallError
 from seawall.git.repository import Repository, find_repository
-from seawall.system.files import MAX_TEXT_BYTES, peek_text, read_bytes
+from seawall.system.files import MAX_TEXT_BYTES, Stamp, peek_text, read_bytes, stamp
 
 OBJECT_ID = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}")
 
@@ -40,12 +41,28 @@ def loose_commit(root: str, commit: str) -> bytes:
     if not (OBJECT_ID.fullmatch(commit) and (repository := _checkout_at(root))):
         return b""
     try:
+        if _may_rewrite_history(repository):
+            return b""
         stored = read_bytes(f"{repository.common_dir}/objects/{commit[:2]}/{commit[2:]}")
         inflated = zlib.decompressobj().decompress(stored or b"", MAX_TEXT_BYTES)
     except (SeawallError, zlib.error):
         return b""
     header, _, text = inflated.partition(b"\0")
     return text if header == b"commit %d" % len(text) else b""
+
+
+def _may_rewrite_history(repository: Repository) -> bool:
+    """Whether Git may show a commit with other parents, or another commit in its place."""
+    home = repository.common_dir
+    signs = ("shallow", "info/grafts", "refs/replace", "reftable")
+    if any(stamp(f"{home}/{sign}") for sign in signs):
+        return True
+    return _lists_replacements(packed := f"{home}/packed-refs", stamp(packed))
+
+
+@lru_cache(maxsize=8)
+def _lists_replacements(packed_refs: str, _as_of: Stamp) -> bool:
+    return b" refs/replace/" in (read_bytes(packed_refs) or b"")
 
 
 def _checkout_at(root: str) -> Repository | None:

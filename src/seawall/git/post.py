@@ -19,8 +19,8 @@ _PARCELS = "refs/seawall/parcels"  # on the remote
 _ARRIVED = "refs/seawall/arrived"
 _LAST_FETCHED = "refs/seawall/fetched"
 _PUSH = ("push", "--quiet", "--no-follow-tags", "--no-signed", "--recurse-submodules=no")
-_NO_TAGS = ("--no-tags", "--no-prune-tags")
-_FETCH = ("fetch", "--quiet", *_NO_TAGS, "--no-write-fetch-head", "--recurse-submodules=no")
+_NO_OTHER_REFS = ("--no-tags", "--no-prune-tags", "--refmap=", "--no-write-fetch-head")
+_FETCH = ("fetch", "--quiet", *_NO_OTHER_REFS, "--recurse-submodules=no")
 
 
 def require_remote(git: GitRunner, remote: str) -> None:
@@ -40,23 +40,23 @@ class _Address(Struct, frozen=True):
     parcel: str
 
     @property
-    def there(self) -> str:
+    def remote_ref(self) -> str:
         return f"{_PARCELS}/{self.mailbox}/{self.parcel}"
 
     @property
-    def here(self) -> str:
+    def local_ref(self) -> str:
         return f"{_ARRIVED}/{posixpath.basename(self.mailbox)}/{self.parcel}"
 
     @property
-    def whole_street(self) -> str:
+    def group_refspec(self) -> str:
         return f"+{_PARCELS}/{posixpath.dirname(self.mailbox)}/*:{_ARRIVED}/*"
 
 
 class Post:
     """A remote, for many threads. Parcels that are on their way at once share a connection.
 
-    A mailbox, `street/number`, is a directory of refs there. Each parcel has its own ref, named by
-    its id, so none can replace another. A fetch brings all that waits in the street, and drops our
+    A mailbox, `group/name`, is a directory of refs there. Each parcel has its own ref, named by
+    its id, so none can replace another. A fetch brings all that waits in the group, and drops our
     refs to any other.
     """
 
@@ -93,26 +93,28 @@ class Post:
         return Parcel(parcel, Contents(head, files), letter)
 
     def empty(self, mailboxes: Sequence[str]) -> None:
-        delete_refs(self._git, refs_under(self._git, _ARRIVED))
-        # We have no such refs, so pruning removes all of the remote's.
-        if refspecs := [f"{_PARCELS}/{name}/*:{_PARCELS}/{name}/*" for name in mailboxes]:
-            self._git.run(*_PUSH, "--prune", "--", self._remote, *refspecs)
+        """We have no refs with the remote's names, so pruning removes all of them."""
+        try:
+            if refspecs := [f"{_PARCELS}/{name}/*:{_PARCELS}/{name}/*" for name in mailboxes]:
+                self._git.run(*_PUSH, "--prune", "--", self._remote, *refspecs)
+        finally:
+            delete_refs(self._git, refs_under(self._git, _ARRIVED))
 
     def _push(self, addresses: Sequence[_Address]) -> None:
-        refspecs = (f"{each.parcel}:{each.there}" for each in addresses)
+        refspecs = (f"{each.parcel}:{each.remote_ref}" for each in addresses)
         self._git.run(*_PUSH, "--", self._remote, *refspecs)
 
     def _has_arrived(self, address: _Address) -> bool:
         """Git writes the ref last. The commit alone could be all that a killed fetch brought."""
-        return has_loose_ref(self._git.root, address.here)
+        return has_loose_ref(self._git.root, address.local_ref)
 
     def _fetch(self, addresses: Sequence[_Address]) -> None:
         if not (due := [each for each in addresses if not self._has_arrived(each)]):
             return
-        needed = ("--", self._remote, *(each.there for each in due))
+        needed = ("--", self._remote, *(each.remote_ref for each in due))
         try:
-            self._git.run(*_FETCH, "--prune", *needed, *{each.whole_street for each in due})
-        except GitError:  # it trips over a worktree that is half made, or a neighbour that has gone
+            self._git.run(*_FETCH, "--prune", *needed, *{each.group_refspec for each in due})
+        except GitError:  # it trips over a half-made worktree, or another parcel that has gone
             with self._holding():
                 self._git.run(*_FETCH, *needed)
         if self._keeps_last:  # only a saving, so a ref that is locked is no failure

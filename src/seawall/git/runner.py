@@ -23,7 +23,8 @@ _PERSONAL = ("GIT_AUTHOR_", "GIT_COMMITTER_", "GIT_SSH", "GIT_SSL_", "GIT_ASKPAS
 _CONFIG = ("GIT_CONFIG_COUNT", "GIT_CONFIG_KEY_", "GIT_CONFIG_VALUE_")
 # A file monitor or a collection would go on in the background, with our lock.
 _QUIET = ("-c", "core.fsmonitor=false", "-c", "maintenance.auto=false", "-c", "gc.auto=0")
-# Git would fail in a new worktree, looking for submodules that it does not have yet.
+# Git would fail in a new worktree, looking for submodules that it does not have yet. The user's
+# hooks would inherit this, so it is left out where they run.
 _NO_SUBMODULES = ("-c", "submodule.recurse=false")
 _NO_HOOKS = ("-c", f"core.hooksPath={os.devnull}")
 
@@ -164,4 +165,4 @@ def join_fields(fields: Iterable[str]) -> bytes:
 
 
 def _argv(arguments: tuple[str, ...], hooks: bool) -> list[str]:
-    return ["git", *_QUIET, *_NO_SUBMODULES, *(() if hooks else _NO_HOOKS), *arguments]
+    return ["git", *_QUIET, *(() if hooks else _NO_HOOKS + _NO_SUBMODULES), *arguments]

@@ -30,7 +30,7 @@ class CommitSeries:
         self._model: re.Match[bytes] | None = None
 
     def make(self, tree: str, parents: Sequence[str], message: str) -> str:
-        """As `make_commit`, but that the tree and the parents exist is not checked."""
+        """A commit that no branch has yet. The caller knows that the tree and parents exist."""
         if (people := self._people_now()) and all(map(OBJECT_ID.fullmatch, [tree, *parents])):
             links = [f"tree {tree}\n", *(f"parent {each}\n" for each in dict.fromkeys(parents))]
             with suppress(OSError):  # Git will say what is wrong

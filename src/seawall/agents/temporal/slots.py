@@ -19,7 +19,7 @@ _OTHER_TASKS = FixedSizeSlotSupplier(100)  # Temporal's default
 
 
 class Slots(CustomSlotSupplier):
-    """For any thread. Temporal's own would keep a slot idle while its agent's work is sent."""
+    """Frees a slot when its agent ends, not when its work has been sent. Any thread may use it."""
 
     def __init__(self, count: int, loop: asyncio.AbstractEventLoop) -> None:
         self.count = count
