@@ -1,5 +1,6 @@
 """Which runner the flags ask for."""
 
+import gc
 from collections.abc import Sequence
 
 from msgspec import Struct
@@ -31,6 +32,7 @@ def runner_for(site: Site, choice: Choice) -> Runner:
         require_temporal()
         from seawall.agents.temporal.runner import TemporalRunner
 
+        gc.freeze()  # or the exit would spend 0.1 s on the objects of Temporal's modules
         return TemporalRunner(site, choice)
     if choice.task_queue or choice.remote:
         raise SeawallError("--remote and --task-queue need --engine temporal.")
