@@ -85,6 +85,7 @@ class Client:
 class Codex(Client):
     name = "codex"
     api_type = ResponsesApi
+    agents_at_once = 1  # side by side, its sandboxes now and then fail a write; no script retries
     # Its sandbox needs user namespaces, which not every machine that tests has.
     flags = ("exec", "--json", "--sandbox=danger-full-access")
 
@@ -126,6 +127,7 @@ class Codex(Client):
 class Gemini(Client):
     name = "gemini"
     api_type = GeminiApi
+    agents_at_once = 2
     flags = ("--output-format=stream-json", "--approval-mode=yolo")
 
     def configure(self):

@@ -105,7 +105,7 @@ def test_a_two_agent_wave_lands_and_an_edit_outside_an_agents_files_is_stopped(c
         cue("B"), [client.write("b.py", "b = 1\n"), "Done.", *finishing("B", skipping)]
     )
 
-    closing = run(client, *client.run_flags())
+    closing = run(client, *client.run_flags(), f"--jobs={client.agents_at_once}")
 
     assert [(row["state"], row["attempts"]) for row in closing["agents"]] == [("done", 1)] * 2
     assert (closing["state"], closing["waves_landed"]) == ("COMPLETE", [1])
