@@ -269,6 +269,19 @@ def test_a_slot_takes_one_more_agent_while_a_push_hangs_and_never_runs_two(crew,
     assert crew.refs("refs/seawall/") == []
 
 
+def test_a_large_wave_clears_the_remote_as_it_goes(crew, cluster):
+    cluster.worker("one")
+    crew.plan({agent: [f"{agent.lower()}.py"] for agent in "ABCDEFGHIJKLMNOPQ"})
+    crew.behave(A=f"{UNTIL_TOLD}; work")
+    run = start(crew)
+    try:
+        wait_until(lambda: len(crew.launches()) == 17 and len(cluster.parcels()) == 1, seconds=60)
+    finally:
+        (crew.trace / "go").touch()
+    finish(run)
+    assert cluster.parcels() == []
+
+
 def test_a_worker_that_is_shut_down_hands_its_agent_on(crew, cluster):
     cluster.worker("one"), cluster.worker("two")
     crew.plan(ALONE)

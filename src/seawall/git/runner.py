@@ -126,7 +126,7 @@ class GitRunner:
         )
 
     def require_version(self) -> str:
-        found = self.run("version")
+        found = self.remembering.run("version")
         if tuple(map(int, re.findall(r"\d+", found)[:2])) < MINIMUM_VERSION:
             needed = ".".join(map(str, MINIMUM_VERSION))
             raise GitError(f"Waves need Git {needed} or newer, and this is {found}.")

@@ -13,6 +13,7 @@ from seawall.waves.site import Site
 
 _FIRST_ROLL_CALL_SECONDS = 15
 _PACKING_AT_ONCE = 4  # so that the first agents start while the others are packed
+_MANY_MAILBOXES = 16  # each push and fetch reads all their commits: 64 double its cost
 
 
 def _holding(site: Site) -> AbstractContextManager[None]:
@@ -39,7 +40,7 @@ class Line:
 
     @contextmanager
     def in_use(self) -> Iterator[None]:
-        """The last to leave clears the remote for all, with one push."""
+        """Spent mailboxes are cleared with one push, once they are many or all have left."""
         with self._counting:
             self._users += 1
         try:
@@ -47,6 +48,7 @@ class Line:
         finally:
             with self._counting, suppress(GitError):  # what stays there is never read
                 self._users -= 1
-                if not self._users:
-                    self.post.empty(self.spent_mailboxes)
-                    self.spent_mailboxes.clear()
+                spent = self.spent_mailboxes.copy()  # others may add to it meanwhile
+                if not self._users or len(spent) >= _MANY_MAILBOXES:
+                    self.post.empty(spent)
+                    del self.spent_mailboxes[: len(spent)]

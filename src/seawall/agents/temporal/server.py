@@ -27,7 +27,7 @@ _Handle = WorkflowHandle[Any, dict[str, Any]]
 
 _TICK_SECONDS = 0.25
 _POLL_SECONDS = 1
-_POLLS_A_SECOND = 10  # for all agents together
+_POLLS_A_SECOND = 5  # for all agents together
 _LONGEST_WAIT_TO_START = 2  # so that in an outage they time out together, not one after another
 _RPC_TIMEOUT = timedelta(seconds=10)
 _PASSING = (

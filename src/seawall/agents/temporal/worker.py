@@ -27,7 +27,8 @@ from seawall.waves.guards import exclude_our_files, install_guards
 from seawall.waves.recording import refuse_wave_agent
 from seawall.waves.site import Site
 
-_HEARTBEAT = timedelta(seconds=1)  # its answer is also how a cancellation arrives
+_HEARTBEAT_SECONDS = 2  # its answer is also how a cancellation arrives
+_HEARTBEATS_BEFORE_LOSS = 4  # at the least, however little patience the run has
 _CLEARING_DELAY = 3
 _THREADS_A_SLOT = 3  # one agent runs, the last is sent, and the one before is cleared away
 _TIME_TO_LEAVE = timedelta(hours=1)
@@ -87,7 +88,7 @@ class _Crew:
             activities=[self.work],
             tuner=self._slots.as_tuner(),
             max_cached_workflows=0,  # or a workflow would wait for a dead worker that had it cached
-            max_heartbeat_throttle_interval=_HEARTBEAT,
+            max_heartbeat_throttle_interval=timedelta(seconds=0.5),  # we pace them ourselves
             graceful_shutdown_timeout=_TIME_TO_LEAVE,
         )
         running = asyncio.create_task(worker.run())
@@ -132,18 +133,19 @@ class _Crew:
         )
         self._site.progress(f"{call.name}: started")
         shift = Shift(self._fresh_site(), self._post, self._slots, call, pulse)
-        outcome = await self._see_through(shift)
+        outcome = await self._see_through(shift, call.patience)
         self._site.progress(f"{call.name}: {outcome.result.ending}")
         return plain(outcome)
 
-    async def _see_through(self, shift: Shift) -> Outcome:
+    async def _see_through(self, shift: Shift, patience: int) -> Outcome:
+        pause = min(_HEARTBEAT_SECONDS, patience / _HEARTBEATS_BEFORE_LOSS)
         working = asyncio.get_running_loop().run_in_executor(self._threads, shift.work)
         while not working.done():
             activity.heartbeat(plain(shift.pulse))
             if self._leaving.is_set():
                 shift.stop()
             try:
-                await asyncio.wait([working], timeout=_HEARTBEAT.total_seconds())
+                await asyncio.wait([working], timeout=pause)
             except asyncio.CancelledError:
                 why = activity.cancellation_details()
                 shift.stop(is_superseded=not (why and why.cancel_requested))
