@@ -113,6 +113,7 @@ def test_the_locks_of_a_killed_fetch_do_not_stop_the_next(sandbox, posts):
     sender, receiver, (first, second, *_) = posts
     sender.send(BOX, first)
     receiver.fetch(BOX, first)
+    assert (sandbox.home / "clone/.git/refs/seawall/fetched").read_text().strip() == first
     sender.send(BOX, second)
     for ref in refs_at_the_receiver(sandbox):
         sandbox.write(sandbox.home / f"clone/.git/{ref.replace(first, second)}.lock", "")

@@ -172,6 +172,7 @@ def test_a_commit_that_was_missing_is_found_once_it_has_come(sandbox):
     assert git.remembering.attempt("merge-base", base, tip).status != 0
     sandbox.git("fetch", "-q", other)
     assert merge_base(git, base, tip) == base
+    assert git.remembering.run("merge-base", base, tip) == base  # the above needs no Git
 
 
 def test_only_the_named_worktrees_are_forgotten(sandbox):
