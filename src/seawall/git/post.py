@@ -80,8 +80,7 @@ class Post:
 
     def wrap(self, contents: Contents, letter: str = "", also: Sequence[str] = ()) -> str:
         """The parcel's id. The commits in `also` travel with it."""
-        parents = list(dict.fromkeys([contents.head, *also]))
-        return self._commits.make(contents.files, parents, letter)
+        return self._commits.make(contents.files, [contents.head, *also], letter)
 
     def send(self, mailbox: str, parcel: str) -> None:
         self._pushes.do(_Address(mailbox, parcel))
