@@ -167,6 +167,22 @@ def test_nothing_is_pushed_unless_the_gates_pass_and_gh_works(repo):
     assert (len(forge.requests()), forge.git("for-each-ref")) == (1, pushed)
 
 
+@slow
+def test_no_pull_request_names_a_submodule_commit_that_nobody_else_has(repo):
+    repo.git("clone", "-q", "--bare", ".", library := repo.home / "library.git")
+    repo.git("-c", "protocol.file.allow=always", "submodule", "add", "-q", library)
+    repo.git("commit", "-qm", "Add a submodule")
+    repo.git("config", "submodule.recurse", "true")
+    forge = FakeForge(repo)
+    repo.git("switch", "-qc", "newer")
+    repo.git("commit", "-qm", "Only here", "--allow-empty", cwd=repo.project / "library")
+    repo.git("commit", "-qam", "Move the submodule on")
+    repo.git("switch", "-q", "main")
+    error = land(repo, "newer", "--pr", status=1)["error"]
+    assert "not be found on any remote: library" in error
+    assert (forge.git("branch"), forge.requests()) == ("* main", {})
+
+
 def test_no_publish_covers_it(guard):
     commands = ("seawall land a --yes", "seawall run --pr", "seawall land --help", "seawall status")
     verdicts = map(guard.only("no-publish").verdict, commands)

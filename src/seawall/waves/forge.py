@@ -50,10 +50,9 @@ class Forge:
     def publish(self, commit: str, branch: str, title: str, body: str) -> str:
         """Push the commit, and open a pull request or update the open one. Gives its address."""
         self._site.progress(f"Pushing {branch} to {self.remote}")
-        refspec = f"{commit}:{HEADS}{branch}"
-        self._site.git.run(
-            "push", "--quiet", "--no-follow-tags", "--", self.remote, refspec, hooks=True
-        )
+        # Git cannot push submodules for a commit that is named by its id, so it only checks them.
+        push = ("push", "--quiet", "--no-follow-tags", "--recurse-submodules=check")
+        self._site.git.run(*push, "--", self.remote, f"{commit}:{HEADS}{branch}", hooks=True)
         body = redact(body, _MAX_BODY)
         if address := self.open_request(branch):
             self._gh("edit", address, "--body-file=-", stdin=body)
