@@ -199,6 +199,19 @@ def test_a_killed_run_reattaches_to_agents_that_are_working_or_have_finished(cre
     assert crew.files() >= {"a.py", "b.py"}
 
 
+def test_a_resumed_run_clears_away_what_the_killed_one_had_collected(crew, cluster):
+    cluster.worker("one")
+    crew.plan()
+    crew.behave(A=f"{UNTIL_TOLD}; work")
+    run = start(crew)
+    wait_until(lambda: crew.manifest.is_reported_complete("B"))
+    run.kill()
+    run.wait()
+    (crew.trace / "go").touch()
+    finish(start(crew))
+    assert (crew.launches(), cluster.parcels()) == (["A", "B"], [])
+
+
 def test_an_attempt_that_is_out_of_date_is_stopped_and_no_edit_is_overwritten(crew, cluster):
     cluster.worker("one")
     crew.plan()
@@ -232,6 +245,19 @@ def test_ctrl_c_ends_the_agents_on_the_workers_and_brings_their_work_home(crew, 
     crew.behave(A="echo rest >>a.py", B="echo rest >>b.py")
     crew.run()  # on this machine
     assert crew.show(f"{first.lower()}.py") == "half\nrest\n"
+
+
+def test_ctrl_c_waits_for_work_whose_push_outlasts_the_worker_timeout(crew, cluster):
+    cluster.worker("one")
+    crew.plan(ALONE).configure(IMPATIENT)
+    crew.script(cluster.remote / "hooks/pre-receive", '[ -z "$WORKER" ] || sleep 12')
+    crew.behave(A="echo half >a.py; linger")
+    run = start(crew)
+    assert crew.lingering("A")
+    run.send_signal(signal.SIGINT)
+    assert "A: Stopped. Its work is being sent back." in finish(run, status=1)
+    assert (crew.worktree("A") / "a.py").read_text() == "half\n"
+    assert cluster.parcels() == []
 
 
 def test_ctrl_c_during_a_slow_push_starts_no_workflow(crew, cluster, server):
@@ -280,6 +306,16 @@ def test_a_large_wave_clears_the_remote_as_it_goes(crew, cluster):
         (crew.trace / "go").touch()
     finish(run)
     assert cluster.parcels() == []
+
+
+def test_a_remote_that_refuses_deletions_is_asked_once_for_each_ref(crew, cluster):
+    cluster.worker("one")
+    crew.plan({agent: [f"{agent.lower()}.py"] for agent in "ABCDEFGHIJKLMNOPQRST"})
+    refusing = '! grep -E " 0{40} " >>"$TRACE/refused"'
+    crew.script(cluster.remote / "hooks/pre-receive", refusing)
+    assert "Refs under refs/seawall/parcels/ are left on origin" in finish(start(crew))
+    assert len((crew.trace / "refused").read_text().splitlines()) == len(cluster.parcels()) == 40
+    assert "t.py" in crew.files()
 
 
 def test_a_worker_that_is_shut_down_hands_its_agent_on(crew, cluster):

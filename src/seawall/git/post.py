@@ -2,7 +2,7 @@
 
 import posixpath
 from collections.abc import Callable, Sequence
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, suppress
 
 from msgspec import Struct
 
@@ -15,7 +15,7 @@ from seawall.git.runner import GitError, GitRunner
 from seawall.git.series import CommitSeries
 from seawall.system.batching import Batches
 
-_PARCELS = "refs/seawall/parcels"  # on the remote
+PARCELS = "refs/seawall/parcels"  # on the remote
 _ARRIVED = "refs/seawall/arrived"
 _LAST_FETCHED = "refs/seawall/fetched"
 _PUSH = ("push", "--quiet", "--no-follow-tags", "--no-signed", "--recurse-submodules=no")
@@ -41,7 +41,7 @@ class _Address(Struct, frozen=True):
 
     @property
     def remote_ref(self) -> str:
-        return f"{_PARCELS}/{self.mailbox}/{self.parcel}"
+        return f"{PARCELS}/{self.mailbox}/{self.parcel}"
 
     @property
     def local_ref(self) -> str:
@@ -49,7 +49,7 @@ class _Address(Struct, frozen=True):
 
     @property
     def group_refspec(self) -> str:
-        return f"+{_PARCELS}/{posixpath.dirname(self.mailbox)}/*:{_ARRIVED}/*"
+        return f"+{PARCELS}/{posixpath.dirname(self.mailbox)}/*:{_ARRIVED}/*"
 
 
 class Post:
@@ -94,10 +94,11 @@ class Post:
     def empty(self, mailboxes: Sequence[str]) -> None:
         """We have no refs with the remote's names, so pruning removes all of them."""
         try:
-            if refspecs := [f"{_PARCELS}/{name}/*:{_PARCELS}/{name}/*" for name in mailboxes]:
+            if refspecs := [f"{PARCELS}/{name}/*:{PARCELS}/{name}/*" for name in mailboxes]:
                 self._git.run(*_PUSH, "--prune", "--", self._remote, *refspecs)
         finally:
-            delete_refs(self._git, refs_under(self._git, _ARRIVED))
+            with suppress(GitError):  # another thread has them; a fetch prunes any that stay
+                delete_refs(self._git, refs_under(self._git, _ARRIVED))
 
     def _push(self, addresses: Sequence[_Address]) -> None:
         refspecs = (f"{each.parcel}:{each.remote_ref}" for each in addresses)

@@ -2,13 +2,15 @@
 
 import os
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager
 from threading import Lock, Semaphore
 
 from seawall.agents.temporal.meeting import Meeting
 from seawall.agents.temporal.server import Server
-from seawall.git.post import Post
+from seawall.agents.temporal.spent import SpentMailboxes
+from seawall.git.post import PARCELS, Post
 from seawall.git.runner import GitError
+from seawall.system.files import short_hash
 from seawall.waves.site import Site
 
 _FIRST_ROLL_CALL_SECONDS = 15
@@ -33,7 +35,8 @@ class Line:
             f"No worker answers on the task queue {meeting.queue}, at {self.server.address}. "
             f"Start `seawall worker` in a clone of {os.path.basename(site.root)}."
         )
-        self.spent_mailboxes: list[str] = []
+        self.spent = SpentMailboxes(f"{site.records.home}/spent/{short_hash(meeting.remote)}")
+        self._progress = site.progress
         self._users = 0
         self._counting = Lock()
         self.server.call_roll(min(patience, _FIRST_ROLL_CALL_SECONDS))
@@ -46,9 +49,15 @@ class Line:
         try:
             yield
         finally:
-            with self._counting, suppress(GitError):  # what stays there is never read
+            with self._counting:
                 self._users -= 1
-                spent = self.spent_mailboxes.copy()  # others may add to it meanwhile
-                if not self._users or len(spent) >= _MANY_MAILBOXES:
-                    self.post.empty(spent)
-                    del self.spent_mailboxes[: len(spent)]
+                is_last = not self._users
+            mailboxes = self.spent.take(at_least=0 if is_last else _MANY_MAILBOXES)
+            if mailboxes or is_last:
+                self._clear(mailboxes)
+
+    def _clear(self, mailboxes: list[str]) -> None:
+        try:
+            self.post.empty(mailboxes)
+        except GitError as error:  # no failure of the run: what stays there is never read
+            self._progress(f"Refs under {PARCELS}/ are left on {self.meeting.remote}: {error}")

@@ -129,7 +129,7 @@ class _Attempt:
             ticket = self._pack()
         self._line.post.send(ticket.call.mailbox, ticket.call.parcel)
         if self._watch.should_stop():  # a push may take long
-            self._line.spent_mailboxes.append(ticket.call.mailbox)
+            self._line.spent.add(ticket.call.mailbox)
             return Result(Ending.STOPPED)
         write_atomically(self._ticket_path, msgspec.json.encode(ticket), private=True)
         self._line.server.start(ticket.call)
@@ -176,7 +176,7 @@ class _Attempt:
             relay.hear(outcome.pulse, is_held=True)
             result = self._take(ticket, outcome, is_wanted=is_wanted)
         os.unlink(self._ticket_path)
-        self._line.spent_mailboxes.append(ticket.call.mailbox)
+        self._line.spent.add(ticket.call.mailbox)
         return result
 
     def _take(self, ticket: _Ticket, outcome: Outcome, *, is_wanted: bool) -> Result:

@@ -125,10 +125,11 @@ class Server:
                 if not (follower.should_stop() or self.is_deserted):
                     continue
                 # Cancelling takes a worker, which then sends the work back. Terminating does not.
+                is_sending = is_held and pulse.seconds is not None
                 if not (cancelled_at or self.is_deserted):
                     cancelled_at = now
                     await self._unless_over(handle.cancel)
-                elif self.is_deserted or now - cancelled_at > self._patience:
+                elif self.is_deserted or (now - cancelled_at > self._patience and not is_sending):
                     await self._unless_over(handle.terminate)
             return parsed(ended.result(), Outcome)
         except WorkflowFailureError as error:

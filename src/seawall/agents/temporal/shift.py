@@ -117,6 +117,8 @@ class Shift:
         with self._sending_commits(bench, contents.head):
             result = Result(Ending.STOPPED) if self.should_stop() else runner.run(assignment, self)
         if not self._is_superseded:
+            if result.ending is Ending.STOPPED:  # somebody may be waiting, and a push may be slow
+                self.did("Stopped. Its work is being sent back.")
             with self._slots.vacated():
                 self._sent = self._send(bench)
         return result, bench.report()
