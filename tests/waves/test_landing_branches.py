@@ -168,7 +168,7 @@ def test_nothing_is_pushed_unless_the_gates_pass_and_gh_works(repo):
 
 
 @slow
-def test_no_pull_request_names_a_submodule_commit_that_nobody_else_has(repo):
+def test_an_unpushed_submodule_commit_stops_a_pull_request_only_if_git_is_set_to_check(repo):
     repo.git("clone", "-q", "--bare", ".", library := repo.home / "library.git")
     repo.git("-c", "protocol.file.allow=always", "submodule", "add", "-q", library)
     repo.git("commit", "-qm", "Add a submodule")
@@ -178,9 +178,13 @@ def test_no_pull_request_names_a_submodule_commit_that_nobody_else_has(repo):
     repo.git("commit", "-qm", "Only here", "--allow-empty", cwd=repo.project / "library")
     repo.git("commit", "-qam", "Move the submodule on")
     repo.git("switch", "-q", "main")
+    repo.git("config", "push.recurseSubmodules", "check")
     error = land(repo, "newer", "--pr", status=1)["error"]
     assert "not be found on any remote: library" in error
     assert (forge.git("branch"), forge.requests()) == ("* main", {})
+
+    repo.git("config", "--unset", "push.recurseSubmodules")
+    assert land(repo, "newer", "--pr")["pull_request"] in forge.requests()
 
 
 def test_no_publish_covers_it(guard):

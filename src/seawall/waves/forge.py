@@ -50,8 +50,7 @@ class Forge:
     def publish(self, commit: str, branch: str, title: str, body: str) -> str:
         """Push the commit, and open a pull request or update the open one. Gives its address."""
         self._site.progress(f"Pushing {branch} to {self.remote}")
-        # Git cannot push submodules for a commit that is named by its id, so it only checks them.
-        push = ("push", "--quiet", "--no-follow-tags", "--recurse-submodules=check")
+        push = ("push", "--quiet", "--no-follow-tags", f"--recurse-submodules={self._recursion()}")
         self._site.git.run(*push, "--", self.remote, f"{commit}:{HEADS}{branch}", hooks=True)
         body = redact(body, _MAX_BODY)
         if address := self.open_request(branch):
@@ -60,6 +59,11 @@ class Forge:
         title = f"--title={shorten(' '.join(title.split()), 200)}"
         places = (f"--head={branch}", f"--base={self.base}")
         return self._gh("create", *places, title, "--body-file=-", stdin=body).rpartition("\n")[2]
+
+    def _recursion(self) -> str:
+        """Git can check the submodules of a commit that is named by its id, but not push them."""
+        wanted = self._site.git.lookup("config", "push.recurseSubmodules")
+        return "check" if wanted in ("check", "on-demand", "only") else "no"
 
     def _gh(self, *arguments: str, stdin: str = "") -> str:
         site = self._site
