@@ -260,6 +260,22 @@ def test_ctrl_c_waits_for_work_whose_push_outlasts_the_worker_timeout(crew, clus
     assert cluster.parcels() == []
 
 
+def test_work_whose_push_hangs_is_left_to_the_next_run(crew, cluster):
+    cluster.worker("one")
+    crew.plan(ALONE).configure(IMPATIENT)
+    crew.script(cluster.remote / "hooks/pre-receive", f'[ -z "$WORKER" ] || {UNTIL_TOLD}')
+    crew.behave(A="[ $try = 2 ] || { echo half >a.py; linger; }; echo rest >>a.py")
+    run = start(crew)
+    try:
+        assert crew.lingering("A")
+        run.send_signal(signal.SIGINT)
+        assert "A: Its worker has not sent its work back after 24 s" in finish(run, status=1)
+    finally:
+        (crew.trace / "go").touch()
+    finish(start(crew))
+    assert (crew.show("a.py"), cluster.parcels()) == ("half\nrest\n", [])
+
+
 def test_ctrl_c_during_a_slow_push_starts_no_workflow(crew, cluster, server):
     cluster.worker("one")
     crew.plan(ALONE)
@@ -329,6 +345,20 @@ def test_a_worker_that_is_shut_down_hands_its_agent_on(crew, cluster):
     assert crew.show("a.py") == "1\n2\n"
     assert first.process.wait(timeout=60) == 0
     assert_tidy(crew.sandbox, first)
+
+
+def test_the_last_worker_to_leave_may_finish_its_push(crew, cluster):
+    worker = cluster.worker("one", "--slots=1")
+    crew.plan().configure(IMPATIENT)
+    crew.script(cluster.remote / "hooks/pre-receive", '[ -z "$WORKER" ] || sleep 18')
+    lingering = "work; id=first; linger"
+    crew.behave(A=lingering, B=lingering)
+    run = start(crew)
+    assert crew.lingering("first")
+    worker.process.terminate()
+    assert "No worker answers" in finish(run, status=1)
+    first = crew.launches()[0]
+    assert (crew.worktree(first) / f"{first.lower()}.py").exists()
 
 
 def test_no_worker_is_a_clear_error_at_the_start_and_in_the_middle(crew, cluster):

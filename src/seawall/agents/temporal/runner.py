@@ -16,7 +16,7 @@ from seawall.agents.temporal.desks import Desk, desk_for
 from seawall.agents.temporal.line import Line
 from seawall.agents.temporal.meeting import meeting_for
 from seawall.agents.temporal.messages import VERSION, Call, Order, Outcome, Pulse, as_letter
-from seawall.agents.temporal.server import ServerLostError
+from seawall.agents.temporal.server import ServerLostError, WorkOverdueError
 from seawall.core.errors import SeawallError
 from seawall.core.text import quote
 from seawall.git.rescue import keep_commit
@@ -78,6 +78,9 @@ class TemporalRunner:
                 result = _Attempt(site, line, self._choice, assignment, watch).see_through()
         except ServerLostError as error:
             raise Halt(f"{error} Agents may still be at work, and a run reattaches.") from error
+        except WorkOverdueError as error:
+            watch.did(str(error))  # a run that is halting reports no agent's failure
+            raise
         if result.ending is Ending.STOPPED and line.server.is_deserted:
             raise Halt(line.nobody_answers)
         return result

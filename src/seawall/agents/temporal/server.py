@@ -29,6 +29,7 @@ _TICK_SECONDS = 0.25
 _POLL_SECONDS = 1
 _POLLS_A_SECOND = 5  # for all agents together
 _LONGEST_WAIT_TO_START = 2  # so that in an outage they time out together, not one after another
+_PATIENCE_WITH_WORK = 4  # times `worker_timeout`, for a stopped agent's work to come back
 _RPC_TIMEOUT = timedelta(seconds=10)
 _PASSING = (
     RPCStatusCode.UNAVAILABLE,
@@ -41,6 +42,10 @@ _PASSING = (
 
 class ServerLostError(SeawallError):
     """Whatever was started may still be running."""
+
+
+class WorkOverdueError(SeawallError):
+    """A living worker still has a stopped agent's work, so its workflow is left open."""
 
 
 class Follower(Protocol):
@@ -124,13 +129,11 @@ class Server:
                     self._keep_calling_roll()
                 if not (follower.should_stop() or self.is_deserted):
                     continue
-                # Cancelling takes a worker, which then sends the work back. Terminating does not.
-                is_sending = is_held and pulse.seconds is not None
-                if not (cancelled_at or self.is_deserted):
+                if not cancelled_at:
                     cancelled_at = now
                     await self._unless_over(handle.cancel)
-                elif self.is_deserted or (now - cancelled_at > self._patience and not is_sending):
-                    await self._unless_over(handle.terminate)
+                has_work = is_held and pulse.seconds is not None
+                await self._give_up_if_overdue(handle, now - cancelled_at, has_work=has_work)
             return parsed(ended.result(), Outcome)
         except WorkflowFailureError as error:
             was_asked = follower.should_stop() or self.is_deserted
@@ -142,6 +145,16 @@ class Server:
         finally:
             self._following -= 1
             ended.cancel()
+
+    async def _give_up_if_overdue(self, handle: _Handle, waited: float, *, has_work: bool) -> None:
+        """Cancelling takes a worker. Terminating does not, but would drop the work that one has."""
+        if not has_work and (self.is_deserted or waited > self._patience):
+            await self._unless_over(handle.terminate)
+        elif waited > (limit := _PATIENCE_WITH_WORK * self._patience):
+            raise WorkOverdueError(
+                f"Its worker has not sent its work back after {count(limit, 'second')}. "
+                "The same command reattaches, and takes it."
+            )
 
     async def _result_of(self, handle: _Handle) -> dict[str, Any]:
         """It outlasts any outage; the requests beside it say when one is too long."""

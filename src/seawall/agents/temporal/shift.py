@@ -116,9 +116,9 @@ class Shift:
         self._began, self._seconds_allowed = time.monotonic(), order.seconds
         with self._sending_commits(bench, contents.head):
             result = Result(Ending.STOPPED) if self.should_stop() else runner.run(assignment, self)
+            if result.ending is Ending.STOPPED and not self._is_superseded:
+                self.did("Stopped. Its work is being sent back.")  # which may be slow
         if not self._is_superseded:
-            if result.ending is Ending.STOPPED:  # somebody may be waiting, and a push may be slow
-                self.did("Stopped. Its work is being sent back.")
             with self._slots.vacated():
                 self._sent = self._send(bench)
         return result, bench.report()
