@@ -100,13 +100,30 @@ def test_a_fetch_leaves_no_parcel_among_the_remotes_branches(sandbox, posts):
 
 
 def test_the_remote_is_emptied_even_if_a_ref_here_is_locked(sandbox, posts):
+    sender, receiver, (first, second, *_) = posts
+    sender.send(BOX, first)
+    receiver.fetch(BOX, first)
+    locked = f"refs/seawall/arrived/1/{first}"
+    lock = sandbox.home / f"clone/.git/{locked}.lock"
+    sandbox.write(lock, "")
+    receiver.empty([BOX])
+    assert "parcels" not in sandbox.git("ls-remote", sandbox.home / "remote.git")
+    assert locked in refs_at_the_receiver(sandbox)
+
+    lock.unlink()
+    sender.send("run/2", second)
+    receiver.fetch("run/2", second)
+    assert locked not in refs_at_the_receiver(sandbox)
+
+
+def test_a_remote_that_cannot_be_emptied_is_an_error_and_leaves_no_ref_here(sandbox, posts):
     sender, receiver, (first, *_) = posts
     sender.send(BOX, first)
     receiver.fetch(BOX, first)
-    sandbox.write(sandbox.home / f"clone/.git/refs/seawall/arrived/1/{first}.lock", "")
+    (sandbox.home / "remote.git").rename(sandbox.home / "unreachable")
     with pytest.raises(GitError):
         receiver.empty([BOX])
-    assert "parcels" not in sandbox.git("ls-remote", sandbox.home / "remote.git")
+    assert refs_at_the_receiver(sandbox) == ["refs/seawall/fetched"]
 
 
 def test_the_locks_of_a_killed_fetch_do_not_stop_the_next(sandbox, posts):
