@@ -178,9 +178,10 @@ def test_an_unpushed_submodule_commit_stops_a_pull_request_only_if_git_is_set_to
     repo.git("commit", "-qm", "Only here", "--allow-empty", cwd=repo.project / "library")
     repo.git("commit", "-qam", "Move the submodule on")
     repo.git("switch", "-q", "main")
-    repo.git("config", "push.recurseSubmodules", "check")
-    error = land(repo, "newer", "--pr", status=1)["error"]
-    assert "not be found on any remote: library" in error
+    for wish in ("check", "on-demand", "only"):
+        repo.git("config", "push.recurseSubmodules", wish)
+        error = land(repo, "newer", "--pr", status=1)["error"]
+        assert "not be found on any remote: library" in error
     assert (forge.git("branch"), forge.requests()) == ("* main", {})
 
     repo.git("config", "--unset", "push.recurseSubmodules")
