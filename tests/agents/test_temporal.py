@@ -260,22 +260,6 @@ def test_ctrl_c_waits_for_work_whose_push_outlasts_the_worker_timeout(crew, clus
     assert cluster.parcels() == []
 
 
-def test_work_whose_push_hangs_is_left_to_the_next_run(crew, cluster):
-    cluster.worker("one")
-    crew.plan(ALONE).configure(IMPATIENT)
-    crew.script(cluster.remote / "hooks/pre-receive", f'[ -z "$WORKER" ] || {UNTIL_TOLD}')
-    crew.behave(A="[ $try = 2 ] || { echo half >a.py; linger; }; echo rest >>a.py")
-    run = start(crew)
-    try:
-        assert crew.lingering("A")
-        run.send_signal(signal.SIGINT)
-        assert "A: Its worker has not sent its work back after 24 s" in finish(run, status=1)
-    finally:
-        (crew.trace / "go").touch()
-    finish(start(crew))
-    assert (crew.show("a.py"), cluster.parcels()) == ("half\nrest\n", [])
-
-
 def test_ctrl_c_during_a_slow_push_starts_no_workflow(crew, cluster, server):
     cluster.worker("one")
     crew.plan(ALONE)

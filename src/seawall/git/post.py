@@ -91,6 +91,10 @@ class Post:
         files, (head, *_), letter = read_commit(self._git, parcel)
         return Parcel(parcel, Contents(head, files), letter)
 
+    def parcels_in(self, mailbox: str) -> list[str]:
+        listing = self._git.run("ls-remote", "--", self._remote, f"{PARCELS}/{mailbox}/*")
+        return [line.partition("\t")[0] for line in listing.splitlines()]
+
     def empty(self, mailboxes: Sequence[str]) -> None:
         """We have no refs with the remote's names, so pruning removes all of them."""
         try:

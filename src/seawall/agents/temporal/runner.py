@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Sequence
+from contextlib import suppress
 from hashlib import sha256
 from threading import Lock
 
@@ -20,6 +21,7 @@ from seawall.agents.temporal.server import ServerLostError, WorkOverdueError
 from seawall.core.errors import SeawallError
 from seawall.core.text import quote
 from seawall.git.rescue import keep_commit
+from seawall.git.runner import GitError
 from seawall.store.redaction import redact
 from seawall.system.files import name_for, read_bytes, read_text, write_atomically
 from seawall.system.versions import decode_versioned
@@ -79,8 +81,10 @@ class TemporalRunner:
         except ServerLostError as error:
             raise Halt(f"{error} Agents may still be at work, and a run reattaches.") from error
         except WorkOverdueError as error:
-            watch.did(str(error))  # a run that is halting reports no agent's failure
-            raise
+            site.progress(str(error))  # a run that is halting reports no agent's failure
+            result = Result(
+                Ending.STOPPED if watch.should_stop() else Ending.UNAVAILABLE, str(error)
+            )
         if result.ending is Ending.STOPPED and line.server.is_deserted:
             raise Halt(line.nobody_answers)
         return result
@@ -134,7 +138,7 @@ class _Attempt:
         if self._watch.should_stop():  # a push may take long
             self._line.spent.add(ticket.call.mailbox)
             return Result(Ending.STOPPED)
-        write_atomically(self._ticket_path, msgspec.json.encode(ticket), private=True)
+        self._keep(ticket)
         self._line.server.start(ticket.call)
         forgotten = Result(Ending.UNAVAILABLE, "Temporal no longer knows its workflow.")
         return self._collect(ticket, is_wanted=True) or forgotten
@@ -146,7 +150,7 @@ class _Attempt:
             return None
         is_wanted = (ticket.terms, ticket.mark) == (self._terms, self._desk.look()[1])
         self._watch.did("Reattaching." if is_wanted else "Stopping an attempt that is out of date.")
-        result = self._collect(ticket, is_wanted=is_wanted)
+        result = self._collect(ticket, is_wanted=is_wanted, was_away=True)
         return result if is_wanted and result and result.ending is not Ending.STOPPED else None
 
     def _pack(self) -> _Ticket:
@@ -171,9 +175,20 @@ class _Attempt:
         call = Call(*ids, desk.name, parcel, caps.worker_timeout, seconds)
         return _Ticket(call, self._terms, mark)
 
-    def _collect(self, ticket: _Ticket, *, is_wanted: bool) -> Result | None:
+    def _keep(self, ticket: _Ticket) -> None:
+        write_atomically(self._ticket_path, msgspec.json.encode(ticket), private=True)
+
+    def _collect(
+        self, ticket: _Ticket, *, is_wanted: bool, was_away: bool = False
+    ) -> Result | None:
         relay = _Relay(self._watch, is_wanted=is_wanted)
-        outcome = self._line.server.follow(ticket.call, relay)
+        try:
+            outcome = self._line.server.follow(ticket.call, relay)
+        except WorkOverdueError as error:
+            self._take_so_far(ticket, relay.last)
+            raise WorkOverdueError(f"{self._desk.name}: {error}") from error
+        if not outcome or (was_away and not outcome.pulse.parcel):
+            self._save_strays(ticket.call)
         result = None
         if outcome:
             relay.hear(outcome.pulse, is_held=True)
@@ -200,6 +215,22 @@ class _Attempt:
                     return Result(Ending.FAILED, f"Its report is refused: {error}")
         return outcome.result
 
+    def _take_so_far(self, ticket: _Ticket, pulse: Pulse) -> None:
+        """So that a local run could go on from it. The ticket stays, for the rest."""
+        if pulse.parcel:
+            with suppress(GitError):  # it is still on the remote
+                parcel = self._line.post.fetch(ticket.call.mailbox, pulse.parcel)
+                if self._desk.adopt(parcel, ticket.mark):
+                    self._keep(replace(ticket, mark=self._desk.look()[1]))
+
+    def _save_strays(self, call: Call) -> None:
+        """What workers pushed and Temporal no longer names. Any could be late, so none is taken."""
+        post, name = self._line.post, self._desk.name
+        for stray in post.parcels_in(call.mailbox):
+            if stray != call.parcel:
+                saved = keep_commit(self._site.git, name, post.fetch(call.mailbox, stray).id)
+                self._site.progress(f"Temporal lost track of work that is now saved as {saved}.")
+
 
 class _Relay:
     """Tells a watch here what a worker's heartbeats say."""
@@ -207,10 +238,10 @@ class _Relay:
     def __init__(self, watch: Watch, *, is_wanted: bool) -> None:
         self._watch = watch
         self._is_wanted = is_wanted
-        self._last = Pulse()
+        self.last = Pulse()
 
     def hear(self, pulse: Pulse, *, is_held: bool) -> None:
-        watch, last, self._last = self._watch, self._last, pulse
+        watch, last, self.last = self._watch, self.last, pulse
         if pulse.attempt != last.attempt:
             last = Pulse()
         watch.has_worked(pulse.seconds if is_held else None)
