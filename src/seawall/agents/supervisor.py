@@ -3,7 +3,7 @@
 import time
 from collections import Counter, deque
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor, as_completed
+from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from copy import copy
 from threading import BoundedSemaphore, Event
@@ -19,6 +19,7 @@ from seawall.config.settings import Waves
 from seawall.core.errors import SeawallError
 from seawall.core.text import count
 from seawall.store.redaction import redact
+from seawall.system.threads import WAKING_SECONDS
 from seawall.waves.plan.brief import fenced
 
 _ACTIONS_RECALLED = 15
@@ -95,8 +96,11 @@ class Supervisor:
                     pool.submit(self._see_through, job, row, allowed): job.name
                     for job, row in zip(jobs, rows, strict=True)
                 }
-                for future in as_completed(futures):
-                    future.result()
+                pending = set(futures)
+                while pending:
+                    ended, pending = wait(pending, WAKING_SECONDS, FIRST_EXCEPTION)
+                    for future in ended:
+                        future.result()
             except BaseException:
                 self._halted.set()
                 raise

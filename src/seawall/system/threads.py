@@ -9,6 +9,10 @@ from typing import TypeVar
 _Item = TypeVar("_Item")
 _Result = TypeVar("_Result")
 
+# A thread that starts a program may be handed a signal. Python handles it in the main thread, but
+# does not wake that, so the main thread must not wait for others without a limit.
+WAKING_SECONDS = 0.1
+
 
 def in_parallel(
     work: Callable[[_Item], _Result], items: Iterable[_Item], workers: int = 0
@@ -37,7 +41,8 @@ def in_parallel(
     for thread in threads:
         thread.start()
     for thread in threads:
-        thread.join()
+        while thread.is_alive():
+            thread.join(WAKING_SECONDS)
     if errors:
         raise errors[min(errors)]
     return [results[position] for position in sorted(results)]
