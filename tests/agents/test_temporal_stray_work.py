@@ -1,11 +1,12 @@
 """Work on the remote that no result names: it is overdue, or its workflow is gone."""
 
+import json
 import re
 import signal
 
 import pytest
 
-from tests.agents.test_temporal import ALONE, IMPATIENT, UNTIL_TOLD, finish, start
+from tests.agents.test_temporal import ALONE, IMPATIENT, REMOTELY, UNTIL_TOLD, finish, start
 from tests.support import wait_until
 from tools.cluster import Server
 
@@ -51,6 +52,26 @@ def test_an_agent_whose_time_ran_out_is_retried_though_its_work_is_overdue(crew,
         (crew.trace / "go").touch()
     finish(run)
     assert crew.show("a.py") == "half\nrest\n"
+
+
+def test_a_remote_that_hangs_for_both_sides_does_not_hold_the_run(crew, cluster):
+    cluster.worker("one")
+    crew.plan(ALONE, reactions={"timeout": {"action": "pause"}})
+    crew.configure(f"{IMPATIENT}\nagent_timeout = 8")
+    hanging = f'[ ! -f "$TRACE/hang" ] || {UNTIL_TOLD}'
+    crew.script(cluster.remote / "hooks/pre-receive", hanging)
+    crew.script(crew.trace / "upload", f'{hanging}; exec git upload-pack "$@"')
+    crew.git("config", "remote.origin.uploadpack", crew.trace / "upload")
+    later = 'until [ -f "$TRACE/hang" ]; do sleep 0.1; done; echo half >>a.py; linger'
+    crew.behave(A=f"{COMMIT_EARLY}; {later}")
+    run = crew.start_run(*REMOTELY, "--json", "--agent-command", crew.command)
+    try:
+        wait_until(lambda: len(cluster.parcels()) == 2)
+        (crew.trace / "hang").touch()
+        error = json.loads(run.communicate(timeout=120)[0])["error"]
+    finally:
+        (crew.trace / "go").touch()
+    assert "(`agent_timeout`). Its worker has not sent its work back" in error
 
 
 @pytest.mark.parametrize("fate", ["forgotten", "terminated"])

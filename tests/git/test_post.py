@@ -36,6 +36,17 @@ def test_parcels_that_travel_together_share_pushes_and_all_arrive(sandbox, posts
     assert "parcels" not in sandbox.git("ls-remote", sandbox.home / "remote.git")
 
 
+def test_a_fetch_that_ran_out_of_time_is_not_repeated(sandbox, posts):
+    sender, _, (parcel, *_) = posts
+    sender.send(BOX, parcel)
+    clone, tries = sandbox.home / "clone", sandbox.home / "tries"
+    sandbox.git("config", "remote.origin.uploadpack", f"echo >>{tries}; sleep 60 #", cwd=clone)
+    receiver = Post(GitRunner(str(clone), sandbox.env, seconds=2), "origin", nullcontext)
+    with pytest.raises(GitError, match="did not finish in time"):
+        receiver.fetch(BOX, parcel)
+    assert tries.read_text() == "\n"
+
+
 def test_a_parcel_that_was_never_sent_fails_alone(posts):
     sender, receiver, parcels = posts
     lost = parcels[5]

@@ -11,7 +11,7 @@ from seawall.core.text import quote
 from seawall.git.history import delete_refs, read_commit, refs_under
 from seawall.git.loose import has_loose_ref
 from seawall.git.parcels import Contents, Parcel
-from seawall.git.runner import GitError, GitRunner
+from seawall.git.runner import GitError, GitRunner, GitTimeoutError
 from seawall.git.series import CommitSeries
 from seawall.system.batching import Batches
 
@@ -118,6 +118,8 @@ class Post:
         needed = ("--", self._remote, *(each.remote_ref for each in due))
         try:
             self._git.run(*_FETCH, "--prune", *needed, *{each.group_refspec for each in due})
+        except GitTimeoutError:
+            raise
         except GitError:  # it trips over a half-made worktree, or another parcel that has gone
             with self._holding():
                 self._git.run(*_FETCH, *needed)

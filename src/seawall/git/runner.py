@@ -33,6 +33,10 @@ class GitError(SeawallError):
     """Git refused, and the message has its reason."""
 
 
+class GitTimeoutError(GitError):
+    """Git was ended at its time limit."""
+
+
 def portable_environment(env: Mapping[str, str]) -> dict[str, str]:
     """The environment without what ties it to one checkout."""
     return without_git_variables(env, keep=_PERSONAL + _CONFIG)
@@ -149,7 +153,7 @@ class _Remembering(GitRunner):
 
 def checked(command: str, done: Completed) -> bytes:
     if done.status is None:
-        raise GitError(f"git {command} did not finish in time.")
+        raise GitTimeoutError(f"git {command} did not finish in time.")
     if done.status != 0:
         reason = " ".join(done.stderr.decode(errors="replace").split())
         raise GitError(f"git {command} failed: {reason or f'exit status {done.status}'}")

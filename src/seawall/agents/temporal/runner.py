@@ -81,7 +81,6 @@ class TemporalRunner:
         except ServerLostError as error:
             raise Halt(f"{error} Agents may still be at work, and a run reattaches.") from error
         except WorkOverdueError as error:
-            site.progress(str(error))  # a run that is halting reports no agent's failure
             result = Result(
                 Ending.STOPPED if watch.should_stop() else Ending.UNAVAILABLE, str(error)
             )
@@ -185,8 +184,10 @@ class _Attempt:
         try:
             outcome = self._line.server.follow(ticket.call, relay)
         except WorkOverdueError as error:
+            # A run that is halting reports no agent's failure.
+            self._site.progress(f"{self._desk.name}: {error}")
             self._take_so_far(ticket, relay.last)
-            raise WorkOverdueError(f"{self._desk.name}: {error}") from error
+            raise
         if not outcome or (was_away and not outcome.pulse.parcel):
             self._save_strays(ticket.call)
         result = None
@@ -219,7 +220,7 @@ class _Attempt:
         """So that a local run could go on from it. The ticket stays, for the rest."""
         if pulse.parcel:
             with suppress(GitError):  # it is still on the remote
-                parcel = self._line.post.fetch(ticket.call.mailbox, pulse.parcel)
+                parcel = self._line.hasty_post.fetch(ticket.call.mailbox, pulse.parcel)
                 if self._desk.adopt(parcel, ticket.mark):
                     self._keep(replace(ticket, mark=self._desk.look()[1]))
 
