@@ -5,11 +5,12 @@ import signal
 
 import pytest
 
+from tests.agents.test_temporal import UNTIL_TOLD
 from tests.support import wait_until
 from tools.programs import CONTRACT, PROGRAM, plan_path, plan_text, program_text, write_program
 from tools.scripted_api import tool
 from tools.team import bash, committing, reporting, write
-from tools.waves import gate
+from tools.waves import after_merge, gate
 
 slow = pytest.mark.slow
 SLUGS = ("store", "mail", "api")
@@ -121,6 +122,25 @@ def test_ctrl_c_ends_the_agents_of_every_plan(crew):
     output, errors = run.communicate(timeout=60)
     assert (json.loads(output)["error"], "Traceback" in errors) == ("Interrupted.", False)
     wait_until(lambda: not (crew.lingering("store-A") or crew.lingering("mail-A")))
+    behave(crew)
+    crew.run(PROGRAM)
+    assert_complete(crew)
+
+
+@slow
+def test_no_wave_lands_after_ctrl_c_while_another_plans_agent_is_ending(crew):
+    write_program(crew.sandbox)
+    gates = {"gates": [after_merge(f'touch "$TRACE/gate"; {UNTIL_TOLD}')]}
+    crew.sandbox.write(plan_path("store"), plan_text("store", quality_gates=gates))
+    slow_to_end = """trap 'touch "$TRACE/go"' INT; for _ in $(seq 600); do sleep 0.1; done"""
+    behave(crew, f'mail-A) echo $$ >"$TRACE/$name.pid"; {slow_to_end} ;;')
+    run = crew.start_run(PROGRAM, "--json", "--agent-command", crew.command)
+    assert crew.lingering("mail-A")
+    wait_until((crew.trace / "gate").exists)
+    run.send_signal(signal.SIGINT)
+    closing = json.loads(run.communicate(timeout=60)[0])
+    assert closing["error"] == "Interrupted."
+    assert crew.git("log", "--branches", "--grep=^Seawall-Landed") == ""
     behave(crew)
     crew.run(PROGRAM)
     assert_complete(crew)

@@ -3,11 +3,12 @@
 import fcntl
 import json
 import shutil
+import signal
 
 import pytest
 
 from tests.agents.test_programs import assert_complete, behave, scripts_for_the_shop
-from tests.agents.test_temporal import REMOTELY, UNTIL_TOLD, finish, start
+from tests.agents.test_temporal import IMPATIENT, REMOTELY, UNTIL_TOLD, finish, start
 from tests.support import wait_until
 from tests.waves.test_repositories import arrivals
 from tools.client import client_env
@@ -61,6 +62,47 @@ def test_a_planner_on_a_worker_sees_the_plans_that_are_not_committed(crew, clust
     closing = crew.closing(PROGRAM, *REMOTELY, "--replan", "Mail can wait.", status=1)
     assert closing["error"] == "The planner has revised the program."
     assert "  - mail\n  - api\n" in path.read_text()
+
+
+def test_ctrl_c_leaves_none_of_a_programs_agents_in_the_queue(crew, cluster):
+    def queued():
+        query = "ExecutionStatus='Running' and WorkflowId STARTS_WITH 'seawall-queued'"
+        return cluster.server.ask("workflow", "list", "-q", query).stdout.count("seawall-queued")
+
+    worker = cluster.worker("one")
+    write_program(crew.sandbox, (["queued"],))
+    crew.configure(IMPATIENT)
+    crew.script(cluster.remote / "hooks/pre-receive", f'touch "$TRACE/pushing"; {UNTIL_TOLD}')
+    run = crew.start_run(PROGRAM, *REMOTELY, "--json", "--agent-command", crew.command)
+    try:
+        wait_until((crew.trace / "pushing").exists)
+        worker.kill()
+    finally:
+        (crew.trace / "go").touch()
+    wait_until(lambda: queued() == 2)
+    run.send_signal(signal.SIGINT)
+    closing = json.loads(run.communicate(timeout=120)[0])
+    assert closing["error"] == "Interrupted."
+    assert [row["state"] for row in closing["agents"]] == ["stopped", "stopped"]
+    wait_until(lambda: not queued())
+    assert cluster.parcels() == []
+
+
+def test_a_program_names_the_cause_of_a_halt_that_reaches_another_plan(crew, cluster):
+    worker = cluster.worker("one")
+    write_program(crew.sandbox)
+    crew.configure(IMPATIENT)
+    gates = {"gates": [after_merge(f'touch "$TRACE/gate"; {UNTIL_TOLD}')]}
+    crew.sandbox.write(plan_path("store"), plan_text("store", quality_gates=gates))
+    behave(crew, f"mail-A) {UNTIL_TOLD} ;;")
+    run = crew.start_run(PROGRAM, *REMOTELY, "--json", "--agent-command", crew.command)
+    try:
+        wait_until((crew.trace / "gate").exists)
+        worker.kill()
+        assert any("mail/A: stopped" in line for line in run.stderr)
+    finally:
+        (crew.trace / "go").touch()
+    assert "No worker answers" in json.loads(run.communicate(timeout=120)[0])["error"]
 
 
 def test_real_agents_in_each_repository_have_workers_of_their_own(fleet, cluster, models):

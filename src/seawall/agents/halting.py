@@ -16,6 +16,10 @@ class CapReached(Halt):
     """A halt that nobody asked for, and so one that somebody should hear of."""
 
 
+class Stopped(Halt):
+    """A halt that began in another thread, which has the reason."""
+
+
 @contextmanager
 def halting_on_signals(seconds: int) -> Iterator[None]:
     reasons = {

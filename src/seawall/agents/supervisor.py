@@ -2,10 +2,11 @@
 
 import time
 from collections import Counter, deque
-from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
-from contextlib import contextmanager
+from collections.abc import Callable, Collection, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager, suppress
 from copy import copy
+from queue import Empty, SimpleQueue
 from threading import BoundedSemaphore, Event
 from typing import Protocol
 
@@ -13,7 +14,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from seawall.agents.audience import Audience, Row
-from seawall.agents.halting import CapReached, Halt
+from seawall.agents.halting import CapReached, Halt, Stopped
 from seawall.agents.runners.runner import Assignment, Ending, Result, Runner
 from seawall.config.settings import Waves
 from seawall.core.errors import SeawallError
@@ -83,6 +84,10 @@ class Supervisor:
     def spent(self) -> float:
         return sum(row.cost_usd for row in self.rows)
 
+    def heed_halt(self) -> None:
+        if self.is_halted:
+            raise Stopped("Stopped.")
+
     def must_halt(self) -> bool:
         return self._halted.is_set() or self.spent >= self.caps.budget
 
@@ -96,11 +101,7 @@ class Supervisor:
                     pool.submit(self._see_through, job, row, allowed): job.name
                     for job, row in zip(jobs, rows, strict=True)
                 }
-                pending = set(futures)
-                while pending:
-                    ended, pending = wait(pending, WAKING_SECONDS, FIRST_EXCEPTION)
-                    for future in ended:
-                        future.result()
+                _wait_for(futures)
             except BaseException:
                 self._halted.set()
                 raise
@@ -110,11 +111,11 @@ class Supervisor:
         try:
             with self._slots:
                 failure = self._persist(job, row, allowed)
-        except Halt:
-            self._enter(row, "stopped")
-            raise
         except (SeawallError, OSError) as error:
             failure = Failure("escalate", str(error), getattr(error, "next_step", ""))
+        except BaseException:
+            self._enter(row, "stopped")
+            raise
         self._enter(row, "failed" if failure else "done")
         return failure
 
@@ -166,15 +167,16 @@ class Supervisor:
     def _failure_in(self, result: Result) -> Failure | None:
         if result.ending is Ending.FINISHED:
             return None
-        late = f"It took more than {count(self.caps.agent_timeout, 'second')} (`agent_timeout`)."
-        problem = late if result.ending is Ending.STOPPED else redact(result.detail, 4000)
+        problem = redact(result.detail, 4000)
+        if result.ending is Ending.STOPPED:
+            limit = count(self.caps.agent_timeout, "second")
+            problem = f"It took more than {limit} (`agent_timeout`). {problem}".strip()
         return Failure(_FAILURE_TYPES.get(result.ending, "escalate"), problem)
 
     def _check_halt(self) -> None:
         if self.spent >= self.caps.budget:
             raise self._out_of_money()
-        if self._halted.is_set():
-            raise Halt("Stopped.")
+        self.heed_halt()
 
     def _out_of_money(self) -> Halt:
         return CapReached(f"The budget of ${self.caps.budget:.2f} is spent (--budget).")
@@ -221,6 +223,18 @@ class _Watch:
     def has_cost(self, dollars: float, *, is_estimate: bool) -> None:
         self._row.cost_usd = self._before.cost_usd + dollars
         self._row.is_cost_estimated = self._before.is_cost_estimated or is_estimate
+
+
+def _wait_for(futures: Collection[Future[Failure | None]]) -> None:
+    """Or for the first error. A halt inside the library's `wait` could leave their locks held."""
+    ended: SimpleQueue[Future[Failure | None]] = SimpleQueue()
+    for future in futures:
+        future.add_done_callback(ended.put)
+    left = len(futures)
+    while left:
+        with suppress(Empty):
+            ended.get(timeout=WAKING_SECONDS).result()
+            left -= 1
 
 
 def _recalling(assignment: Assignment, actions: Sequence[str]) -> Assignment:

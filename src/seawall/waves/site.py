@@ -41,6 +41,7 @@ class Site:
         self.start = start  # where the command was run, which may be a worktree
         self.env = portable_environment(env)
         self.progress = progress
+        self.heed_halt: Callable[[], None] = lambda: None  # raises if nothing more may land
         self.git = GitRunner(self.root, env)
         self.dirs = Dirs(dict(env))
         self.records = Records(self.dirs, repository)
@@ -93,7 +94,7 @@ class Site:
                     f"Put it back, or correct `repos` in {CONFIG} and prepare the wave again.",
                 )
             site = Site(repository, self.start, self.env, self.progress)
-            site._family = self._family
+            site._family, site.heed_halt = self._family, self.heed_halt
             self._family[root] = site
         return self._family[root]
 

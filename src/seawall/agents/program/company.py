@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, nullcontext
 
 from seawall.agents.audience import Audience, Row
-from seawall.agents.halting import Halt
+from seawall.agents.halting import Halt, Stopped
 from seawall.agents.session import Session, explained
 from seawall.core.errors import SeawallError
 from seawall.system.threads import in_parallel
@@ -62,8 +62,8 @@ def side_by_side(
             _end_agents(lead)
             raise
     failed = {s.slug: error for s, error in zip(sessions, outcomes, strict=True) if error}
-    for halt in (error for error in failed.values() if isinstance(error, Halt)):
-        raise halt
+    if halts := [error for error in failed.values() if isinstance(error, Halt)]:
+        raise next((halt for halt in halts if not isinstance(halt, Stopped)), halts[0])
     if failed:
         problems = (f"{slug}: {explained(error)}" for slug, error in failed.items())
         steps = dict.fromkeys(getattr(error, "next_step", "") for error in failed.values())
@@ -71,7 +71,7 @@ def side_by_side(
 
 
 def _end_agents(lead: Session) -> None:
-    """A gate need not be waited for: it ends with this process, and a landing survives that."""
+    """A gate need not be waited for: it ends with this process, and its wave will not land."""
     lead.supervisor.halt()
-    while any(row.state == "running" for row in lead.supervisor.rows):
+    while any(row.state in ("waiting", "running") for row in lead.supervisor.rows):
         time.sleep(0.05)

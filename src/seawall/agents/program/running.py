@@ -184,6 +184,7 @@ class _ProgramRun:
         slug = member.feature.slug
         audience = SharedAudience(self._lead.audience, f"{slug}: ")
         site = Site(member.site.repository, member.site.root, self._site.env, audience.tell)
+        site.heed_halt = self._lead.supervisor.heed_halt  # signals reach only the main thread
         session = Session(site, member.path, slug, self._lead.options, audience, self._lead)
         session.papers = self._program.papers
         for contract in self._program.manifest.program_contracts:

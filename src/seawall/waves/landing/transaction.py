@@ -181,6 +181,7 @@ class Transaction:
                 for landing, move in zip(self.landings, self.verify(inspect), strict=True)
                 if move.new != move.old or landing is home
             ]
+            home.site.heed_halt()
             try:
                 home.warnings += advance_together(moves, terms)
             except BranchMovedError as moved:
