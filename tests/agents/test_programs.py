@@ -133,7 +133,7 @@ def test_no_wave_lands_after_ctrl_c_while_another_plans_agent_is_ending(crew):
     gates = {"gates": [after_merge(f'touch "$TRACE/gate"; {UNTIL_TOLD}')]}
     crew.sandbox.write(plan_path("store"), plan_text("store", quality_gates=gates))
     slow_to_end = """trap 'touch "$TRACE/go"' INT; for _ in $(seq 600); do sleep 0.1; done"""
-    behave(crew, f'mail-A) echo $$ >"$TRACE/$name.pid"; {slow_to_end} ;;')
+    behave(crew, f'store-A) meet mail-A ;; mail-A) echo $$ >"$TRACE/$name.pid"; {slow_to_end} ;;')
     run = crew.start_run(PROGRAM, "--json", "--agent-command", crew.command)
     assert crew.lingering("mail-A")
     wait_until((crew.trace / "gate").exists)

@@ -93,13 +93,15 @@ def test_a_program_names_the_cause_of_a_halt_that_reaches_another_plan(crew, clu
     write_program(crew.sandbox)
     crew.configure(IMPATIENT)
     gates = {"gates": [after_merge(f'touch "$TRACE/gate"; {UNTIL_TOLD}')]}
-    crew.sandbox.write(plan_path("store"), plan_text("store", quality_gates=gates))
-    behave(crew, f"mail-A) {UNTIL_TOLD} ;;")
+    store = plan_text("store", {"A": ["a.py", "spare.py"]}, quality_gates=gates)
+    crew.sandbox.write(plan_path("store"), store)
+    crew.sandbox.write(plan_path("mail"), plan_text("mail", {"B": ["b.py", "other.py"]}))
+    crew.behave(A='until [ -f "$TRACE/B.1" ]; do sleep 0.1; done; work', B=UNTIL_TOLD)
     run = crew.start_run(PROGRAM, *REMOTELY, "--json", "--agent-command", crew.command)
     try:
         wait_until((crew.trace / "gate").exists)
         worker.kill()
-        assert any("mail/A: stopped" in line for line in run.stderr)
+        assert any("mail/B: stopped" in line for line in run.stderr)
     finally:
         (crew.trace / "go").touch()
     assert "No worker answers" in json.loads(run.communicate(timeout=120)[0])["error"]

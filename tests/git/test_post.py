@@ -47,6 +47,15 @@ def test_a_fetch_that_ran_out_of_time_is_not_repeated(sandbox, posts):
     assert tries.read_text() == "\n"
 
 
+def test_a_fetch_in_haste_brings_its_own_parcel_and_no_other(sandbox, posts):
+    sender, receiver, (wanted, other, *_) = posts
+    sender.send(BOX, wanted)
+    sender.send(BOX, other)
+    assert receiver.fetch_in_haste(BOX, wanted, 60).letter == "letter 0"
+    clone = GitRunner(str(sandbox.home / "clone"), sandbox.env)
+    assert clone.attempt("cat-file", "-e", other).status == 1
+
+
 def test_a_parcel_that_was_never_sent_fails_alone(posts):
     sender, receiver, parcels = posts
     lost = parcels[5]

@@ -18,6 +18,10 @@ class Row(Struct):
     is_cost_estimated: bool = False
     last_action: str = ""
 
+    @property
+    def is_open(self) -> bool:
+        return self.state in ("waiting", "running")
+
 
 class Audience(Protocol):
     """Any text may be an agent's. `tell` and `notice` are called from several threads."""

@@ -95,7 +95,7 @@ class Supervisor:
         """The jobs that failed, by name. A failure does not disturb the others."""
         rows = [Row(self._label + job.name) for job in jobs]
         self.rows += rows
-        with self._audience.watching(rows), ThreadPoolExecutor(self.caps.jobs) as pool:
+        with self._showing(rows), ThreadPoolExecutor(self.caps.jobs) as pool:
             try:
                 futures = {
                     pool.submit(self._see_through, job, row, allowed): job.name
@@ -107,15 +107,26 @@ class Supervisor:
                 raise
         return {name: failure for future, name in futures.items() if (failure := future.result())}
 
+    @contextmanager
+    def _showing(self, rows: Sequence[Row]) -> Iterator[None]:
+        """Whatever goes wrong, none is left open, since a program waits for those."""
+        with self._audience.watching(rows):
+            try:
+                yield
+            finally:
+                for row in rows:
+                    if row.is_open:
+                        row.state = "stopped"
+
     def _see_through(self, job: Job, row: Row, allowed: Retries) -> Failure | None:
         try:
             with self._slots:
                 failure = self._persist(job, row, allowed)
-        except (SeawallError, OSError) as error:
-            failure = Failure("escalate", str(error), getattr(error, "next_step", ""))
-        except BaseException:
+        except Halt:
             self._enter(row, "stopped")
             raise
+        except (SeawallError, OSError) as error:
+            failure = Failure("escalate", str(error), getattr(error, "next_step", ""))
         self._enter(row, "failed" if failure else "done")
         return failure
 

@@ -88,8 +88,13 @@ class Post:
     def fetch(self, mailbox: str, parcel: str) -> Parcel:
         if not self._has_arrived(address := _Address(mailbox, parcel)):
             self._fetches.do(address)
-        files, (head, *_), letter = read_commit(self._git, parcel)
-        return Parcel(parcel, Contents(head, files), letter)
+        return self._unwrap(parcel)
+
+    def fetch_in_haste(self, mailbox: str, parcel: str, seconds: float) -> Parcel:
+        """One try for this one alone, which waits for no other fetch and no lock."""
+        if not self._has_arrived(address := _Address(mailbox, parcel)):
+            self._git.within(seconds).run(*_FETCH, "--", self._remote, address.remote_ref)
+        return self._unwrap(parcel)
 
     def parcels_in(self, mailbox: str) -> list[str]:
         listing = self._git.run("ls-remote", "--", self._remote, f"{PARCELS}/{mailbox}/*")
@@ -103,6 +108,10 @@ class Post:
         finally:
             with suppress(GitError):  # another thread has them; a fetch prunes any that stay
                 delete_refs(self._git, refs_under(self._git, _ARRIVED))
+
+    def _unwrap(self, parcel: str) -> Parcel:
+        files, (head, *_), letter = read_commit(self._git, parcel)
+        return Parcel(parcel, Contents(head, files), letter)
 
     def _push(self, addresses: Sequence[_Address]) -> None:
         refspecs = (f"{each.parcel}:{each.remote_ref}" for each in addresses)

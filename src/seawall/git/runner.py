@@ -61,6 +61,12 @@ class GitRunner:
             other._env["GIT_INDEX_FILE"] = index
         return other
 
+    def within(self, seconds: float) -> "GitRunner":
+        """The same, with another limit for each command."""
+        other = GitRunner(self.root, {}, seconds)
+        other._env = self._env
+        return other
+
     def attempt(self, *arguments: str, stdin: bytes = b"", hooks: bool = False) -> Completed:
         argv = _argv(arguments, hooks)
         try:

@@ -73,5 +73,5 @@ def side_by_side(
 def _end_agents(lead: Session) -> None:
     """A gate need not be waited for: it ends with this process, and its wave will not land."""
     lead.supervisor.halt()
-    while any(row.state in ("waiting", "running") for row in lead.supervisor.rows):
+    while any(row.is_open for row in lead.supervisor.rows):
         time.sleep(0.05)

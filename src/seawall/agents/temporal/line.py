@@ -9,7 +9,7 @@ from seawall.agents.temporal.meeting import Meeting
 from seawall.agents.temporal.server import Server
 from seawall.agents.temporal.spent import SpentMailboxes
 from seawall.git.post import PARCELS, Post
-from seawall.git.runner import GitError, GitRunner
+from seawall.git.runner import GitError
 from seawall.system.files import short_hash
 from seawall.waves.site import Site
 
@@ -30,8 +30,6 @@ class Line:
         self.meeting = meeting
         self.packing = Semaphore(_PACKING_AT_ONCE)
         self.post = Post(site.git, meeting.remote, lambda: _holding(site))
-        hasty = GitRunner(site.root, site.env, seconds=patience)  # for what a run can do without
-        self.hasty_post = Post(hasty, meeting.remote, lambda: _holding(site))
         self.server = Server(site.env, meeting.queue, patience)
         self.nobody_answers = (
             f"No worker answers on the task queue {meeting.queue}, at {self.server.address}. "

@@ -220,7 +220,8 @@ class _Attempt:
         """So that a local run could go on from it. The ticket stays, for the rest."""
         if pulse.parcel:
             with suppress(GitError):  # it is still on the remote
-                parcel = self._line.hasty_post.fetch(ticket.call.mailbox, pulse.parcel)
+                call = ticket.call
+                parcel = self._line.post.fetch_in_haste(call.mailbox, pulse.parcel, call.patience)
                 if self._desk.adopt(parcel, ticket.mark):
                     self._keep(replace(ticket, mark=self._desk.look()[1]))
 

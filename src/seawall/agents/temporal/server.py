@@ -153,7 +153,7 @@ class Server:
         elif waited > (limit := _PATIENCE_WITH_WORK * self._patience):
             raise WorkOverdueError(
                 f"Its worker has not sent its work back after {count(limit, 'second')}. "
-                "The same command reattaches, and takes it."
+                "The next attempt or run reattaches, and takes it."
             )
 
     async def _result_of(self, handle: _Handle) -> dict[str, Any]:

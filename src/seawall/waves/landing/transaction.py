@@ -176,6 +176,7 @@ class Transaction:
         joint = os.urandom(8).hex() if len(self.landings) > 1 else ""
         terms = {landing.site.root: landing.terms for landing in self.landings}
         for _ in range(_ATTEMPTS):
+            home.site.heed_halt()  # before the gates as well, which may be slow
             moves = [
                 (landing.site, landing.sealed(move, label, joint))
                 for landing, move in zip(self.landings, self.verify(inspect), strict=True)
