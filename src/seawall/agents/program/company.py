@@ -45,8 +45,8 @@ def side_by_side(
     def attempt(session: Session) -> Halt | SeawallError | None:
         session.is_unattended = True
         try:
-            if not lead.supervisor.is_halted:
-                work(session)
+            lead.supervisor.heed_halt()
+            work(session)
         except (Halt, SeawallError) as error:
             return error
         finally:
