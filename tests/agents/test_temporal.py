@@ -402,6 +402,9 @@ def test_what_is_missing_is_named(crew, cluster):
     closed = free_address()
     refused = f"Temporal cannot be reached at {closed}: Connection refused"
     both_say(refused, env={"TEMPORAL_ADDRESS": closed})
+    in_the_clear = f"Temporal cannot be reached at {cluster.server.address}"
+    both_say(in_the_clear, env={"TEMPORAL_TLS": "true"})
+    both_say(in_the_clear, env={"TEMPORAL_API_KEY": "made-up"})  # a key turns TLS on
     both_say("Namespace nowhere is not found", env={"TEMPORAL_NAMESPACE": "nowhere"})
     profile = crew.sandbox.write("../temporal.toml", '[profile.ci]\nnamespace = "profiled"')
     by_profile = {"TEMPORAL_CONFIG_FILE": str(profile), "TEMPORAL_PROFILE": "ci"}
