@@ -63,6 +63,17 @@ def test_a_resident_that_grows_is_noticed(kib, descriptors, is_growing):
     assert growth_of(samples, sessions=16)[1] == is_growing
 
 
+def test_a_slow_start_is_not_taken_for_growth():
+    starting = [Sample(50 + n, 21_000, 11) for n in range(30)]
+    serving = [Sample(100 + 50 * n, 28_000, 11) for n in range(20)]
+    sizes, is_growing = growth_of(starting + serving, sessions=2)
+    assert (sizes["from"]["events"], is_growing) == (550, False)
+
+
+def test_a_resident_that_never_got_warm_is_not_passed():
+    assert growth_of([Sample(5 * n, 30_000, 11) for n in range(100)], sessions=2) is None
+
+
 def test_faults_in_a_wave_are_noticed(sandbox):
     wave = Wave(sandbox, random.Random(1))
     crew = wave.crew

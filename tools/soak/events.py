@@ -23,7 +23,8 @@ from tools.soak.processes import end_stragglers, footprint
 from tools.soak.session import Session
 
 _STORMY_SHARE = 0.5
-_WARMING_SHARE = 0.25  # of a resident's samples: its caches fill first
+_WARMING_SHARE = 0.25  # of a resident's events: its caches fill first
+_MIN_WARMING_EVENTS = 500  # so that each kind has come: the first of one can import 6 MiB
 _MAX_GROWTH_KIB = 4096
 _DESCRIPTORS_OF_AN_EVENT = 5
 _RETIRING_SECONDS = 60
@@ -36,8 +37,14 @@ class Sample(NamedTuple):
 
 
 def growth_of(samples, sessions):
-    """One resident's size when warm and at the end, and whether it grew too much between."""
-    first, last = samples[int(len(samples) * _WARMING_SHARE)], samples[-1]
+    """One resident's size when warm and at the end, and whether it grew too much between.
+
+    None if it served nothing once it was warm.
+    """
+    start, last = samples[0].events, samples[-1]
+    warm = start + max((last.events - start) * _WARMING_SHARE, _MIN_WARMING_EVENTS)
+    if not (first := next((s for s in samples if warm <= s.events < last.events), None)):
+        return None
     is_growing = (
         last.kib - first.kib > _MAX_GROWTH_KIB
         or last.descriptors - first.descriptors > _DESCRIPTORS_OF_AN_EVENT * sessions
@@ -90,7 +97,7 @@ class _Run:
             try:
                 self._storm()
                 self._next_resident()
-                calm = self._options.events * (1 - _STORMY_SHARE)
+                calm = max(self._options.events * (1 - _STORMY_SHARE), 2 * _MIN_WARMING_EVENTS)
                 self._enough = max(self._options.events, self._sent() + calm)
                 self._watch()
             finally:
@@ -124,10 +131,10 @@ class _Run:
         """Of the resident that served most of the calm."""
         lives = self._samples.values()
         samples = max(lives, key=lambda life: life[-1].events - life[0].events, default=None)
-        if not samples:
-            self.violations.append(("memory not measured", "no resident ran in the calm"))
+        if not (growth := samples and growth_of(samples, len(self._sessions))):
+            self.violations.append(("memory not measured", "no resident got warm in the calm"))
             return
-        self.counts["resident"], is_growing = growth_of(samples, len(self._sessions))
+        self.counts["resident"], is_growing = growth
         if is_growing:
             self.violations.append(("resident grows", self.counts["resident"]))
 
@@ -185,7 +192,11 @@ class _Run:
 
     def _watch(self):
         while self._is_sending():
-            for pid in self._sandbox.residents():
-                if (size := footprint(pid)) and size[0]:
-                    self._samples.setdefault(pid, []).append(Sample(self._sent(), *size))
+            self._sample()
             time.sleep(0.05)
+        self._sample()  # at rest: an event in hand may hold a child's pipes
+
+    def _sample(self):
+        for pid in self._sandbox.residents():
+            if (size := footprint(pid)) and size[0]:
+                self._samples.setdefault(pid, []).append(Sample(self._sent(), *size))
