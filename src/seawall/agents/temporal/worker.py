@@ -1,6 +1,7 @@
 """`seawall worker`: taking agents from a task queue, and running them in this clone."""
 
 import asyncio
+import gc
 import signal
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -36,6 +37,7 @@ _TIME_TO_LEAVE = timedelta(hours=1)
 
 def serve(site: Site, remote: str | None, queue: str | None, slots: int) -> None:
     """Until a signal. Then each agent is stopped, and its work sent back for another worker."""
+    gc.freeze()  # or a collection would stall every slot, to go through Temporal's modules
     refuse_wave_agent(site)
     site.git.require_version()
     meeting = meeting_for(site, remote, queue)
