@@ -37,7 +37,8 @@ class Faulty(Rule):
 
 def soak(sandbox, *flags):
     tiny = ("--events", 600, "--sessions", 2, "--upgrades", 0, "--kills", 0, "--waves", 0)
-    done = sandbox.run(sys.executable, "-m", "tools.soak", *tiny, *flags, cwd=CHECKOUT, seconds=900)
+    argv = (sys.executable, "-m", "tools.soak", *tiny, "--minutes", 6, *flags)
+    done = sandbox.run(*argv, cwd=CHECKOUT, seconds=900)
     assert "violations" in done.stdout, done.stderr
     return done, json.loads(done.stdout.rpartition("violations")[2])
 
@@ -70,8 +71,10 @@ def test_a_slow_start_is_not_taken_for_growth():
     assert (sizes["from"]["events"], is_growing) == (550, False)
 
 
-def test_a_resident_that_never_got_warm_is_not_passed():
-    assert growth_of([Sample(5 * n, 30_000, 11) for n in range(100)], sessions=2) is None
+@pytest.mark.parametrize(("events", "is_judged"), [(400, False), (990, False), (1_000, True)])
+def test_a_resident_is_judged_only_after_many_warm_events(events, is_judged):
+    samples = [Sample(n, 30_000, 11) for n in range(0, events + 1, 10)]
+    assert bool(growth_of(samples, sessions=2)) == is_judged
 
 
 def test_faults_in_a_wave_are_noticed(sandbox):

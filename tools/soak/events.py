@@ -25,6 +25,7 @@ from tools.soak.session import Session
 _STORMY_SHARE = 0.5
 _WARMING_SHARE = 0.25  # of a resident's events: its caches fill first
 _MIN_WARMING_EVENTS = 500  # so that each kind has come: the first of one can import 6 MiB
+_MIN_JUDGED_EVENTS = 500
 _MAX_GROWTH_KIB = 4096
 _DESCRIPTORS_OF_AN_EVENT = 5
 _RETIRING_SECONDS = 60
@@ -39,11 +40,12 @@ class Sample(NamedTuple):
 def growth_of(samples, sessions):
     """One resident's size when warm and at the end, and whether it grew too much between.
 
-    None if it served nothing once it was warm.
+    None if it has served too few events to tell.
     """
     start, last = samples[0].events, samples[-1]
     warm = start + max((last.events - start) * _WARMING_SHARE, _MIN_WARMING_EVENTS)
-    if not (first := next((s for s in samples if warm <= s.events < last.events), None)):
+    first = next((sample for sample in samples if sample.events >= warm), last)
+    if last.events - first.events < _MIN_JUDGED_EVENTS:
         return None
     is_growing = (
         last.kib - first.kib > _MAX_GROWTH_KIB
@@ -85,7 +87,7 @@ class _Run:
         self._upgrade = upgrade
         self._sessions = [Session(sandbox, f"s{n}", options) for n in range(options.sessions)]
         self._deadline = time.monotonic() + options.minutes * 60
-        self._enough = math.inf  # events flow for as long as blows fall
+        self._enough = math.inf  # events flow until the calm has been watched
         self._senders = []
         self._samples = {}  # of each resident, by its process id
 
@@ -97,9 +99,8 @@ class _Run:
             try:
                 self._storm()
                 self._next_resident()
-                calm = max(self._options.events * (1 - _STORMY_SHARE), 2 * _MIN_WARMING_EVENTS)
-                self._enough = max(self._options.events, self._sent() + calm)
-                self._watch()
+                calm = self._options.events * (1 - _STORMY_SHARE)
+                self._watch(max(self._options.events, self._sent() + calm))
             finally:
                 self._deadline = 0
             for sender in self._senders:
@@ -128,15 +129,18 @@ class _Run:
                 self.violations.append(("database damaged", verdict))
 
     def check_memory(self):
-        """Of the resident that served most of the calm."""
-        lives = self._samples.values()
-        samples = max(lives, key=lambda life: life[-1].events - life[0].events, default=None)
-        if not (growth := samples and growth_of(samples, len(self._sessions))):
-            self.violations.append(("memory not measured", "no resident got warm in the calm"))
+        if not (growth := self._growth()):
+            self.violations.append(("memory not measured", "no resident lasted in the calm"))
             return
         self.counts["resident"], is_growing = growth
         if is_growing:
             self.violations.append(("resident grows", self.counts["resident"]))
+
+    def _growth(self):
+        """Of the resident that has served most of the calm."""
+        lives = self._samples.values()
+        samples = max(lives, key=lambda life: life[-1].events - life[0].events, default=None)
+        return samples and growth_of(samples, len(self._sessions))
 
     def _send(self, session):
         while self._sent() < self._enough and time.monotonic() < self._deadline:
@@ -190,9 +194,12 @@ class _Run:
                 return
             time.sleep(0.02)
 
-    def _watch(self):
+    def _watch(self, events):
+        """Until so many have been sent, and a resident's growth can be judged."""
         while self._is_sending():
             self._sample()
+            if self._sent() >= events and self._growth():
+                self._enough = events
             time.sleep(0.05)
         self._sample()  # at rest: an event in hand may hold a child's pipes
 
