@@ -139,10 +139,12 @@ def _copy(command: Command) -> _Found:
         return
     target = directory or sources.pop()
     is_directory = directory or target.endswith(("/", ".")) or os.path.isdir(command.path(target))
+    is_directory = is_directory and not arguments.has("-T", "--no-target-directory")
     for source in sources:
         if command.program != "ln":
             yield Use.MOVE if command.program == "mv" else Use.READ, source, True
-        inside = os.path.join(target, os.path.basename(source.rstrip("/")))
+        is_content = command.program == "rsync" and source.endswith("/")
+        inside = os.path.join(target, "" if is_content else os.path.basename(source.rstrip("/")))
         yield Use.WRITE, target.but(inside) if is_directory else target, False
 
 

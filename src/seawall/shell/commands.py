@@ -87,6 +87,7 @@ class Command(Struct, eq=False, kw_only=True):
     stdout: Redirect | None = None  # the one of them that takes its output
     written: Word | None = None  # what that file, or those of `tee`, then hold
     files: dict[str, Word] = {}  # those it names that the script wrote earlier, and their text
+    is_followed: bool = False  # it only starts other commands, and the reading has them
 
     @property
     def args(self) -> tuple[Word, ...]:

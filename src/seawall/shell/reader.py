@@ -303,7 +303,7 @@ class _Reader:
         return scopes
 
     def _call(self, command: Command, scope: Scope, streams: _Streams) -> list[Scope]:
-        name = command.words[0]
+        name, command.is_followed = command.words[0], True
         body = self._functions.pop(name)  # so that recursion is followed once
         with self._nesting:
             scopes = self._step(body, replace(scope, arguments=command.words), streams)
@@ -339,6 +339,7 @@ class _Reader:
         if not launch.keeps_stdin:
             streams = _Streams(None, streams.stdout)
         script = launch.script if launch.file is None else parent.files.get(launch.file)
+        parent.is_followed |= bool(script or launch.words)
         if script:
             arguments = scope.arguments if launch.same_shell else tuple(launch.arguments) or None
             return self.script(script, replace(scope, arguments=arguments), streams)
