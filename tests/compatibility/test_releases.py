@@ -19,8 +19,6 @@ from seawall.core.errors import SeawallError
 from seawall.git.advance import Advance, finish_interrupted
 from seawall.git.joint import Joint, joint_in
 from seawall.git.project import Project, find_project
-from seawall.git.runner import GitRunner
-from seawall.git.snapshots.catalogue import list_snapshots, ref_of
 from seawall.install.migration import Backup, _Index
 from seawall.memory.knowledge.entries import Status
 from seawall.memory.knowledge.markdown import parse
@@ -39,6 +37,7 @@ from seawall.waves.program.record import TierRecord, load_tier
 from seawall.waves.record import Records
 from seawall.waves.site import Site
 from tests.own.support import surroundings
+from tests.snapshots.support import snapshots
 from tools.release_fixture import RELEASES
 from tools.tour import EXCEPTED, LESSON, NOWHERE, TASK
 
@@ -109,9 +108,10 @@ def test_the_store_of_a_release_opens_whole_in_any_year(old, guard, monkeypatch)
 def test_the_snapshot_of_a_release_is_listed(old):
     facts = one(old, "snapshot.txt").read_text()
     commit = old.git("commit-tree", "HEAD^{tree}", "-m", "Snapshot", "-m", facts).strip()
-    old.git("update-ref", ref_of("main", 1), commit)
-    (snapshot,) = list_snapshots(GitRunner(str(old.project), old.env))
-    assert_whole(snapshot.facts, facts)
+    old.git("update-ref", "refs/seawall/snapshots/main/1", commit)
+    (listed,) = snapshots(old)
+    told = {key: json.loads(facts)[key] for key in ("branch", "before", "text", "left_out")}
+    assert_whole(listed, json.dumps(told | {"id": commit[:10]}))
 
 
 @pytest.mark.parametrize(

@@ -30,12 +30,12 @@ MODES = {
         "self-protection typo-paths pii failing-tests large-reads wave-launch wave-identity "
         "wave-directory wave-boundary wave-ownership wave-branch wave-stash wave-completion "
         "scout-boundary plan-validation",
-        "ask": "destructive-infra secret-files risky-git-flags unreadable-command",
+        "ask": "destructive-infra secret-files risky-git-flags unreadable-command snapshot",
         "advise": "prompt-injection mcp-auto-enable missing-gitignore peer-edits lint-on-edit "
         "stubs skipped-tests stuck-loop repeated-failures rejection-advice subagent-briefing "
         "subagent-recovery command-env context-budget recall save-memory compact-snapshot "
         "memory-overflow notify wave-references wave-unfinished",
-        "observe": "snapshot hasty-edits repeat-reads capture-lessons timeline",
+        "observe": "hasty-edits repeat-reads capture-lessons timeline",
     },
     "strict": {
         "enforce": "secret-files prompt-injection unknown-skill protect-main risky-git-flags "

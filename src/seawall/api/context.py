@@ -5,10 +5,12 @@ from collections.abc import Callable, Iterable
 from typing import Any, Generic, TypeVar
 
 from seawall.api.waves.signs import shows_polywave_agent
+from seawall.config.policy import Policy
 from seawall.config.settings import Settings
 from seawall.core.agents import Agent
 from seawall.core.events import Event, ToolEvent
 from seawall.core.findings import Finding
+from seawall.core.modes import Mode
 from seawall.core.tools import ToolCall
 from seawall.git.project import Project
 from seawall.git.repository import Git, find_repository
@@ -70,6 +72,7 @@ class Context(Generic[E]):
         self.tool = event.tool if isinstance(event, ToolEvent) else ToolCall()
         self.started = time.perf_counter()
         self.worktree = ""  # a rule's answer to WorktreeCreate
+        self.policy: Policy | None = None  # while the rules run
         self.timings: dict[str, float] = {}  # the seconds that each rule's check took
         self._store = store
         self._may_be_recorded = may_be_recorded
@@ -82,6 +85,11 @@ class Context(Generic[E]):
             self._shared[compute] = compute(self)
         shared: T = self._shared[compute]
         return shared
+
+    def options_of(self, rule: str) -> object | None:
+        """Those of another rule, if it is on."""
+        chosen = self.policy and self.policy.rules.get(rule)
+        return chosen.options if chosen and chosen.mode is not Mode.OFF else None
 
     @_lazy
     def home(self) -> str:

@@ -28,7 +28,14 @@ def own_paths(ctx: Context[Any]) -> list[str]:
     paths = [real(directory) for directory in {dirs.state, dirs.config}]
     if any(is_within(ctx.project.root, path) for path in paths):  # then not all in it is ours
         parts = (dirs.user_config, dirs.database, dirs.journal, dirs.trust, dirs.backups, dirs.run)
-        more = (dirs.launches, dirs.jobs, dirs.mail, dirs.counters, f"{dirs.state}/waves")
+        more = (
+            dirs.launches,
+            dirs.jobs,
+            dirs.mail,
+            dirs.counters,
+            dirs.snapshots,
+            f"{dirs.state}/waves",
+        )
         paths = [real(part) for part in (*parts, *more)]
     package = os.path.dirname(seawall.__file__)
     return [*paths, real(package)] if os.path.dirname(package).endswith("-packages") else paths

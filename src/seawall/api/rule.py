@@ -67,6 +67,8 @@ class Rule(Struct, kw_only=True):
     """Its verdict rests on what files, Git or jobs were like, so a replay leaves it out."""
     acts: ClassVar[bool] = False
     """It runs the user's commands or writes in the project, so only a trusted file turns it on."""
+    skips_refused_calls: ClassVar[bool] = False
+    """It prepares for a call to run, so it comes last, and only if no rule has refused the call."""
     time_limit: ClassVar[float] = 5.0
     """Seconds after which a plugin's rule is ended."""
 

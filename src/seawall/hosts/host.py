@@ -68,6 +68,7 @@ class Host(ABC):
     """Those that it sends to our entries, and what a hook can do at each."""
     tools: Mapping[str, Tool]
     """By name, apart from those of MCP servers. The first runs commands."""
+    harmless_tools: frozenset[str] = frozenset()
     entries: "Entries"
     features: frozenset[Feature] = frozenset()
     equipment = Equipment()
@@ -101,6 +102,10 @@ class Host(ABC):
     def kind_of(self, tool: str) -> Tool:
         """What the tool of this name does, as far as the name tells."""
         return self.tools.get(tool, Tool.MCP if tool.startswith("mcp_") else Tool.OTHER)
+
+    def is_harmless(self, tool: str) -> bool:
+        """Whether a tool that is of no known kind is sure to leave the user's files alone."""
+        return tool in self.harmless_tools
 
     # Settings
 

@@ -4,6 +4,7 @@ import os
 import time
 from collections.abc import Iterator
 from itertools import islice
+from typing import cast
 
 from seawall.config.policy import Policy
 from seawall.config.trust import TRUST_VARIABLE
@@ -18,7 +19,12 @@ from seawall.install.skill import MEMORY, Skill
 from seawall.install.surroundings import Surroundings
 from seawall.memory.knowledge.entries import Status as Standing
 from seawall.memory.knowledge.store import opened
+from seawall.rules.safety.snapshot import Snapshot
 from seawall.runtime.residents import running_residents
+from seawall.snapshots.database import last_failure, size_of_store
+from seawall.snapshots.model import MB
+from seawall.snapshots.released import has_released_snapshots
+from seawall.snapshots.workspace import workspace_at
 from seawall.store.store import Store
 
 _ENTRIES_SEARCHED = 100_000
@@ -31,7 +37,13 @@ def diagnose(here: Surroundings, *, for_ci: bool = False) -> list[Check]:
     if for_ci:  # the rest is about this machine
         return checks
     checks += _waves(here) if here.has_skills else ()
-    return [*checks, *_memory(here), *_state(here, store), _last_call(here, store)]
+    return [
+        *checks,
+        *_memory(here),
+        *_state(here, store),
+        *_snapshots(here),
+        _last_call(here, store),
+    ]
 
 
 def are_guards_live(checks: list[Check]) -> bool:
@@ -134,6 +146,25 @@ def _state(here: Surroundings, store: Store) -> Iterator[Check]:
             yield Check("pause", "failed", f"Paused for {left} more. End it: `seawall pause off`.")
     pids = ", ".join(map(str, running_residents(here.dirs)))
     yield Check("resident", "ok", f"Running, process {pids}." if pids else "Not running.")
+
+
+def _snapshots(here: Surroundings) -> Iterator[Check]:
+    rule = here.policy().rules[Snapshot.id]
+    limits, directory = cast(Snapshot, rule.options).limits(), here.dirs.snapshots
+    try:
+        if here.project.repository and has_released_snapshots(here.project.repository):
+            with workspace_at(here.project, here.cwd, limits, here.env) as workspace:
+                yield from (Check("snapshots", "warning", each) for each in workspace.problems)
+        used = size_of_store(directory)
+    except (SeawallError, OSError) as error:
+        yield Check("snapshots", "warning", f"Nothing can be saved: {error}")
+        return
+    detail = f"{used / MB:,.1f} MB of {limits.disk_bytes / MB:,g} MB, in {directory}."
+    if rule.mode is Mode.OFF:
+        detail += " The rule is off, so nothing new is saved."
+    yield Check("snapshots", "ok", detail)
+    if failure := last_failure(directory):
+        yield Check("snapshots", "warning", f"The last failure, {failure}")
 
 
 def _last_call(here: Surroundings, store: Store) -> Check:

@@ -31,13 +31,16 @@ class _Roster(Struct):
     """The rules that are on for one kind of event and tool of one host, in order."""
 
     checking: list[tuple[Rule, Mode]]
+    preparing: list[tuple[Rule, Mode]]  # those that skip refused calls
     concluding: list[Rule]
 
 
 def dispatch(ctx: Context[Event], policy: Policy, store: Store) -> Outcome:
-    roster = _roster(policy, ctx)
-    findings = collect(ctx, policy) + _check(roster, ctx)
+    roster, ctx.policy = _roster(policy, ctx), policy
+    findings = collect(ctx, policy) + _check(roster.checking, ctx)
     findings = waive(findings, policy, ctx, store.waivers)
+    if roster.preparing and not _is_refused(findings, ctx):
+        findings += waive(_check(roster.preparing, ctx), policy, ctx, store.waivers)
     findings = postpone(limit_holds(findings, policy, ctx), ctx)
     rewritten, findings = apply_rewrites(findings, ctx, _crash_report)
     outcome = offer_code(settle(findings, rewritten, ctx), ctx, store)
@@ -68,18 +71,25 @@ def _roster(policy: Policy, ctx: Context[Event]) -> _Roster:
             for each in policy.rules.values()
             if each.mode is not Mode.OFF and subscribes(each.spec, ctx)
         ]
+        checking = [(rule, mode) for rule, mode in active if type(rule).check is not Rule.check]
         policy.index[key] = _Roster(
-            [(rule, mode) for rule, mode in active if type(rule).check is not Rule.check],
+            [(rule, mode) for rule, mode in checking if not rule.skips_refused_calls],
+            [(rule, mode) for rule, mode in checking if rule.skips_refused_calls],
             [rule for rule, _ in active if type(rule).conclude is not Rule.conclude],
         )
     return cast(_Roster, policy.index[key])
 
 
-def _check(roster: _Roster, ctx: Context[Event]) -> list[Finding]:
+def _is_refused(findings: list[Finding], ctx: Context[Event]) -> bool:
+    objects = any(f.blocks and f.strength is Strength.OBJECTION for f in findings)
+    return objects and isinstance(ctx.event, PreToolUse) and ctx.host.abilities(ctx.event).deny
+
+
+def _check(rules: list[tuple[Rule, Mode]], ctx: Context[Event]) -> list[Finding]:
     """Each rule's findings, at the strength that its mode allows. A crash loses none of them."""
     findings: list[Finding] = []
     began = perf_counter()
-    for rule, mode in roster.checking:
+    for rule, mode in rules:
         found, crash = [], None
         try:
             for finding in rule.check(ctx):

@@ -41,7 +41,9 @@ def offer_code(outcome: Outcome, ctx: Context[Event], store: Store) -> Outcome:
     is_refused = outcome.decision is not Decision.PASS and not is_answerable
     if not (is_refused and isinstance(ctx.event, PreToolUse) and ctx.event_id):
         return outcome
-    rules = list(dict.fromkeys(finding.rule for finding in outcome.findings if finding.blocks))
+    # What was allowed this time must be the next, too, or two rules would take turns to refuse.
+    refusing = (f for f in outcome.findings if f.blocks or f.fate is Fate.ALLOWED)
+    rules = list(dict.fromkeys(finding.rule for finding in refusing))
     subject = ctx.tool.subject or ctx.tool.name
     code = store.waivers.record_refusal(ctx.once(_fingerprint), rules, ctx.event.cwd, subject)
     if not store.database.is_usable:

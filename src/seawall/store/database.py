@@ -98,7 +98,7 @@ class Database:
         try:
             return _run(self._current_connection(), sql, parameters)
         except Exception as error:
-            if getattr(error, "sqlite_errorcode", 0) & 0xFF not in _DAMAGED:
+            if not is_damage(error):
                 raise
         self._set_aside()
         return _run(self._current_connection(), sql, parameters)
@@ -112,16 +112,11 @@ class Database:
         return self._connection
 
     def _set_aside(self) -> None:
-        with locked(f"{self.path}.lock"):
-            if self._inode == _inode(self.path):  # or another process has done it
-                kept = f"{self.path}.damaged-{time.strftime('%Y%m%d-%H%M%S')}-{os.urandom(2).hex()}"
-                for suffix in ("-wal", "-shm", ""):
-                    with suppress(FileNotFoundError):
-                        os.rename(self.path + suffix, kept + suffix)
-                self._loss = (
-                    f"The state database was damaged and is now at {kept}. The guards are on; "
-                    "pauses and exceptions start afresh."
-                )
+        if kept := set_aside(self.path, self._inode):
+            self._loss = (
+                f"The state database was damaged and is now at {kept}. The guards are on; "
+                "pauses and exceptions start afresh."
+            )
         self.close()
 
     def _give_up(self, error: Exception) -> None:
@@ -131,6 +126,22 @@ class Database:
             raise SeawallError(problem) from error
         self._outage = f"{problem} The guards are on, without pauses or exceptions."
         self._retry_at = time.monotonic() + _RETRY_SECONDS
+
+
+def is_damage(error: Exception) -> bool:
+    return getattr(error, "sqlite_errorcode", 0) & 0xFF in _DAMAGED
+
+
+def set_aside(path: str, inode: int | None) -> str:
+    """Move a damaged database away, and say where. Nothing if another process has done it."""
+    with locked(f"{path}.lock"):
+        if inode != _inode(path):
+            return ""
+        kept = f"{path}.damaged-{time.strftime('%Y%m%d-%H%M%S')}-{os.urandom(2).hex()}"
+        for suffix in ("-wal", "-shm", ""):
+            with suppress(FileNotFoundError):
+                os.rename(path + suffix, kept + suffix)
+        return kept
 
 
 def _inode(path: str) -> int | None:

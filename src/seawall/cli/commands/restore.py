@@ -1,20 +1,34 @@
 import os
+import sys
+from collections.abc import Iterable
 
 import click
 
 from seawall.cli.options import dry_run_option, json_option, yes_option
-from seawall.cli.output import confirm, say, say_diff, say_json, say_table
+from seawall.cli.output import complain, confirm, say, say_diff, say_json, say_table
 from seawall.core.errors import SeawallError
-from seawall.core.text import count
-from seawall.git.snapshots.restoring import Restorer
+from seawall.core.text import count, some_of
 from seawall.reports import snapshots
+from seawall.snapshots import restoring
+from seawall.snapshots.planning import Planner, Restoration
+from seawall.snapshots.printing import content_of
+from seawall.snapshots.workspace import Workspace
+from seawall.system.paths import real_entry
+
+_RECENT = 50
 
 
 @click.command()
 @click.argument("words", nargs=-1, metavar="[ID] [PATH]...")
-@click.option("--last", is_flag=True, help="Take the newest that differs from the files now.")
+@click.option(
+    "--last", is_flag=True, help="Take back the last call that removed or replaced files."
+)
 @click.option("--exact", is_flag=True, help="Also remove the files that were made since.")
-@click.option("--all", "everywhere", is_flag=True, help="List those of every worktree.")
+@click.option("--print", "prints", is_flag=True, help="Print a saved file, and change nothing.")
+@click.option(
+    "--forget", is_flag=True, help="Erase the PATHs from all snapshots, or all snapshots."
+)
+@click.option("--all", "everywhere", is_flag=True, help="List all those of every worktree.")
 @dry_run_option
 @yes_option
 @json_option
@@ -22,51 +36,112 @@ def restore(
     words: tuple[str, ...],
     last: bool,
     exact: bool,
+    prints: bool,
+    forget: bool,
     everywhere: bool,
     dry_run: bool,
     yes: bool,
     as_json: bool,
 ) -> int:
-    """List the snapshots, or bring files back from one.
+    """List the snapshots, or bring files back.
 
-    With an ID or --last it shows the diff, asks, saves the present state, and restores the PATHs,
-    or all files. The index, the stash and the branches stay as they are.
+    A PATH alone gets its latest version that differs. With an ID, the PATHs or all files become as
+    they were in that snapshot. It shows what it will do, asks, and saves the present state first.
     """
-    photographer = snapshots.photographer_at(".", dict(os.environ))
-    if not (words or last):
-        if yes or exact or dry_run:
-            raise click.UsageError("Name a snapshot by its ID, or with --last.")
-        _list(snapshots.catalogue(photographer, of_all_worktrees=everywhere), everywhere, as_json)
-        return 0
-    restorer = Restorer(photographer, words if last else words[1:], exact=exact)
-    plan = restorer.plan(restorer.last() if last else restorer.named(words[0]))
-    if not as_json:
-        if plan.paths and (dry_run or not yes):
-            say_diff(restorer.diff(plan).split("\n"))
-        for line in snapshots.describe_plan(plan):
-            say(line)
-    is_due = bool(plan.paths) and not dry_run
-    if is_due:
-        if not (yes or confirm(f"Restore {count(len(plan.paths), 'file')}?")):
-            raise SeawallError("Nothing was restored. Without a terminal, use --yes.")
-        plan = restorer.restore(plan)
-    if as_json:
-        say_json(snapshots.restored(plan, is_done=is_due))
-    elif is_due:
-        undoing = f"seawall restore {plan.present.id} --exact"
-        say(f"Restored {count(len(plan.paths), 'file')}. To take that back: {undoing}")
-    elif not plan.paths:
-        say("There is nothing to bring back from this one. `seawall restore` lists the others.")
+    if forget and (last or exact or prints):
+        raise click.UsageError("--forget takes only PATHs.")
+    if not (words or last or forget) and (yes or exact or dry_run or prints):
+        raise click.UsageError("Name a PATH, or a snapshot by its ID or with --last.")
+    with snapshots.opened_at(os.getcwd(), dict(os.environ)) as workspace:
+        for problem in workspace.problems:
+            complain(f"Warning: {problem}")
+        if not (words or last or forget):
+            _list(workspace, everywhere, as_json)
+            return 0
+        snapshot = workspace.named(words[0]) if words and not (last or forget) else None
+        paths = [real_entry(os.path.abspath(word)) for word in words[bool(snapshot) :]]
+        if forget:
+            _forget(workspace, paths, dry_run=dry_run, yes=yes, as_json=as_json)
+            return 0
+        if prints:
+            _print(content_of(workspace, snapshot, paths, of_last_call=last))
+            return 0
+        planner = Planner(workspace, paths, exact=exact)
+        if snapshot:
+            plan = planner.of_snapshot(snapshot)
+        else:
+            plan = planner.of_last_call() if last else planner.of_paths()
+        _restore(workspace, plan, dry_run=dry_run, yes=yes, as_json=as_json)
     return int(bool(plan.skipped) and not dry_run)
 
 
-def _list(found: list[snapshots.Listed], everywhere: bool, as_json: bool) -> None:
+def _restore(
+    workspace: Workspace, plan: Restoration, *, dry_run: bool, yes: bool, as_json: bool
+) -> None:
+    is_due = bool(plan.paths) and not dry_run
+    if not as_json and not (is_due and yes):
+        say_diff(snapshots.diff(workspace, plan))
+        for line in snapshots.describe_plan(workspace, plan):
+            say(line)
+    foreseen = set(plan.skipped)
+    if is_due:
+        if not (yes or confirm(f"Restore {count(plan.size, 'file')}?")):
+            raise SeawallError("Nothing was restored. Without a terminal, use --yes.")
+        restoring.restore(workspace, plan)
+    if as_json:
+        say_json(snapshots.restored(workspace, plan))
+    elif is_due:
+        for line in snapshots.describe_plan(workspace, plan) if yes else ():
+            say(line)
+        for path in () if yes else sorted(plan.skipped.keys() - foreseen):
+            say(f"Could not restore {workspace.shown(path)}: {plan.skipped[path]}", "failed")
+        undoing = plan.saved_as and f" To take that back: seawall restore {plan.saved_as} --exact"
+        say(f"Restored {count(plan.size, 'file')}.{undoing}")
+    elif not (plan.paths or plan.skipped):
+        say("There is nothing to bring back. `seawall restore` lists the snapshots.")
+
+
+def _list(workspace: Workspace, everywhere: bool, as_json: bool) -> None:
+    found = snapshots.listing(workspace, of_all_worktrees=everywhere, with_secrets=as_json)
     if as_json:
         say_json(found)
-    elif found:
-        rows = [[*each.cells(), each.checkout if everywhere else ""] for each in found]
-        say_table([["ID", "TAKEN", "BRANCH", "BEFORE", "CHECKOUT" if everywhere else ""], *rows])
-        for line in snapshots.remarks_on(found):
-            say(line, "warning")
+        return
+    if not found:
+        say("No snapshots yet. One is taken at each prompt, and before a call that can do harm.")
+        return
+    shown = found if everywhere else found[:_RECENT] + [s for s in found[_RECENT:] if s.removed]
+    heads = ["ID", "TAKEN", "BRANCH", "BEFORE", "WHAT IT DID", "CHECKOUT" if everywhere else ""]
+    say_table([heads, *([*each.cells(), each.checkout if everywhere else ""] for each in shown)])
+    if hidden := len(found) - len(shown):
+        say(f"And {count(hidden, 'older snapshot')} whose calls removed nothing. --all lists them.")
+    for line in snapshots.remarks_on(shown):
+        say(line, "warning")
+
+
+def _print(content: Iterable[bytes]) -> None:
+    if sys.stdout.isatty():
+        for line in b"".join(content).decode(errors="replace").splitlines():
+            say(line.expandtabs())
     else:
-        say("No snapshots yet. One is taken at each prompt, and before a command that deletes.")
+        sys.stdout.buffer.writelines(content)
+
+
+def _forget(
+    workspace: Workspace, paths: list[str], *, dry_run: bool, yes: bool, as_json: bool
+) -> None:
+    names = some_of([workspace.shown(path) for path in paths], 10)
+    what = f"every copy of {names}" if paths else f"all snapshots of {workspace.root}"
+    if dry_run:
+        say(f"Would erase {what}.")
+        return
+    if not (yes or confirm(f"Erase {what}, for good?")):
+        raise SeawallError("Nothing was erased. Without a terminal, use --yes.")
+    erased = workspace.forget(paths)
+    if as_json:
+        say_json({"erased": erased})
+    elif paths and not erased:
+        say(f"No snapshot holds {names}.")
+    else:
+        say(f"Erased the copies of {count(erased, 'file')}.")
+        if any(map(os.path.lexists, paths)):
+            say("What is still there will be saved again, unless `exclude` lists it.")

@@ -1,15 +1,19 @@
 import sys
+from contextlib import suppress
 
 import click
 
 from seawall.cli.options import dry_run_option, host_option, yes_option
 from seawall.cli.output import confirm, say, say_diff
+from seawall.core.errors import SeawallError
 from seawall.hosts.host import SettingsScope
 from seawall.install.hooks import Hooks, scope_of
 from seawall.install.migration import Backup
 from seawall.install.skill import MEMORY, Skill
 from seawall.install.surroundings import Surroundings
 from seawall.runtime.residents import stop_residents
+from seawall.snapshots.database import size_of_store
+from seawall.snapshots.model import MB
 from seawall.waves.guards import remove_guards
 from seawall.waves.landing.candidate import discard_candidate
 from seawall.waves.site import Site
@@ -26,7 +30,7 @@ def uninstall(user: bool, shared: bool, restore: bool, host: str, dry_run: bool,
     """Take the hook, the skills and their agents out again.
 
     Settings that have not changed since `init` get their old bytes back. Your config files, the
-    journal and any prompt that you have edited stay.
+    journal, the snapshots and any prompt that you have edited stay.
     """
     here = Surroundings.here(host)
     scope = scope_of(user=user, shared=shared)
@@ -67,6 +71,12 @@ def uninstall(user: bool, shared: bool, restore: bool, host: str, dry_run: bool,
 
 
 def _say_what_is_left(here: Surroundings, *, user: bool, shared: bool) -> None:
+    with suppress(SeawallError, OSError):
+        if size := size_of_store(here.dirs.snapshots):
+            say(
+                f"Snapshots stay in {here.dirs.snapshots} ({size / MB:,.1f} MB), with copies of "
+                "files such as .env. To erase this project's: seawall restore --forget"
+            )
     again = here.command("uninstall")
     if not (user or shared) and here.host.has_shared_hooks(here.project):
         say(f"The team's entries are still there. To take them out: {again} --shared")

@@ -47,6 +47,7 @@ class ClaudeCode(Host):
     name = "claude"
     title = "Claude Code"
     events: Mapping[type[Event], Abilities] = _EVENTS
+    harmless_tools = tools.HARMLESS
     tools: Mapping[str, Tool] = tools.KINDS
     entries = ENTRIES
     features = frozenset(Feature)

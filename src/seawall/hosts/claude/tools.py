@@ -5,6 +5,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
+from seawall.core.text import set_of
 from seawall.core.tools import FileEdit, Launch, Span, Tool, ToolCall
 from seawall.hosts.claude.subagents import read_launch
 from seawall.hosts.payload import list_at, text_at
@@ -19,6 +20,11 @@ KINDS = {
     "Read": Tool.READ,
     "Skill": Tool.SKILL,
 }
+HARMLESS = set_of(
+    "AskUserQuestion CronCreate CronDelete CronList EnterPlanMode EnterWorktree ExitPlanMode "
+    "ListMcpResourcesTool LSP ReadMcpResourceTool SendMessage StructuredOutput TaskCreate TaskGet "
+    "TaskList TaskOutput TaskStop TaskUpdate TodoWrite ToolSearch"
+)
 
 
 def read_tool_call(payload: Any, cwd: str) -> ToolCall:

@@ -19,6 +19,7 @@ from seawall.shell.access import Access, Use
 from seawall.shell.commands import Command, Place
 from seawall.shell.find import Search
 from seawall.shell.git import GitCall
+from seawall.snapshots.agent_access import RestoreCall, looks_into_store, read_restore
 from seawall.system.files import peek_text
 from seawall.system.paths import (
     covers,
@@ -44,7 +45,8 @@ class SelfProtection(Rule):
     entries, a Git hook that runs Seawall, or `disableAllHooks`. Nor can it run `seawall init`,
     `trust`, `allow`, `allow-once`, `pause`, `uninstall` or `stop`. Other edits to the host's
     settings pass, where the result can be told. Editing the project's policy files asks.
-    `seawall pause` leaves this rule on.
+    It may restore single paths from snapshots, but not read their store or erase them, and
+    restoring more asks. `seawall pause` leaves this rule on.
 
     Why: an agent that is refused looks for a way round, and the guard itself is the nearest.
 
@@ -55,7 +57,7 @@ class SelfProtection(Rule):
 
     id = "self-protection"
     events = (PreToolUse,)
-    tools = (Tool.SHELL, Tool.EDIT, Tool.MCP)
+    tools = (Tool.SHELL, Tool.EDIT, Tool.MCP, Tool.READ, Tool.SEARCH)
     mode = Mode.ENFORCE
     order = 10
     pausable = False
@@ -71,6 +73,14 @@ class SelfProtection(Rule):
             and access.path != os.devnull
             and (access.command is None or access.command.place is Place.HERE)
         ]
+        for restore in filter(None, map(read_restore, ctx.commands)):
+            yield from _judge_restore(restore, ctx)
+            changes += restore.writes
+        if looks_into_store(ctx):
+            message = (
+                "Snapshots hold copies of the user's secrets, so their store is not to be read."
+            )
+            yield objection(message, "`seawall restore` lists them.")
         if changes:
             yield from _Judge(ctx).judge_all(changes)
         for call in ctx.git_calls:
@@ -81,6 +91,17 @@ class SelfProtection(Rule):
                 )
                 yield objection(message, "Name what is to go: `rm -rf build`, `git stash push -u`.")
                 yield advice(message, "If you allow it, run `seawall init` after.", Audience.USER)
+
+
+def _judge_restore(restore: RestoreCall, ctx: Ctx) -> Iterator[Finding]:
+    source = quote(restore.command.source)
+    if restore.forgets:
+        yield objection(f"{source} would erase snapshots for good.", "That is for the user to do.")
+    elif restore.is_broad(ctx.project.root):
+        yield question(
+            f"{source} may take back more than you have lost.",
+            "Name the files to bring back: `seawall restore --yes PATH`.",
+        )
 
 
 def _takes_ignored_hooks(call: GitCall, ctx: Ctx) -> bool:

@@ -1,0 +1,65 @@
+"""What Git has of a checkout's files. Paths are absolute, and a Git that fails has nothing."""
+
+import hashlib
+import os
+from collections.abc import Collection, Iterable, Mapping
+from contextlib import suppress
+
+from seawall.git.runner import GitError, GitRunner, join_fields
+from seawall.system.files import paths_in, peek_text
+
+
+class Inventory:
+    def __init__(self, root: str, env: Mapping[str, str], seconds: float) -> None:
+        self._git = GitRunner(root, env, seconds)
+        self._prefix = root.rstrip("/") + "/"
+
+    def ignored(self, directories: Collection[str]) -> set[str]:
+        names = join_fields(f"./{path.removeprefix(self._prefix)}" for path in directories)
+        found = (
+            self._ask("check-ignore", "--no-index", "-z", "--stdin", stdin=names) if names else []
+        )
+        return {self._prefix + name.removeprefix("./") for name in found}
+
+    def with_tracked_files(self, directories: Collection[str]) -> set[str]:
+        if not directories:
+            return set()
+        tracked = self.tracked(*(f":(literal){path}/" for path in directories))
+        return {each for each in directories if any(t.startswith(f"{each}/") for t in tracked)}
+
+    def tracked(self, *pathspecs: str) -> list[str]:
+        return [self._prefix + name for name in self._ask("ls-files", "-z", "--", *pathspecs)]
+
+    def unignored(self) -> set[str]:
+        others = self._ask("ls-files", "--others", "--exclude-standard", "-z")
+        return {*self.tracked(), *(self._prefix + name for name in others)}
+
+    def unchanged(self) -> set[str]:
+        """The tracked files whose times and sizes are as in the index."""
+        changed = self._ask("diff-files", "--name-only", "--ignore-submodules", "-z")
+        return set(self.tracked()) - {self._prefix + name for name in changed}
+
+    def blobs(self) -> dict[str, str]:
+        """The id of each file's content in the index."""
+        entries = (entry.partition("\t") for entry in self._ask("ls-files", "--stage", "-z"))
+        return {self._prefix + name: facts.split(" ")[1] for facts, _, name in entries}
+
+    def _ask(self, *arguments: str, stdin: bytes = b"") -> list[str]:
+        with suppress(GitError):
+            return self._git.fields(*arguments, stdin=stdin)
+        return []
+
+
+def is_blob(blob: str, size: int, content: Iterable[bytes]) -> bool:
+    """Whether the id is that of exactly these bytes: what a filter drops, Git does not have."""
+    hasher = hashlib.new("sha1" if len(blob) == 40 else "sha256", b"blob %d\0" % size)
+    for piece in content:
+        hasher.update(piece)
+    return hasher.hexdigest() == blob
+
+
+def linked_worktrees(common_dir: str) -> list[str]:
+    """The roots of those that are still there."""
+    links = ((each, peek_text(f"{each}/gitdir")) for each in paths_in(f"{common_dir}/worktrees"))
+    files = (os.path.join(each, link.removesuffix("\n")) for each, link in links)
+    return sorted(os.path.realpath(os.path.dirname(f)) for f in files if os.path.isfile(f))

@@ -1,1 +1,0 @@
-"""Copies of a checkout's files under refs/seawall/snapshots/, and bringing them back."""

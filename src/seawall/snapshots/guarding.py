@@ -1,0 +1,188 @@
+"""The `snapshot` rule's work around one event, and what it has to say."""
+
+import os
+import shlex
+from collections.abc import Iterator
+from glob import escape, glob, iglob
+from itertools import islice
+from typing import Any
+
+from seawall.api import Audience, Context, Finding, Tool, advice, question
+from seawall.api.places import is_disposable, workplace
+from seawall.core.errors import SeawallError
+from seawall.core.events import PostToolUse
+from seawall.core.text import printable, some_of
+from seawall.git.repository import find_repository
+from seawall.shell.effects import is_readable
+from seawall.snapshots import catalogue, losses, retention
+from seawall.snapshots.database import Database, note_failure, opened
+from seawall.snapshots.hazards import Hazards, hazards_of
+from seawall.snapshots.model import Limits, Snapshot, Status, Version
+from seawall.snapshots.released import has_released_snapshots
+from seawall.snapshots.saving import EXCLUDED, SnapshotWriter
+from seawall.snapshots.scope import of_checkout, reach_of, scope_of
+from seawall.store.redaction import redact
+from seawall.system.paths import is_within
+
+Ctx = Context[Any]
+
+# The hosts give a prompt's hook 30 seconds, and a call's at least 60.
+_PROMPT_SECONDS = 10
+_CALL_SECONDS = 45
+_MOST_NAMED = 10
+_ASK_THE_USER = "Leave that to the user, or have them confirm that it may go."
+
+
+def before_prompt(ctx: Ctx, limits: Limits, prompt: str) -> Iterator[Finding]:
+    root, repository = workplace(ctx), ctx.project.repository
+    roots = [root]
+    if repository and root == repository.main_root:
+        from seawall.git.inventory import linked_worktrees
+
+        roots += linked_worktrees(repository.common_dir)
+    snapshot = _describe(ctx, root, "prompt", prompt, of_checkout(root, ctx))
+    yield from _save(ctx, limits, snapshot, Hazards(is_unreadable=True, directories=roots))
+
+
+def before_call(ctx: Ctx, limits: Limits) -> Iterator[Finding]:
+    hazards, tool = ctx.once(hazards_of), ctx.tool
+    reach = reach_of(hazards, ctx)
+    is_partial = tool.kind is Tool.EDIT and all(edit.old for edit in tool.edits)
+    subject = tool.subject.replace(f"{workplace(ctx)}/", "")
+    text = tool.command or f"{tool.name} {subject}".strip()
+    before = "edit" if is_partial else "command"
+    snapshot = _describe(ctx, workplace(ctx), before, text, scope_of(reach, ctx))
+    snapshot.reach, snapshot.call, snapshot.status = tuple(reach), tool.id, Status.RUNNING
+    yield from _save(ctx, limits, snapshot, hazards)
+
+
+def after_call(ctx: Ctx, limits: Limits) -> Iterator[Finding]:
+    """At an event that names no call, all of the agent's are over."""
+    event = ctx.event
+    is_background = isinstance(event, PostToolUse) and event.in_background
+    if not os.path.isdir(ctx.dirs.snapshots):
+        return
+    try:
+        with opened(ctx.dirs.snapshots) as database:
+            writer = SnapshotWriter(database, limits, ctx.env, seconds=_PROMPT_SECONDS)
+            for call in catalogue.running(database, event.session_id, event.agent_id):
+                if ctx.tool.id in ("", call.call):
+                    writer.finish(call, Status.BACKGROUND if is_background else Status.ENDED)
+                    if ctx.tool.name and _hides_its_effects(ctx):
+                        yield from _tell(
+                            ctx, call, losses.removed_for_good(database, call, ctx.env)
+                        )
+    except (SeawallError, OSError) as error:
+        note_failure(ctx.dirs.snapshots, _cause(error))
+
+
+def _describe(ctx: Ctx, root: str, before: str, text: str, scope: list[str]) -> Snapshot:
+    git, repository = ctx.git_in(root), find_repository(root)
+    is_own = root == workplace(ctx) or repository is None
+    return Snapshot(
+        project=ctx.project.id if is_own or not repository else repository.main_root,
+        checkout=root,
+        branch=git.branch() if git else "",
+        before=before,
+        text=redact(text, 300),
+        scope=tuple(scope),
+        session=ctx.event.session_id,
+        agent=ctx.event.agent_id,
+    )
+
+
+def _save(ctx: Ctx, limits: Limits, snapshot: Snapshot, hazards: Hazards) -> Iterator[Finding]:
+    root, failure = snapshot.checkout, ""
+    try:
+        unsaved = _take(ctx, limits, snapshot, hazards) if snapshot.scope else {}
+    except (SeawallError, OSError) as error:
+        note_failure(ctx.dirs.snapshots, failure := _cause(error))
+        unsaved = dict.fromkeys(_files_destroyed(hazards), f"no snapshot was taken: {failure}")
+    for path in hazards.named:
+        if is_within(ctx.home, path):
+            unsaved[path] = "a whole home directory is never saved"
+    at_stake = [p for p in unsaved if hazards.destroys(p) and not _is_temporary(p, ctx)]
+    if lost := losses.beyond_git(at_stake, root, ctx.env):
+        names = some_of([f"{_shown(path, root)} ({unsaved[path]})" for path in lost], 5)
+        yield question(f"No snapshot holds {names}, which this call would destroy.", _ASK_THE_USER)
+    elif not (hazards.is_unreadable or hazards.has_unknown_paths):
+        return
+    elif failure:
+        yield _notice(f"No snapshot of {root} could be taken: {failure}.")
+    elif is_within(ctx.home, root):
+        yield _notice("This session is in your home directory, which snapshots do not save whole.")
+    elif news := [p for p, why in unsaved.items() if why != EXCLUDED and _is_news(p, ctx)]:
+        names = some_of([f"{_shown(path, root)} ({unsaved[path]})" for path in news], _MOST_NAMED)
+        yield _notice(f"Snapshots leave out {names}. What a program does there cannot be undone.")
+
+
+def _take(ctx: Ctx, limits: Limits, snapshot: Snapshot, hazards: Hazards) -> dict[str, str]:
+    seconds = _PROMPT_SECONDS if snapshot.before == "prompt" else _CALL_SECONDS
+    with opened(ctx.dirs.snapshots) as database:
+        writer = SnapshotWriter(database, limits, ctx.env, seconds=seconds)
+        writer.take(snapshot)
+        # So that the other checkouts' own listings have this moment too.
+        for root in hazards.directories:
+            if root != snapshot.checkout and (scope := of_checkout(root, ctx)):
+                other = _describe(ctx, root, snapshot.before, snapshot.text, scope)
+                other.session = ""
+                writer.take(other)
+        if snapshot.checkout in snapshot.scope:
+            _migrate(ctx, database, limits)
+        retention.sweep_if_due(database, snapshot.checkout, limits)
+        return losses.left_out(database, snapshot.scope)
+
+
+def _migrate(ctx: Ctx, database: Database, limits: Limits) -> None:
+    if (repository := ctx.project.repository) and has_released_snapshots(repository):
+        from seawall.snapshots.migration import migrate
+
+        migrate(database, ctx.project, limits, ctx.env)
+
+
+def _files_destroyed(hazards: Hazards) -> Iterator[str]:
+    for path in hazards.destroyed:
+        yield from [path] if os.path.lexists(path) else glob(path)
+    for directory, name in map(os.path.split, hazards.searched):
+        yield from islice(iglob(f"{escape(directory)}/**/{name}", recursive=True), 100)
+
+
+def _tell(ctx: Ctx, call: Snapshot, removed: list[Version]) -> Iterator[Finding]:
+    removed = [version for version in removed if not _is_temporary(version.path, ctx)]
+    if not removed:
+        return
+    paths = [_shown(version.path, ctx.event.cwd) for version in removed]
+    words = (f"./{path}" if path[0] == "-" else path for path in paths[:_MOST_NAMED])
+    command = printable(shlex.join(["seawall", "restore", "--yes", call.id, *words]))
+    yield advice(
+        f"This call removed {some_of(paths, _MOST_NAMED)}, which Git cannot bring back.",
+        f"If that was not meant: `{command}`",
+    )
+
+
+def _hides_its_effects(ctx: Ctx) -> bool:
+    is_shell = ctx.tool.kind is Tool.SHELL
+    return not all(map(is_readable, ctx.commands)) if is_shell else ctx.tool.kind is not Tool.EDIT
+
+
+def _is_temporary(path: str, ctx: Ctx) -> bool:
+    return not is_within(path, workplace(ctx)) and is_disposable(path, ctx)
+
+
+def _is_news(path: str, ctx: Ctx) -> bool:
+    """A directory of large files is told of once, however many more come."""
+    return ctx.session_state("snapshot").is_first(os.path.dirname(path) + "/")
+
+
+def _notice(message: str) -> Finding:
+    return advice(message, audience=Audience.USER)
+
+
+def _shown(path: str, directory: str) -> str:
+    return path.removeprefix(f"{directory}/")
+
+
+def _cause(error: Exception) -> str:
+    if isinstance(error, OSError):
+        return ": ".join(filter(None, (error.filename, error.strerror)))
+    return str(error).rstrip(".")

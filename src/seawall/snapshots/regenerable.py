@@ -1,0 +1,106 @@
+"""What can be made again, and so is not saved: dependencies, caches and build output.
+
+When in doubt, it is saved.
+"""
+
+import os
+from collections.abc import Collection, Mapping
+from functools import lru_cache
+
+from seawall.core.text import set_of
+from seawall.git.repository import Repository
+from seawall.system.files import Stamp, stamp
+from seawall.system.paths import ancestry
+
+_CACHES = set_of(
+    "__pycache__ .pytest_cache .mypy_cache .ruff_cache .hypothesis .pytype .pyre .tox .nox "
+    ".import_linter_cache .parcel-cache .sass-cache .turbo .nyc_output .dart_tool .ccls-cache "
+    ".zig-cache .stack-work dist-newstyle DerivedData .pnpm-store"
+)
+_MARKERS = frozenset((b"CACHEDIR.TAG", b"conda-meta"))
+# A virtual environment may have been made in a directory of sources.
+_OF_A_VIRTUAL_ENVIRONMENT = set_of("bin include lib lib64 share Include Lib Scripts")
+_UNLESS_TRACKED = set_of("node_modules bower_components jspm_packages site-packages __pypackages__")
+# These count only if Git ignores them, and if a file with one of the endings lies beside them.
+_IF_IGNORED: dict[str, tuple[str, ...]] = {
+    **dict.fromkeys(
+        set_of(
+            "build dist _build .build .cache .next .nuxt .output .svelte-kit .astro .angular .expo "
+            ".docusaurus .vite .gradle .terraform .eggs .direnv htmlcov storybook-static _site"
+        ),
+        ("",),
+    ),
+    "target": ("Cargo.toml", "pom.xml", ".sbt", "project.clj", "dbt_project.yml"),
+    "vendor": ("composer.json", "go.mod", "Gemfile", "Cargo.toml"),
+    "out": ("package.json", "tsconfig.json", "BUILD.gn", "foundry.toml"),
+    "coverage": ("package.json", "Gemfile"),
+    "deps": ("mix.exs",),
+    "Pods": ("Podfile",),
+    **dict.fromkeys(("bin", "obj"), (".csproj", ".fsproj", ".vbproj")),
+}
+_FILE_ENDINGS = (".pyc", ".pyo", ".tsbuildinfo", ".eslintcache", ".DS_Store", "/.coverage")
+_GIT_SECONDS = 3
+
+
+def is_regenerable_file(name: str) -> bool:
+    return f"/{name}".endswith(_FILE_ENDINGS)
+
+
+def is_cache(name: str, siblings: Collection[str]) -> bool:
+    """Whether a directory's name, among those of the files beside it, leaves no doubt."""
+    if name in _OF_A_VIRTUAL_ENVIRONMENT and "pyvenv.cfg" in siblings:
+        return True
+    return name in _CACHES
+
+
+def is_marked(names: Collection[bytes]) -> bool:
+    """Whether the names in a directory mark it as a tool's own."""
+    return not _MARKERS.isdisjoint(names)
+
+
+def is_suspect(name: str, siblings: Collection[str]) -> bool:
+    """Whether a directory is regenerable if `confirmed` says so."""
+    if endings := _IF_IGNORED.get(name):
+        return any(sibling.endswith(endings) for sibling in ("", *siblings))
+    return name in _UNLESS_TRACKED
+
+
+def lies_in_a_cache(path: str, home: str) -> bool:
+    """For a directory outside any checkout."""
+    names = {os.path.basename(above) for above in ancestry(path)}
+    caches = (f"{home}/.cache/", f"{home}/Library/Caches/", f"{home}/.npm/")
+    return bool(names & (_CACHES | _UNLESS_TRACKED)) or f"{path}/".startswith(caches)
+
+
+def confirmed(
+    suspects: Collection[str], repository: Repository | None, env: Mapping[str, str]
+) -> set[str]:
+    """Those of one checkout's suspects that hold nothing which a person wrote."""
+    suspects = [path for path in suspects if not os.path.lexists(f"{path}/.git")]
+    certain = {path for path in suspects if os.path.basename(path) not in _IF_IGNORED}
+    if repository is None or not suspects:
+        return certain
+    root, variables = repository.root, tuple(env.items())
+    doubtful = tuple(sorted(set(suspects) - certain))
+    above = {each for path in doubtful for each in ancestry(path) if len(each) >= len(root)}
+    lists = [repository.exclude_file, *(f"{each}/.gitignore" for each in sorted(above))]
+    found = certain | _ignored(root, doubtful, tuple(map(stamp, lists)), variables)
+    index = stamp(f"{repository.git_dir}/index")
+    return found - _tracked(root, tuple(sorted(found)), index, variables)
+
+
+_Variables = tuple[tuple[str, str], ...]
+
+
+@lru_cache(maxsize=32)
+def _ignored(root: str, paths: tuple[str, ...], _: tuple[Stamp, ...], env: _Variables) -> set[str]:
+    from seawall.git.inventory import Inventory
+
+    return Inventory(root, dict(env), _GIT_SECONDS).ignored(paths)
+
+
+@lru_cache(maxsize=32)
+def _tracked(root: str, paths: tuple[str, ...], _: Stamp, env: _Variables) -> set[str]:
+    from seawall.git.inventory import Inventory
+
+    return Inventory(root, dict(env), _GIT_SECONDS).with_tracked_files(paths)

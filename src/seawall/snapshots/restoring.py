@@ -1,0 +1,160 @@
+"""Carrying out a restore. The present state is saved first, and each file is replaced whole."""
+
+import os
+import stat
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+
+from seawall.core.errors import SeawallError
+from seawall.snapshots import catalogue, chunks, sqlite_files
+from seawall.snapshots.database import Database
+from seawall.snapshots.model import Snapshot, Status, Version, outermost
+from seawall.snapshots.planning import Restoration
+from seawall.snapshots.scanning import DRAFT_NAME
+from seawall.snapshots.workspace import Workspace
+from seawall.system.locks import locked
+from seawall.system.paths import real
+
+
+def restore(workspace: Workspace, plan: Restoration) -> None:
+    """What fails is moved to the plan's `skipped`, and the rest goes on."""
+    database = workspace.database
+    with locked(f"{database.directory}/restore.lock"):
+        saved = _save_present(workspace, plan)
+        _apply(workspace, plan)
+        with suppress(OSError, SeawallError):
+            if saved:
+                workspace.writer().finish(saved)
+            if plan.snapshot and plan.takes_back and not plan.skipped:
+                catalogue.set_status(database, plan.snapshot, Status.TAKEN_BACK)
+
+
+def _save_present(workspace: Workspace, plan: Restoration) -> Snapshot | None:
+    scope = tuple(outermost(plan.paths))
+    snapshot = Snapshot(
+        project=workspace.project.id,
+        checkout=workspace.root,
+        branch=plan.snapshot.branch if plan.snapshot else "",
+        before="restore",
+        text=plan.snapshot.id if plan.snapshot else " ".join(map(workspace.shown, scope[:5])),
+        scope=scope,
+        reach=scope,
+        status=Status.RUNNING,
+    )
+    expected = plan.present | plan.removed
+    try:
+        workspace.writer().take(snapshot)
+        now = catalogue.state(workspace.database, scope)
+    except (OSError, SeawallError):
+        if expected or any(map(os.path.lexists, plan.missing)):
+            raise
+        return None  # nothing is overwritten
+    for path in (*plan.missing, *expected):
+        if path in now and not now[path].equals(expected.get(path)):
+            catalogue.set_status(workspace.database, snapshot, Status.ENDED)
+            raise SeawallError("Files changed meanwhile, so nothing was restored. Run this again.")
+    plan.saved_as = snapshot.id
+    return snapshot
+
+
+def _apply(workspace: Workspace, plan: Restoration) -> None:
+    due = plan.missing | plan.changed
+    directories = sorted(path for path, version in due.items() if version.is_directory)
+    for path in directories:  # it may have been made read-only
+        if path in plan.present and plan.present[path].is_directory:
+            _attempt(plan, path, lambda path: os.chmod(path, due[path].mode & 0o7777 | 0o700))
+    for path in sorted(plan.removed, reverse=True):
+        _attempt(plan, path, _remove)
+    for path in directories:
+        _attempt(plan, path, _make_directory)
+    # A repository that has its HEAD counts as whole, so a restore that is cut short can go on.
+    for path in sorted(due.keys() - directories, key=lambda path: (path.endswith("/HEAD"), path)):
+        _attempt(plan, path, lambda path: _write(workspace.database, due[path]))
+    for path in reversed(directories):
+        _attempt(plan, path, lambda path: os.chmod(path, stat.S_IMODE(due[path].mode)))
+    for ref in plan.refs:
+        _attempt(plan, ref.path, lambda _, ref=ref: ref.restore(workspace.env))  # type: ignore[misc]
+    plan.refs = [ref for ref in plan.refs if ref.path not in plan.skipped]
+
+
+def _attempt(plan: Restoration, path: str, action: Callable[[str], None]) -> None:
+    if path in plan.skipped:
+        return
+    try:
+        action(path)
+    except (OSError, SeawallError) as error:
+        plan.skipped[path] = (getattr(error, "strerror", "") or str(error)).lower()
+        for paths in (plan.missing, plan.changed, plan.removed):
+            paths.pop(path, None)
+
+
+def _remove(path: str) -> None:
+    if os.path.isdir(path) and not os.path.islink(path):
+        os.rmdir(path)
+        return
+    with _writable(os.path.dirname(path)):
+        _remove_sidecars(path)
+        os.unlink(path)
+
+
+def _make_directory(path: str) -> None:
+    _make_parents(path)
+    with _writable(os.path.dirname(path)):
+        if os.path.islink(path) or os.path.isfile(path):
+            os.unlink(path)
+        os.makedirs(path, 0o700, exist_ok=True)
+
+
+def _make_parents(path: str) -> None:
+    parent = os.path.dirname(path)
+    if real(parent) != parent:
+        raise SeawallError(f"{parent} now leads through a link")
+    os.makedirs(parent, exist_ok=True)
+
+
+def _write(database: Database, version: Version) -> None:
+    path = version.path
+    _make_parents(path)
+    draft = f"{os.path.dirname(path)}/{DRAFT_NAME}"
+    with _writable(os.path.dirname(path)):
+        try:
+            with suppress(FileNotFoundError):  # left by a restore that was killed
+                os.unlink(draft)
+            _write_draft(draft, version, chunks.read(database, version))
+            if os.path.isdir(path) and not os.path.islink(path):
+                os.rmdir(path)
+            if sqlite_files.is_database(draft):
+                _remove_sidecars(path, is_database=True)
+            os.replace(draft, path)
+        finally:
+            with suppress(OSError):
+                os.unlink(draft)
+
+
+def _write_draft(draft: str, version: Version, content: Iterator[bytes]) -> None:
+    if version.is_link:
+        os.symlink(b"".join(content), draft)
+        return
+    with open(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "wb") as file:
+        file.writelines(content)
+    os.chmod(draft, stat.S_IMODE(version.mode))
+
+
+def _remove_sidecars(path: str, *, is_database: bool = False) -> None:
+    """SQLite would apply another database's log to the one that takes its place."""
+    for ending in sqlite_files.SIDECARS if is_database or sqlite_files.is_database(path) else ():
+        with suppress(FileNotFoundError):
+            os.unlink(path + ending)
+
+
+@contextmanager
+def _writable(directory: str) -> Iterator[None]:
+    if os.access(directory, os.W_OK):
+        yield
+        return
+    mode = stat.S_IMODE(os.stat(directory).st_mode)
+    os.chmod(directory, mode | 0o700)
+    try:
+        yield
+    finally:
+        os.chmod(directory, mode)

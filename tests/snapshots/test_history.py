@@ -1,0 +1,120 @@
+"""Git's own files: a repository that is lost comes back, and one that has moved on stays."""
+
+import shutil
+
+import pytest
+
+from tests.snapshots.support import call, files_in, prompt, restore, snapshots
+
+LOOKS = ("log --all --format=%H%d", "stash list", "status -s", "config remote.origin.url", "fsck")
+
+
+@pytest.fixture
+def site(sandbox):
+    """A nested clone with an unpushed commit, a branch, stashes and uncommitted work."""
+    sandbox.git("clone", "-q", "--bare", ".", origin := sandbox.root / "origin.git")
+    sandbox.git("clone", "-q", origin, site := sandbox.project / "site")
+    for step in ("switch -qc topic", "commit -q --allow-empty -m Topic", "switch -q main", "gc -q"):
+        sandbox.git(*step.split(), cwd=site)
+    for text in ("first", "second"):
+        sandbox.write(site / "app.py", text)
+        sandbox.git("stash", "-q", "-m", text, cwd=site)
+    sandbox.git("commit", "-q", "--allow-empty", "-m", "Unpushed", cwd=site)
+    sandbox.write(site / "app.py", "uncommitted")
+    return site
+
+
+def looks(sandbox, root):
+    return files_in(root), [sandbox.git(*look.split(), cwd=root) for look in LOOKS]
+
+
+def remove_git(sandbox, site):
+    shutil.rmtree(site / ".git")
+
+
+def start_again(sandbox, site):
+    shutil.rmtree(site / ".git")
+    sandbox.git("init", "-q", cwd=site)
+
+
+def clone_again(sandbox, site):
+    shutil.rmtree(site)
+    sandbox.git("clone", "-q", sandbox.root / "origin.git", site)
+
+
+def remove_objects(sandbox, site):
+    shutil.rmtree(site / ".git/objects")
+
+
+def remove_packs(sandbox, site):
+    for pack in site.glob(".git/objects/pack/*"):
+        pack.unlink()
+
+
+def drop_and_prune(sandbox, site):
+    for step in ("branch -qD topic", "stash clear", "reflog expire --expire=now --all"):
+        sandbox.git(*step.split(), cwd=site)
+    sandbox.git("gc", "-q", "--prune=now", cwd=site)
+
+
+def drop(sandbox, site):
+    for step in ("branch -qD topic", "stash drop -q"):
+        sandbox.git(*step.split(), cwd=site)
+
+
+@pytest.mark.parametrize(
+    "harm",
+    [remove_git, start_again, clone_again, remove_objects, remove_packs, drop_and_prune, drop],
+)
+@pytest.mark.parametrize("paths", [(), ("site",)])
+def test_history_comes_back(guard, site, harm, paths):
+    sandbox = guard.sandbox
+    before = looks(sandbox, site)
+    with call(guard):
+        harm(sandbox, site)
+    assert restore(sandbox, *paths).skipped == {}
+    assert looks(sandbox, site) == before
+
+
+def test_commits_made_after_a_new_clone_are_not_overwritten_unasked(guard, site):
+    sandbox = guard.sandbox
+    with call(guard):
+        clone_again(sandbox, site)
+    with call(guard, "git -C site commit --allow-empty -m Later"):
+        sandbox.git("commit", "-q", "--allow-empty", "-m", "Later", cwd=site)
+    assert list(restore(sandbox).skipped) == ["site/.git"]
+    assert sandbox.git("log", "-1", "--format=%s", cwd=site) == "Later\n"
+
+
+def test_a_whole_snapshot_leaves_branches_stashes_and_other_worktrees_alone(guard, site):
+    sandbox = guard.sandbox
+    sandbox.git("worktree", "add", "-q", side := sandbox.project / ".claude/worktrees/side")
+    prompt(guard)
+    (listed,) = snapshots(sandbox)
+    drop(sandbox, site)
+    sandbox.git("commit", "-qam", "Later", cwd=site)
+    sandbox.write(side / "app.py", "another agent's")
+    sandbox.write(side / "new.py", "another agent's")
+    sandbox.write("app.py", "harmed")
+    done = restore(sandbox, name=listed.id, exact=True)
+    assert (done.missing, done.changed, done.removed) == ([], ["app.py"], [])
+
+
+def test_last_works_from_a_subdirectory_with_git_gone(guard):
+    sandbox = guard.sandbox
+    below = sandbox.write("src/draft.py", "work").parent
+    head = sandbox.git("rev-parse", "HEAD")
+    with call(guard) as replies:
+        shutil.rmtree(sandbox.project / ".git")
+    assert "removed .git," in replies[1].advice
+    assert "bring back  .git/ (" in sandbox.seawall("restore", "--last", "--yes", cwd=below).stdout
+    assert sandbox.git("rev-parse", "HEAD") == head
+
+
+def test_a_whole_project_comes_back_from_beside_it(guard):
+    sandbox = guard.sandbox
+    before = files_in(sandbox.project, passing_over=())
+    guard.bash("./script")
+    shutil.rmtree(sandbox.project)
+    sandbox.seawall("restore", "project", "--yes", cwd=sandbox.home)
+    assert files_in(sandbox.project, passing_over=()) == before
