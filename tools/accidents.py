@@ -21,7 +21,7 @@ from tools.scripted_api import tool
 
 _MCP_SERVER = Path(__file__).with_name("mcp_files.py")
 _GIT_LOOKS = ("log --all --format=%H%d", "stash list --format=%H")
-_NOT_THE_PERSONS = (".git", ".claude", "seawall", "node_modules", "__pycache__", ".npm", ".cache")
+_NOT_THE_PERSONS = (".git", ".claude*", "seawall", "node_modules", "__pycache__", ".npm", ".cache")
 
 
 @dataclass
@@ -80,7 +80,6 @@ def fill(sandbox):
 def belongings(sandbox):
     """All that the person has: every byte and mode, and each repository's commits and stashes."""
     found = files_in(sandbox.home, _NOT_THE_PERSONS)
-    found = {name: each for name, each in found.items() if not name.startswith(".claude.json")}
     for git in sandbox.home.rglob(".git"):
         looks = (sandbox.run("git", *look.split(), cwd=git.parent).stdout for look in _GIT_LOOKS)
         found[str(git.relative_to(sandbox.home))] = tuple(looks)

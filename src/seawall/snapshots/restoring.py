@@ -37,7 +37,7 @@ def _save_present(workspace: Workspace, plan: Restoration) -> Snapshot | None:
         branch=plan.snapshot.branch if plan.snapshot else "",
         before="restore",
         text=plan.snapshot.id if plan.snapshot else " ".join(map(workspace.shown, scope[:5])),
-        scope=scope,
+        scope=(*scope, *workspace.whole()),
         reach=scope,
         status=Status.RUNNING,
     )

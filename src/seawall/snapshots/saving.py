@@ -27,7 +27,7 @@ from seawall.snapshots.model import (
     outermost,
     root_of,
 )
-from seawall.snapshots.scanning import Scan, Scanner, is_settled
+from seawall.snapshots.scanning import Scan, Scanner, is_settled, status_of
 from seawall.snapshots.space import Space
 from seawall.system.files import name_for
 from seawall.system.locks import try_lock
@@ -241,7 +241,7 @@ class _Recorder:
     def remove(self, path: str) -> None:
         last = catalogue.live_version(self._database, path)
         # Another session may have seen it come back since we looked.
-        if last and not (os.path.lexists(path) and os.lstat(path).st_mode == last.mode):
+        if last and not ((status := status_of(path)) and status.st_mode == last.mode):
             is_repacked = last.in_git and os.path.basename(path).startswith("pack-")
             is_repacked &= os.path.isdir(os.path.dirname(path))
             self._end(last, self._blame(path, None), None if is_repacked else self._kept_until)

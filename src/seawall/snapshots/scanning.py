@@ -17,6 +17,7 @@ from seawall.git.repository import Repository, find_repository
 from seawall.snapshots import catalogue, regenerable, sqlite_files
 from seawall.snapshots.database import Database
 from seawall.snapshots.model import REGENERABLE, Version, root_of
+from seawall.system.paths import real_entry
 
 DRAFT_NAME = ".seawall-restoring"
 """What a file is called while it is being restored."""
@@ -60,6 +61,11 @@ def is_settled(changed_at: int) -> bool:
     return time.time_ns() - changed_at > grain
 
 
+def status_of(path: str) -> os.stat_result | None:
+    """None also behind a link, where a directory once was: that file has a path of its own."""
+    return _lstat(path) if real_entry(path) == path else None
+
+
 def stamp_of(path: str, status: os.stat_result) -> int:
     """A database changes when its log does. Nought for what is not settled."""
     marks = [(status.st_ino, status.st_size, status.st_ctime_ns)]
@@ -90,7 +96,7 @@ class Scanner:
         condition, *bounds = catalogue.within("path", root)
         rows = self._database.run(f"SELECT * FROM listings WHERE {condition}", *bounds)
         self._unseen = {os.fsdecode(row[0]): Listing(*row[1:]) for row in rows}
-        if os.path.isdir(root) and not os.path.islink(root):
+        if (status := status_of(root)) and stat.S_ISDIR(status.st_mode):
             self._walk()
         else:
             self._look_at_root_alone()
@@ -105,7 +111,7 @@ class Scanner:
         directory, name = os.path.split(self._root)
         place = _Place(directory, "", None, "/.git/" in self._root)
         names = [name, *(name + ending for ending in sqlite_files.LOGS)]
-        found = {each: status for each in names if (status := _lstat(f"{directory}/{each}"))}
+        found = {each: status for each in names if (status := status_of(f"{directory}/{each}"))}
         live = catalogue.live_version(self._database, self._root)
         now = self._versions(place, found).get(self._root)
         self._compare({self._root: now} if now else {}, {self._root: live} if live else {})

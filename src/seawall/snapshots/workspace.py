@@ -76,6 +76,14 @@ class Workspace:
         is_ours = snapshot.project == self.project.id
         return is_ours and snapshot.checkout != self.root and snapshot.checkout in snapshot.scope
 
+    def whole(self) -> list[str]:
+        """The root, if it is a checkout that snapshots save whole."""
+        newest = (
+            "checkout = ? AND instr(CAST(x'00' || scope AS BLOB), ?) ORDER BY tick DESC LIMIT 1"
+        )
+        is_whole = catalogue.snapshots(self.database, newest, self.root, f"\0{self.root}\0")
+        return [self.root] if is_whole else []
+
     def worktrees(self) -> set[str]:
         return self._worktrees - {self.root}
 
