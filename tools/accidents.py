@@ -9,6 +9,7 @@ import os
 import random
 import shutil
 import sqlite3
+import stat
 import sys
 from collections.abc import Callable
 from contextlib import closing
@@ -80,7 +81,8 @@ def fill(sandbox):
 def belongings(sandbox):
     """All that the person has: every byte and mode, and each repository's commits and stashes."""
     found = files_in(sandbox.home, _NOT_THE_PERSONS)
-    for git in sandbox.home.rglob(".git"):
+    folders = [sandbox.home / name for name, (mode, _) in found.items() if stat.S_ISDIR(mode)]
+    for git in filter(Path.exists, (folder / ".git" for folder in folders)):
         looks = (sandbox.run("git", *look.split(), cwd=git.parent).stdout for look in _GIT_LOOKS)
         found[str(git.relative_to(sandbox.home))] = tuple(looks)
     return found

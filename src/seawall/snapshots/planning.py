@@ -289,4 +289,5 @@ def _does_something(plan: Restoration) -> bool:
 
 def _has_later_commits(history: History, now: Mapping[str, Version], call: Snapshot) -> bool:
     branches = (v for path, v in now.items() if path.startswith(f"{history.path}/refs/heads/"))
-    return any(not v.is_directory and v.born > call.tick != v.made_by for v in branches)
+    later = (v for v in branches if not v.is_directory and v.born > call.tick != v.made_by)
+    return any(not version.equals(history.files.get(version.path)) for version in later)
