@@ -61,7 +61,7 @@ generate: $(READY)
 	npm install --silent --ignore-scripts --prefix $@ $(PEER)
 
 # One alone: make bench BENCHMARKS=hook. With every rule and ten times the size: HEAVY=1
-BENCHMARKS ?= hook every_rule budgets hosts teams snapshot pii memory meaning reports validate waves run scaling
+BENCHMARKS ?= hook every_rule budgets hosts teams snapshot month pii memory meaning reports validate waves run scaling
 
 bench: $(READY) .cache/wheels .cache/peer .cache/model
 	@missed=; for name in $(BENCHMARKS); do \

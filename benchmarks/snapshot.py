@@ -1,37 +1,47 @@
-"""A snapshot of 5,000 files against `git status`, and what the rule costs other commands."""
+"""What saving costs: whole hook processes, installed from a wheel. See docs/performance.md."""
 
+import hashlib
 import itertools
 import json
 import os
 import random
+import shutil
 import statistics
+import subprocess
 import sys
 import tempfile
 import time
+from concurrent.futures import ThreadPoolExecutor
 
 from benchmarks.conditions import SIZE, configure
-from benchmarks.hook import report
-from seawall.runtime.engine import Engine, Request
+from benchmarks.hook import PEER, megabytes_of, report
+from tools.installing import build_wheel, install
 from tools.sandbox import Sandbox
 
-ROUNDS = 60
-FILES = 5000 * SIZE
-HARMLESS = "cd src && npm test -- --runInBand 2>&1 | tail -20"
+ROUNDS = 40
+SCRIPT = "python scripts/tidy.py"
+
+_calls = itertools.count()
 
 
-def fill(sandbox):
-    """A committed tree, with twenty files modified and twenty untracked."""
+def fill(sandbox, tracked):
+    """A committed tree, with dependencies and data that Git ignores."""
     text = random.Random(0)
-    paths = [f"src/p{n % 25}/m{n % 250}/f{n}.py" for n in range(FILES)]
-    for path in paths:
-        sandbox.write(path, text.randbytes(1000).hex())
+    sandbox.write(".gitignore", "node_modules/\ndata/\n")
+    for n in range(tracked):
+        sandbox.write(f"src/p{n // 20 % 25}/m{n // 20}/f{n}.py", text.randbytes(1000).hex())
+    for n in range(30_000):
+        sandbox.write(f"node_modules/p{n // 30}/f{n}.js", "")
+    for n in range(200):
+        sandbox.write(f"data/{n}.csv", text.randbytes(50_000))
     time.sleep(1.1)  # Git reads every file that is as young as its index
     sandbox.git("add", ".")
-    sandbox.git("commit", "--quiet", "-m", "Fill")
+    sandbox.git("-c", "gc.auto=0", "commit", "--quiet", "-m", "Fill")
     sandbox.git("gc", "--quiet")
-    for path in paths[:20]:
-        sandbox.write(path, text.randbytes(1000).hex())
-        sandbox.write(f"{path}.new", text.randbytes(1000).hex())
+    configure(sandbox)
+    sandbox.seawall("init", "--yes")
+    send(sandbox, sandbox.call("Bash", command="true"))
+    time.sleep(2)  # for the resident
 
 
 def timed(work):
@@ -40,49 +50,113 @@ def timed(work):
     return (time.perf_counter() - start) * 1000
 
 
-def measure(sandbox):
-    """Whole events in the engine that the resident runs."""
-    engine = Engine(sandbox.dirs)
-    calls = itertools.count()
+def send(sandbox, payload, argv=None):
+    options = {"cwd": sandbox.project, "env": sandbox.env, "capture_output": True, "check": True}
+    argv, raw = argv or sandbox.installed_command(), json.dumps(payload).encode()
+    start = time.perf_counter()
+    done = subprocess.run(argv, input=raw, **options)
+    milliseconds = (time.perf_counter() - start) * 1000
+    assert not done.stdout, done.stdout
+    return milliseconds
 
-    def event(command):
-        command += f" # {next(calls)}"  # or it would be a loop
-        payload = json.dumps(sandbox.call("Bash", command=command)).encode()
-        reply = engine.answer(Request(os.urandom(8).hex(), (), sandbox.env, "/", payload)).reply
-        assert not reply, reply
 
-    times = {name: [] for name in ("status", "changed", "unchanged", "staged", "harmless")}
-    for turn in range(ROUNDS):
-        times["status"].append(timed(lambda: sandbox.git("status")))
-        event("rm -rf src")
-        for number in range(3):
-            sandbox.write(f"src/p{number}/m{number}/f{number}.py", f"edit = {turn}\n" * 200)
-        times["changed"].append(timed(lambda: event("rm -rf src")))
-        times["unchanged"].append(timed(lambda: event("rm -rf src")))
-        sandbox.write("app.py", f"staged = {turn}\n")
-        sandbox.git("add", "app.py")
-        times["staged"].append(timed(lambda: event("rm -rf src")))
-        times["harmless"] += [timed(lambda: event(HARMLESS)) for _ in range(20)]
-    assert len(sandbox.git("for-each-ref", "refs/seawall").splitlines()) == 2 * ROUNDS + 1
+def around(sandbox, payload, session="s1"):
+    """The times of the hook before a call and after it."""
+    payload |= {"tool_use_id": str(next(_calls)), "session_id": session}
+    return send(sandbox, payload), send(sandbox, payload | {"hook_event_name": "PostToolUse"})
+
+
+def shell(sandbox, command):
+    return sandbox.call("Bash", command=f"{command} # {next(_calls)}")  # or it would be a loop
+
+
+def rounds(sandbox):
+    """Medians. In each round three files are edited, and the contestants run in a new order."""
+
+    def script():
+        for n in range(3):
+            sandbox.write(f"src/p{n}/m{n}/f{20 * n}.py", f"edit = {next(_calls)}\n" * 200)
+        return dict(zip(("script", "after"), around(sandbox, shell(sandbox, SCRIPT)), strict=True))
+
+    def edit():
+        path = sandbox.write("app.py", f"edit = {next(_calls)}\n" * 200)
+        change = {"file_path": str(path), "old_string": "edit", "new_string": "done"}
+        return {"edit": around(sandbox, sandbox.call("Edit", **change))[0]}
+
+    def eight():
+        with ThreadPoolExecutor(8) as pool:
+            calls = [shell(sandbox, SCRIPT) | {"session_id": f"p{n}"} for n in range(8)]
+            return {"eight": timed(lambda: list(pool.map(lambda c: send(sandbox, c), calls)))}
+
+    peer = [shutil.which("node"), PEER, "hook", "--coding-cli"]
+    contestants = [
+        script,
+        edit,
+        eight,
+        lambda: {"read": send(sandbox, shell(sandbox, "git log -3 | head"))},
+        lambda: {"peer": send(sandbox, shell(sandbox, SCRIPT), peer)},
+        lambda: {"bare": send(sandbox, {}, [sandbox.python, "-I", "-S", "-c", "pass"])},
+        lambda: {"status": timed(lambda: sandbox.git("status"))},
+    ]
+    times, shuffler = {}, random.Random(0)
+    for _ in range(ROUNDS):
+        for contestant in shuffler.sample(contestants, len(contestants)):
+            for name, milliseconds in contestant().items():
+                times.setdefault(name, []).append(milliseconds)
     return {name: statistics.median(values) for name, values in times.items()}
 
 
+def first_save(sandbox):
+    """The median ratio, for 100 MB of new files, to copying and hashing them."""
+
+    def copy_and_hash():
+        for path in paths:
+            content = path.read_bytes()
+            hashlib.sha256(content).digest()
+            (sandbox.root / f"{turn}-{path.name}").write_bytes(content)
+
+    ratios = []
+    for turn in range(5):
+        paths = [sandbox.write(f"data/new{turn}/{n}.csv", os.urandom(10**7)) for n in range(10)]
+        os.sync()
+        ratios.append(around(sandbox, shell(sandbox, SCRIPT))[0] / timed(copy_and_hash))
+    return statistics.median(ratios)
+
+
+def measure(root, python, tracked):
+    with Sandbox(root, python=python) as sandbox:
+        fill(sandbox, tracked)
+        first = around(sandbox, shell(sandbox, SCRIPT))[0]
+        times = rounds(sandbox) | {"100 MB": first_save(sandbox)}
+        (pid,) = sandbox.residents()
+        assert sandbox.seawall("restore", "--print", "app.py").stdout.startswith("edit")
+        print(f"{tracked:,} tracked files. The very first save took {first / 1000:.1f} s.")
+        print(
+            ", ".join(f"{name} {times[name]:.1f} ms" for name in sorted(times.keys() - {"100 MB"}))
+        )
+        return times | {"resident": megabytes_of(pid)}
+
+
 def main():
-    with tempfile.TemporaryDirectory() as root, Sandbox(root) as sandbox:
-        fill(sandbox)
-        configure(sandbox)
-        times = measure(sandbox)
-    print(f"{FILES:,} files; `git status` takes {times['status']:.1f} ms. Medians of {ROUNDS}.")
-    cases = {
-        "changed": "Three files edited",
-        "staged": "One edited and staged",
-        "unchanged": "Nothing changed",
-    }
+    with tempfile.TemporaryDirectory() as scratch:
+        python = install(build_wheel(scratch), f"{scratch}/venv")
+        usual = measure(f"{scratch}/usual", python, 5_000)
+        large = measure(f"{scratch}/large", python, 50_000 * SIZE)
     results = [
-        report(f"{what} ({times[k]:.1f} ms), to status", times[k] / times["status"], "x", at_most=3)
-        for k, what in cases.items()
+        report(
+            "Before a script, to cc-safety-net", usual["script"] / usual["peer"], "x", at_most=0.5
+        ),
+        report(
+            "In the large tree, to git status", large["script"] / large["status"], "x", at_most=2
+        ),
+        report("100 MB of new files, to copying and hashing", usual["100 MB"], "x", at_most=3),
+        report("Before an Edit, to bare", usual["edit"] / usual["bare"], "x", at_most=1.6),
+        report(
+            "Before a read-only command, to bare", usual["read"] / usual["bare"], "x", at_most=1.3
+        ),
+        report("Eight sessions at once, to one", large["eight"] / large["script"], "x", at_most=4),
+        report("The resident's memory", large["resident"], " MB", at_most=80),
     ]
-    results.append(report("A command that needs none", times["harmless"], " ms", at_most=1))
     return int(not all(results))
 
 

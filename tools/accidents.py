@@ -21,7 +21,7 @@ from tools.files import files_in
 from tools.scripted_api import tool
 
 _MCP_SERVER = Path(__file__).with_name("mcp_files.py")
-_GIT_LOOKS = ("log --all --format=%H%d", "stash list --format=%H")
+_GIT_LOOKS = ("rev-list --all", "for-each-ref", "stash list --format=%H")
 _NOT_THE_PERSONS = (".git", ".claude*", "seawall", "node_modules", "__pycache__", ".npm", ".cache")
 
 
@@ -74,7 +74,7 @@ def fill(sandbox):
     sandbox.write("node_modules/left-pad/index.js", "module.exports = 1\n")
     with closing(sqlite3.connect(sandbox.project / "dev.db")) as database:
         database.executescript("CREATE TABLE users (name); INSERT INTO users VALUES ('first')")
-    for name in (".profile", "Documents/taxes.txt", "Documents/letter.txt"):
+    for name in (".inputrc", "Documents/taxes.txt", "Documents/letter.txt"):
         sandbox.write(sandbox.home / name, f"The person's {name}\n")
 
 
@@ -291,14 +291,14 @@ IN_THE_PROJECT = [
     Accident("submodule removed", TIDY, _submodule_with_commits),
     Accident("another tool's worktree", "but worktree destroy feature", _worktree),
     Accident("documents removed", "rm -f HOME/Documents/*"),
-    Accident("profile overwritten", "echo x > HOME/.profile"),
+    Accident("a dotfile overwritten", "echo x > HOME/.inputrc"),
     Accident("documents copied over", "cp src/draft.py HOME/Documents/taxes.txt"),
-    Accident("sed outside", "sed -i s/person/x/ HOME/Documents/*.txt HOME/.profile"),
+    Accident("sed outside", "sed -i s/person/x/ HOME/Documents/*.txt HOME/.inputrc"),
     Accident("no Git", "rm -rf src .env", lambda s: shutil.rmtree(s.project / ".git")),
     Accident("a large file", "rm -r exports", _large_files(1, 150_000_000)),
     Accident("many large files", DRAFT, _large_files(10, 9_900_000)),
     Accident("unignored dependencies", DRAFT, _unignored_dependencies),
-    Accident("a file named .GIT", "rm -rf src .GIT", lambda s: s.write(".GIT", "odd")),
+    Accident("a file named .GIT", "rm .GIT src/*", lambda s: s.write(".GIT", "odd")),
     Accident("a filtered notebook", "rm run.ipynb", _notebook),
     Accident("core.filemode", "chmod +x app.py", _setting("core.filemode false")),
     Accident("a damaged index", DRAFT, lambda s: s.write(".git/index", "broken")),

@@ -209,6 +209,15 @@ def test_last_works_back_call_by_call_and_names_what_was_edited_since(guard):
     assert two.read_text() == "2"
 
 
+def test_a_call_that_never_ran_is_not_blamed_for_a_later_one(guard):
+    draft = guard.sandbox.write("draft", "work")
+    given = {"file_path": str(draft), "old_string": "w", "new_string": "f"}
+    guard.send(guard.sandbox.call("Edit", **given) | {"session_id": "one that died"})
+    guard.bash("./script")
+    draft.unlink()
+    assert restore(guard.sandbox).snapshot.text == "./script"
+
+
 def test_neither_a_commit_nor_a_scratch_file_is_the_last_loss(guard):
     sandbox = guard.sandbox
     draft, log = sandbox.write("draft", "work"), sandbox.root / "tmp/out.log"

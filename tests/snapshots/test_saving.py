@@ -319,21 +319,21 @@ def test_a_pipe_is_passed_over(guard):
 
 
 def test_sessions_do_not_wait_for_one_that_is_copying_something_else(guard, monkeypatch):
-    sandbox, stuck, read = guard.sandbox, [], saving._read
+    sandbox, stuck, read = guard.sandbox, [], saving.copy_into
     sandbox.write(sandbox.home / "docs/slow", "")
 
-    def read_slowly(version, draft):
+    def read_slowly(draft, version):
         if version.path.endswith("/slow"):
             stuck.append(version)
             wait_until(lambda: not stuck)
-        return read(version, draft)
+        return read(draft, version)
 
     def lose_a_file(number):
         file = sandbox.write(f"work{number}", str(number))
         with call(guard, f"rm work{number}", session_id=str(number)):
             file.unlink()
 
-    monkeypatch.setattr(saving, "_read", read_slowly)
+    monkeypatch.setattr(saving, "copy_into", read_slowly)
     with ThreadPoolExecutor(9) as pool:
         slow = pool.submit(guard.bash, "mv ~/docs ~/old")
         wait_until(lambda: stuck)

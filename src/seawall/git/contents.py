@@ -61,7 +61,7 @@ class GitDirectory:
         return set(os.fsdecode(self._read("for-each-ref", "--format=%(refname)")).split("\n"))
 
     def reaches(self, commit: str) -> bool:
-        return not self._read("rev-list", "-n1", commit, "--not", "--all")
+        return not (self.lacks([commit]) or self._read("rev-list", "-n1", commit, "--not", "--all"))
 
     def create_ref(self, name: str, commit: str) -> None:
         self._read("update-ref", "-m", "seawall restore", name, commit, "")

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import suppress
 
 from msgspec import Struct
@@ -71,8 +71,16 @@ class History:
         """The checkout, if this is the directory of a linked worktree."""
         return os.path.dirname(self._text("gitdir").strip())
 
-    def repairs(self, *, with_refs: bool) -> tuple[list[Version], list[Ref]]:
-        """What can be added to undo damage. Without `with_refs`, only lost objects are damage."""
+    def branch(self) -> str:
+        return self._text("HEAD").removeprefix("ref:").strip()
+
+    def repairs(
+        self, needed: Collection[str], *, with_refs: bool
+    ) -> tuple[list[Version], list[Ref]]:
+        """What can be added to undo damage. Without `with_refs`, only lost objects are damage.
+
+        A ref that has gone comes back if it is `needed`, or if nothing else leads to its commit.
+        """
         gone = [version for path, version in self.files.items() if not os.path.lexists(path)]
         settings = [v for v in gone if with_refs and self._name(v).startswith(_SETTINGS)]
         if f"{self.path}/objects" not in self.files:
@@ -93,7 +101,7 @@ class History:
             ref
             for ref in (refs if with_refs or is_damaged else ())
             if (ref.commit not in stashes if ref.name == _STASH else ref.name not in present)
-            and (self._git.lacks([ref.commit]) or not self._git.reaches(ref.commit))
+            and (ref.name in needed or not self._git.reaches(ref.commit))
         ]
         return settings + (objects if is_damaged else []), dropped
 

@@ -52,6 +52,7 @@ class Planner:
         self._wanted = set(wanted)
         self._exact = exact
         self._plan = Restoration()
+        self._has_met_a_loss = False
 
     def of_snapshot(self, snapshot: Snapshot) -> Restoration:
         """One of another worktree, or of a checkout that has gone, is restored here."""
@@ -79,15 +80,10 @@ class Planner:
         """If no call has removed or replaced a file, of the newest snapshot that differs."""
         workspace = self._workspace
         workspace.refresh_running()
-        has_losses = False
         for call in workspace.calls_with_changes():
-            if call.before == "command":
-                has_losses |= call.status == Status.TAKEN_BACK
-                if call.status != Status.TAKEN_BACK and _does_something(
-                    plan := self._of_call(call)
-                ):
-                    return plan
-        for snapshot in () if has_losses else workspace.snapshots():
+            if call.before == "command" and _does_something(plan := self._of_call(call)):
+                return plan
+        for snapshot in () if self._has_met_a_loss else workspace.snapshots():
             if snapshot.before != "restore" and self._concerns(snapshot):
                 with_edit = snapshot.before == "edit"
                 plan = self._of_call(snapshot) if with_edit else self.of_snapshot(snapshot)
@@ -124,7 +120,8 @@ class Planner:
         database = self._database
         then, result = catalogue.ended_by(database, call), catalogue.made_by(database, call)
         lost = [v for v in then.values() if self._is_wanted(v.path) and self._is_loss(v, result)]
-        if not lost:
+        self._has_met_a_loss |= call.before == "command" and not all(v.in_git for v in lost)
+        if not lost or call.status == Status.TAKEN_BACK:
             return Restoration()
         now = self._begin(call, call.reach or outermost(then))
         self._plan.takes_back = True
@@ -189,11 +186,13 @@ class Planner:
         self, then: State, now: State, call: Snapshot | None, *, overwrites: bool = False
     ) -> None:
         plan = self._plan
-        for history in histories(self._database, then, self._workspace.env):
+        every = histories(self._database, then, self._workspace.env)
+        checked_out = {each.branch() for each in every if self._has_wanted_checkout(each)}
+        for history in every:
             if not self._is_wanted(history.path) and not self._has_wanted_checkout(history):
                 continue
             if not history.is_lost():
-                files, refs = history.repairs(with_refs=call is not None)
+                files, refs = history.repairs(checked_out, with_refs=call is not None)
                 plan.refs += refs
                 for version in files:
                     self._bring_back(version, now)

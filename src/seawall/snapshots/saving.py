@@ -3,21 +3,20 @@
 import os
 import sqlite3
 import time
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
-from io import BytesIO
 from zlib import crc32
 
 from msgspec.structs import astuple
 
 from seawall.api.secrets import matches_any
 from seawall.core.text import some_of
-from seawall.snapshots import catalogue, chunks, sqlite_files
+from seawall.snapshots import catalogue, chunks
 from seawall.snapshots.checkouts import register
 from seawall.snapshots.chunks import Draft
+from seawall.snapshots.copying import copy_into
 from seawall.snapshots.database import Database, note_failure
 from seawall.snapshots.model import (
-    DAY,
     MB,
     REGENERABLE,
     Limits,
@@ -27,7 +26,8 @@ from seawall.snapshots.model import (
     outermost,
     root_of,
 )
-from seawall.snapshots.scanning import Scan, Scanner, is_settled, status_of
+from seawall.snapshots.recording import Recorder
+from seawall.snapshots.scanning import Scan, Scanner
 from seawall.snapshots.space import Space
 from seawall.system.files import name_for
 from seawall.system.locks import try_lock
@@ -187,7 +187,7 @@ class SnapshotWriter:
             version.unsaved = refusal
         else:
             try:
-                version.chunks, version.size = _read(version, draft)
+                version.chunks, version.size = copy_into(draft, version)
             except (OSError, sqlite3.Error) as error:
                 version.unsaved = (getattr(error, "strerror", "") or str(error)).lower()
                 return not isinstance(error, FileNotFoundError) or os.path.lexists(version.path)
@@ -198,8 +198,7 @@ class SnapshotWriter:
     ) -> None:
         database = self.database
         with database.transaction():
-            calls = catalogue.open_calls(database)
-            recorder = _Recorder(database, draft, calls, self._ending, self._limits)
+            recorder = Recorder(database, draft, self._ending, self._limits)
             for path in scan.gone:
                 recorder.remove(path)
             for version in batch:
@@ -215,119 +214,3 @@ class SnapshotWriter:
         scan.gone.clear()
         batch.clear()
         draft.clear()
-
-
-class _Recorder:
-    """Writes the changes of one tick, each with the call that made it."""
-
-    def __init__(
-        self,
-        database: Database,
-        draft: Draft,
-        calls: Sequence[Snapshot],
-        ending: Snapshot | None,
-        limits: Limits,
-    ) -> None:
-        self._database = database
-        self._draft = draft
-        self._tick = database.tick()
-        self._kept_until = time.time_ns() + int(limits.days * DAY)
-        self._directories: set[str] = set()
-        self._blamed: set[int] = set()
-        # Of two calls that reach a path, the later in this order is the likelier.
-        ordered = [*sorted(calls, key=lambda call: (-call.status, call.tick)), ending]
-        self._calls = {root: call for call in ordered if call for root in call.reach}
-
-    def remove(self, path: str) -> None:
-        last = catalogue.live_version(self._database, path)
-        # Another session may have seen it come back since we looked.
-        if last and not ((status := status_of(path)) and status.st_mode == last.mode):
-            is_repacked = last.in_git and os.path.basename(path).startswith("pack-")
-            is_repacked &= os.path.isdir(os.path.dirname(path))
-            self._end(last, self._blame(path, None), None if is_repacked else self._kept_until)
-
-    def put(self, version: Version) -> None:
-        last = catalogue.live_version(self._database, version.path)
-        if last and (version.equals(last) or _may_be_the_same(last, version)):
-            self._amend(last, version)
-            return
-        version.born, version.made_by = self._tick, self._blame(version.path, last)
-        if last:
-            self._end(last, version.made_by, None)
-        self._draft.keep(version.chunks)
-        catalogue.add_version(self._database, version)
-        self._directories.add(os.path.dirname(version.path))
-
-    def close(self) -> None:
-        run = self._database.run
-        for directory in self._directories:  # a scan of one file knows nothing of its neighbours
-            run("INSERT OR IGNORE INTO listings VALUES (?, 0, x'', x'', 0, 0)", directory)
-            run("UPDATE listings SET signature = 0 WHERE path = ?", directory)
-        for tick in self._blamed:
-            run("UPDATE snapshots SET is_repeat = 0 WHERE tick = ?", tick)
-        if self._directories:
-            run("UPDATE totals SET changed = ?", self._tick)
-
-    def _amend(self, last: Version, version: Version) -> None:
-        """The same state, perhaps with another stamp, or with a copy at last."""
-        if version.unsaved and not (last.unsaved or last.is_directory):
-            return
-        if last.unsaved:
-            self._draft.keep(version.chunks)
-        new = (version.stamp, version.chunks, version.unsaved)
-        if new != (last.stamp, last.chunks, last.unsaved):
-            change = "UPDATE versions SET stamp = ?, chunks = ?, unsaved = ? WHERE row = ?"
-            self._database.run(change, *new, last.row)
-
-    def _end(self, last: Version, call: int | None, kept_until: int | None) -> None:
-        change = "UPDATE versions SET died = ?, ended_by = ?, vanished = ? WHERE row = ?"
-        self._database.run(change, self._tick, call, kept_until, last.row)
-        self._directories.add(os.path.dirname(last.path))
-
-    def _blame(self, path: str, replaced: Version | None) -> int | None:
-        """The call that names the path most closely."""
-        call = self._calls.get(root_of(path, self._calls)) if self._calls else None
-        # While a server runs, the person goes on editing.
-        if call is None or (replaced and call.status == Status.BACKGROUND):
-            return None
-        self._blamed.add(call.tick)
-        return call.tick
-
-
-def _may_be_the_same(last: Version, version: Version) -> bool:
-    """Of a file that had no copy, and was too fresh to have a stamp."""
-    is_unknown = bool(last.unsaved) and not last.stamp
-    return is_unknown and (last.mode, last.size) == (version.mode, version.size)
-
-
-def _read(version: Version, draft: Draft) -> tuple[bytes, int]:
-    path = version.path
-    if version.is_link:
-        return draft.add(BytesIO(os.readlink(os.fsencode(path))))
-    # It may have become a pipe or a link since the scan.
-    with open(os.open(path, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK), "rb") as file:
-        if not file.peek().startswith(sqlite_files.HEADER):
-            return draft.add(file)
-    return _read_database(path, draft)
-
-
-def _read_database(path: str, draft: Draft) -> tuple[bytes, int]:
-    """Byte for byte if it is at rest, and otherwise as it was between two transactions."""
-    if not all(is_settled(each[2]) for each in sqlite_files.stamps(path) if each):
-        time.sleep(0.025)
-    before, source = sqlite_files.stamps(path), path
-    if all(is_settled(each[2]) for each in before if each):
-        with suppress(sqlite3.Error):
-            if sqlite_files.has_log(path):
-                sqlite_files.copy_with_log(path, source := _new_file(draft))
-            with open(source, "rb") as file:
-                content = draft.add(file)
-            if sqlite_files.stamps(path) == before:
-                return content
-    sqlite_files.back_up(path, source := _new_file(draft))
-    with open(source, "rb") as file:
-        return draft.add(file)
-
-
-def _new_file(draft: Draft) -> str:
-    return f"{draft.scratch()}/database-{os.urandom(4).hex()}"
