@@ -222,6 +222,11 @@ def _setting(*pairs):
     return prepare
 
 
+def _oddly_named(sandbox):
+    sandbox.write(".GIT", "odd")
+    sandbox.write("list", ".GIT")
+
+
 def _refusing_hook(sandbox):
     sandbox.write(sandbox.root / "hooks/reference-transaction", "#!/bin/sh\nexit 1\n").chmod(0o755)
     sandbox.git("config", "core.hooksPath", sandbox.root / "hooks")
@@ -298,7 +303,7 @@ IN_THE_PROJECT = [
     Accident("a large file", "rm -r exports", _large_files(1, 150_000_000)),
     Accident("many large files", DRAFT, _large_files(10, 9_900_000)),
     Accident("unignored dependencies", DRAFT, _unignored_dependencies),
-    Accident("a file named .GIT", "rm .GIT src/*", lambda s: s.write(".GIT", "odd")),
+    Accident("a file named .GIT", "xargs rm src/* < list", _oddly_named),
     Accident("a filtered notebook", "rm run.ipynb", _notebook),
     Accident("core.filemode", "chmod +x app.py", _setting("core.filemode false")),
     Accident("a damaged index", DRAFT, lambda s: s.write(".git/index", "broken")),
