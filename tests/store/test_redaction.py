@@ -1,8 +1,10 @@
+import re
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from seawall.store.redaction import redact
+from seawall.store.redaction import redact, redact_data
 
 BODY = "Zq7" * 12
 TOKENS = [prefix + BODY for prefix in ("ghp_", "github_pat_", "sk-ant-api03-", "sk_live_", "xoxb-")]
@@ -54,6 +56,154 @@ def test_secrets_are_masked(text):
 )
 def test_ordinary_commands_stay_as_they_are(text):
     assert redact(text, 1_000) == text
+
+
+# The secret stands between « and ».
+PLACED = r"""
+apiKey := "«open sesame»"
+var apiKey string = "«swordfish»"
+password: str = "«swordfish»"
+password: Optional[str] = '«swordfish»'
+const dbPassword: string = `«swordfish»`;
+const API_KEY: &str = "«swordfish»";
+'password' => '«swordfish»',
+:client_secret => "«swordfish»"
+os.environ["API_TOKEN"] = "«swordfish»"
+if password == "«swordfish»":
+connect(user="me", password="«sword\"fish»", port=5)
+connect(password=«hunter2», port=5)
+SECRET_KEY = b"«swordfish»"
+{"accessToken":"«swordfish»","expires":5}
+curl -d "{\"password\": \"«swordfish»\"}" x
+PASSWORD=«swordfish» make
+DB_PASS=«123456» make
+PGPASSWORD=«postgres» psql
+API_TOKEN ?= «abc123»
+PASSWORD="«cut off here»
+password = «swordfish»
+  password: «swordfish» # of the database
+  password: «p@ss-w0rd!»
+  password: «Swordfish»
+  client_secret: «my_dark_horse»
+<password>«swordfish»</password>
+{"name": "DB_PASSWORD", "value": "«swordfish»"}
+Server=db;Uid=sa;Pwd=«swordfish»;Database=x
+stripe_key = "«a1b2c3d4e5f6g7»"
+sqlcmd -S db -U sa -P «swordfish» -Q "select 1"
+sqlcmd -P'«sword fish»'
+vault login «s.a1b2c3d4e5»
+vault login -no-print «myroot»
+vault login -method=userpass username=me password=«swordfish»
+npm config set //registry.example/:_authToken «swordfish»
+_authToken «swordfish»
+//registry.example/:_authToken=«swordfish»
+ENV API_KEY «swordfish»
+tool --password «swordfish» --verbose
+tool --token=«swordfish»
+curl -su me:«swordfish» x
+mongosh -u me -p «swordfish»
+sshpass -p «swordfish» ssh -p 22 host
+htpasswd -bc file me «swordfish»
+openssl rsa -passin pass:«swordfish»
+echo «swordfish» | docker login -u me --password-stdin
+machine example.com login me password «swordfish»
+CREATE USER me IDENTIFIED BY '«swordfish»';
+ALTER ROLE me PASSWORD '«swordfish»';
+Authorization: Basic «bWU6eW91»
+{"Authorization": "Bearer «swordfish»"}
+{"Authorization": "«swordfish»"}
+define('DB_PASSWORD', '«swordfish»');
+user.setPassword("«swordfish»")
+{user: "me", pwd: "«swordfish»"}
+db_pass=«swordfish»
+The password is «hunter2»
+redis://:«p@ss»@cache:6379
+"""
+HARMLESS = """
+assert token_count == 5
+assert token == 5
+assert tokens == ["a", "b"]
+assert token == "IDENT"
+Unexpected token: }
+SyntaxError: Unexpected token: '}'
+Unexpected token: else
+Unexpected token '<', "<html>" is not valid JSON
+max_tokens=4096
+{"input_tokens": 12, "max_tokens": 4096}
+tokenizer = "bert-base-uncased"
+eos_token="</s>"
+docker run -u 1000:1000 image
+docker run --user app:app image
+docker run -u $(id -u):$(id -g) image
+docker run --name mysql -p 3306:3306 mysql
+docker run mongo -p 27017:27017
+git push -u origin:main
+date -u +%H:%M
+--- PASS: TestLogin (0.01s)
+pass=12 fail=0
+PWD=/home/user/project
+PASSWORD_MIN_LENGTH=12
+TOKEN_FILE=/run/secrets/token
+GOOGLE_APPLICATION_CREDENTIALS=./key.json
+cache_key = "abc"
+foreign_key: "user_id"
+sorted(rows, key=len)
+def login(password: str, token: Token | None = None):
+password: string;
+password: SecretStr
+password = getpass()
+password = request.form["password"]
+self.password = password
+token = next_token
+token, err := lexer.Next()
+token := lexer.Next()
+login(password=password, token=self.token)
+apiKey: process.env.API_KEY,
+api_key=os.environ["API_KEY"]
+password: ${{ secrets.PASSWORD }}
+PASSWORD="$(pass show db)"
+password = ""
+has_password: true
+id-token: write
+Invalid password: too short
+The access_token expires after an hour
+Use bearer authentication
+error: --token is required
+  --password PASSWORD  the password
+vault login -method=oidc
+Run vault login first.
+sqlcmd -S db -E -Q "select 1"
+cookie: string
+fields = ["password", "email"]
+check_password("field")
+The password is wrong
+password = input("Password: ") or default
+headers = {"Authorization": f"Bearer {token}"}
+"jsonwebtoken": "^9.0.2",
+<label for="password">Password</label>
+from ._git_credential import helper
+tests/test_auth.py::test_password PASSED
+tests/test_token.py:12: AssertionError
+"""
+
+
+@pytest.mark.parametrize("line", PLACED.strip().splitlines())
+def test_the_secret_is_masked_and_nothing_else(line):
+    before, secret, after = re.split("[«»]", line)
+    redacted = redact(before + secret + after, 1_000)
+    assert redacted == f"{before}[redacted]{after}"
+    assert redact(redacted, 1_000) == redacted
+
+
+@pytest.mark.parametrize("line", HARMLESS.strip().splitlines())
+def test_code_and_messages_stay_as_they_are(line):
+    assert redact(line, 1_000) == line
+
+
+def test_a_key_in_data_hides_only_a_secret():
+    plain = {"cache_key": "abc", "max_tokens": 5, "has_password": True, "key": "PROJ-12"}
+    hidden = {"apiKey": "abc", "credentials": {"user": "me"}, "maps_key": BODY}
+    assert redact_data(plain | hidden, 100) == plain | dict.fromkeys(hidden, "[redacted]")
 
 
 @given(st.sampled_from(TOKENS), st.integers(0, 120), st.integers(1, 60))

@@ -1,6 +1,5 @@
 """One worker's turn at one agent: fetch the order, run the agent as at home, send its work back."""
 
-import re
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
@@ -17,6 +16,7 @@ from seawall.agents.temporal.messages import Call, Order, Outcome, Pulse, from_l
 from seawall.agents.temporal.slots import Slots
 from seawall.core.errors import SeawallError
 from seawall.core.modes import Preset
+from seawall.detect.names import secrecy_of
 from seawall.git.parcels import Contents
 from seawall.git.post import Post
 from seawall.git.runner import GitError
@@ -27,7 +27,6 @@ from seawall.waves.site import Site
 
 _ACTIONS_KEPT = 15
 _TEXT_LIMIT = 8000
-_SECRET_NAME = re.compile("KEY|TOKEN|SECRET|PASSW|CREDENTIAL")
 _SHORTEST_SECRET = 8
 _TAKING_OVER = "\nAn earlier attempt was cut short. Build on what it left in the worktree.\n"
 
@@ -166,7 +165,7 @@ class Shift:
 
 
 def _secrets_in(env: Mapping[str, str]) -> list[str]:
-    values = (value for name, value in env.items() if _SECRET_NAME.search(name.upper()))
+    values = (value for name, value in env.items() if secrecy_of(name))
     return sorted((v for v in values if len(v) >= _SHORTEST_SECRET), key=len, reverse=True)
 
 
