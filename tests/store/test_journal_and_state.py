@@ -3,6 +3,10 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from pathlib import Path
 
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
 from seawall.store.database import _MIGRATIONS, Database
 from seawall.store.journal import Entry, Journal, timestamp
 from seawall.store.state import State
@@ -64,6 +68,47 @@ def test_state_is_kept_apart_by_session_agent_and_owner_and_survives(tmp_path):
     with closing(sqlite3.connect(path)) as database:
         assert database.execute("PRAGMA journal_mode").fetchone() == ("wal",)
         assert database.execute("PRAGMA user_version").fetchone() == (len(_MIGRATIONS),)
+
+
+JSON = st.recursive(
+    st.none() | st.booleans() | st.integers() | st.floats(-1e300, 1e300) | st.text(),
+    lambda inner: st.lists(inner) | st.dictionaries(st.text(), inner),
+)
+
+
+@pytest.fixture(scope="module")
+def state(tmp_path_factory):
+    return State(Database(str(tmp_path_factory.mktemp("state") / "db")), "s", "a", "rule", "event")
+
+
+@pytest.mark.parametrize(
+    "value",
+    [list(range(100)), {"cache_key": "abc"}, "token=abc " * 1_000, [[[[[[1]]]]]], "caf\udce9"],
+    ids=["long list", "key", "long text", "deep", "path that is not UTF-8"],
+)
+def test_state_keeps_the_value(state, value):
+    state.clear()
+    state.set("set", value)
+    assert state.update("updated", lambda _: value) == value
+    assert state.items() == {"set": value, "updated": value}
+
+
+@given(JSON)
+def test_state_keeps_any_json(state, value):
+    state.set("key", value)
+    assert state.get("key") == value
+
+
+@pytest.mark.parametrize(
+    ("value", "error"),
+    [("x" * 2**20, "1,048,576 bytes"), ([{1: 2}], "not int"), ({1}, "set"), (1e999, "float")],
+    ids=["large", "number as key", "set", "infinite"],
+)
+def test_state_refuses_what_it_cannot_keep(state, value, error):
+    state.set("key", "before")
+    with pytest.raises((TypeError, ValueError), match=error):
+        state.set("key", value)
+    assert state.get("key") == "before"
 
 
 def test_a_trial_run_keeps_nothing(tmp_path):

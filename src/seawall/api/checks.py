@@ -65,7 +65,7 @@ def tree_state(ctx: Context[Any]) -> str:
 def describe_failure(command: str, done: Completed, lines: int) -> str:
     """How it ended, and the first lines of its output or, for a negative number, the last."""
     ending = "ran out of time" if done.status is None else f"failed (exit {done.status})"
-    every = done.output.splitlines()
+    command, every = redact(command, 200), done.output.splitlines()
     shown = every[:lines] if lines > 0 else every[lines:]
     text = "\n".join(map(_plain, redact("\n".join(shown), _OUTPUT_LIMIT).split("\n")))
     if len(every) > len(shown):

@@ -1,1 +1,1 @@
-"""What outlives an event: SQLite state and the journal, behind one redactor."""
+"""What outlives an event: SQLite state, the journal, and the one redactor."""

@@ -1,17 +1,15 @@
 """Small values that a rule keeps for an agent, a session, a worktree or a project."""
 
+import json
 import time
 from collections.abc import Callable
 from typing import Any
 
-import msgspec
-
 from seawall.store.database import Database
-from seawall.store.redaction import redact_data
 from seawall.system.files import short_hash
 
 _KEEP_SECONDS = 30 * 24 * 3600
-_TEXT_LIMIT = 4_000
+_MAX_BYTES = 2**20
 _EVENTS_REMEMBERED = 32  # as many as may overtake one that is evaluated again
 _OWNER = "session = ? AND agent = ? AND owner = ?"
 _ROW = f"{_OWNER} AND key = ?"
@@ -30,11 +28,14 @@ class State:
 
     def get(self, key: str, default: Any = None) -> Any:
         rows = self._database.query(f"SELECT value FROM state WHERE {_ROW}", *self._scope, key)
-        return msgspec.json.decode(rows[0][0]) if rows else default
+        return json.loads(rows[0][0]) if rows else default
 
     def set(self, key: str, value: Any) -> None:
-        """Keep JSON data. It is redacted and bounded as the journal is."""
-        self._store("REPLACE", key, redact_data(value, _TEXT_LIMIT))
+        """Keep JSON data. Raises TypeError or ValueError for what `get` could not give back.
+
+        Nothing is redacted here, so a caller redacts text that came from an agent.
+        """
+        self._store("REPLACE", key, _encoded(value))
 
     def update(self, key: str, change: Callable[[Any], Any], default: Any = None) -> Any:
         """Replace a value by `change(value)`, and return that. It is done once for an event.
@@ -44,17 +45,17 @@ class State:
         while True:
             sql = f"SELECT value, event FROM state WHERE {_ROW}"
             rows = self._database.query(sql, *self._scope, key)
-            old, events = (msgspec.json.decode(rows[0][0]), rows[0][1]) if rows else (default, "")
+            old, events = (json.loads(rows[0][0]), rows[0][1]) if rows else (default, "")
             if self._event_id in events.split():
                 return old
-            new = redact_data(change(old), _TEXT_LIMIT)
+            data = _encoded(new := change(old))
             if not rows:
-                if self._store("INSERT OR IGNORE", key, new):
+                if self._store("INSERT OR IGNORE", key, data):
                     return new
                 continue
             latest = " ".join([*events.split(), self._event_id][-_EVENTS_REMEMBERED:])
             sql = f"UPDATE state SET value = ?, event = ?, updated = ? WHERE {_ROW} AND event = ?"
-            row = (msgspec.json.encode(new), latest, time.time(), *self._scope, key, events)
+            row = (data, latest, time.time(), *self._scope, key, events)
             if not self._event_id or self._database.change(sql, *row):
                 return new
 
@@ -64,7 +65,7 @@ class State:
 
     def items(self) -> dict[str, Any]:
         rows = self._database.query(f"SELECT key, value FROM state WHERE {_OWNER}", *self._scope)
-        return {key: msgspec.json.decode(value) for key, value in rows}
+        return {key: json.loads(value) for key, value in rows}
 
     def delete(self, key: str) -> None:
         if self._event_id:
@@ -80,13 +81,32 @@ class State:
         rows = self._database.query(f"SELECT event FROM state WHERE {_ROW}", *self._scope, key)
         if rows:
             return bool(rows[0][0] == self._event_id)
-        return self._store("INSERT OR IGNORE", key, True)
+        return self._store("INSERT OR IGNORE", key, b"true")
 
-    def _store(self, verb: str, key: str, value: Any) -> bool:
+    def _store(self, verb: str, key: str, data: bytes) -> bool:
         if not self._event_id:
             return True
-        row = (*self._scope, key, msgspec.json.encode(value), self._event_id, time.time())
+        row = (*self._scope, key, data, self._event_id, time.time())
         return self._database.change(f"{verb} INTO state VALUES (?, ?, ?, ?, ?, ?, ?)", *row) > 0
+
+
+def _encoded(value: Any) -> bytes:
+    data = json.dumps(value, allow_nan=False, separators=(",", ":")).encode()
+    if len(data) > _MAX_BYTES:
+        raise ValueError(f"a value in the state may have {_MAX_BYTES:,} bytes, not {len(data):,}")
+    _check_keys(value)
+    return data
+
+
+def _check_keys(value: Any) -> None:
+    """JSON would turn a number into text."""
+    if isinstance(value, dict):
+        for key in value:
+            if not isinstance(key, str):
+                raise TypeError(f"keys in the state must be str, not {type(key).__name__}")
+        value = list(value.values())
+    for item in value if isinstance(value, list | tuple) else ():
+        _check_keys(item)
 
 
 def forget_old_state(database: Database) -> None:

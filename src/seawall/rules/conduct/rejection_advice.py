@@ -3,6 +3,7 @@ from collections.abc import Iterator
 from seawall.api import Context, Finding, Mode, Rule, advice
 from seawall.core.events import Interrupt, PermissionRequest, PostToolUseFailure
 from seawall.core.text import quote
+from seawall.store.redaction import redact
 
 _INSTEAD = (
     "Do not retry it unchanged, and do not go silent: say what it was meant to do, what may have "
@@ -40,7 +41,7 @@ class RejectionAdvice(Rule):
         self, ctx: Context[PermissionRequest | Interrupt | PostToolUseFailure]
     ) -> Iterator[Finding]:
         event, tool = ctx.event, ctx.tool
-        call = [tool.name, tool.subject[:500]]
+        call = [tool.name, redact(tool.subject, 500)]
         if isinstance(event, PermissionRequest):  # the rejection will not say what was rejected
             ctx.session_state(self.id).set("asked", call)
         elif isinstance(event, Interrupt):

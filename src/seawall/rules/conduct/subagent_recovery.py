@@ -8,6 +8,7 @@ from seawall.api.pii.masking import masked
 from seawall.api.recovery import MAX_PROMPT, Remains, cutoff_told_in, keep
 from seawall.core.events import Event, PostToolUse, ResultEvent, TaskNotification
 from seawall.core.text import printable, quote
+from seawall.store.redaction import redact_data
 
 _INSTEAD = (
     "Resume it, retry with a smaller scope, split the task among several subagents, or raise its "
@@ -41,7 +42,7 @@ class SubagentRecovery(Rule):
             return
         task = masked(ctx, [launch.agent_type, launch.description, launch.prompt], MAX_PROMPT)
         if isinstance(event, PostToolUse) and event.in_background:  # its report will not name it
-            ctx.session_state(self.id).set(ctx.tool.id, task)
+            ctx.session_state(self.id).set(ctx.tool.id, redact_data(task, MAX_PROMPT))
         report = ctx.once(subagent_report)
         if not (report and (cutoff := report.cutoff or cutoff_told_in(report.text))):
             return
