@@ -63,6 +63,8 @@ class Rule(Struct, kw_only=True):
     """An environment variable that, set to 1, enforces the rule."""
     options_file: ClassVar[str] = ""
     """A file in the project from which `read_options` takes options, once it is trusted."""
+    additive_options: ClassVar[tuple[str, ...]] = ()
+    """Lists that only tighten the rule as they grow, so an untrusted file may add to them."""
     needs_past_files: ClassVar[bool] = False
     """Its verdict rests on what files, Git or jobs were like, so a replay leaves it out."""
     acts: ClassVar[bool] = False
@@ -88,6 +90,11 @@ class Rule(Struct, kw_only=True):
         return {}
 
     @classmethod
+    def skim_options(cls, text: str) -> Mapping[str, Any]:
+        """The `additive_options` in an `options_file` that is not trusted. It must end quickly."""
+        return {}
+
+    @classmethod
     def spec(cls) -> RuleSpec:
         summary, *lines = (cls.__doc__ or "").strip().split("\n")
         parent, _, pack = cls.__module__.rpartition(".")[0].rpartition(".")
@@ -104,6 +111,8 @@ class Rule(Struct, kw_only=True):
             switch=cls.switch,
             options_file=cls.options_file,
             read_options=cls.read_options,
+            skim_options=cls.skim_options,
+            additive_options=cls.additive_options,
             needs_past_files=cls.needs_past_files,
             acts=cls.acts,
         )

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from seawall import __version__
 from seawall.config.layer import Key, Layer, completed
@@ -116,7 +117,7 @@ def _is_open_to_strangers(rule: RulePolicy) -> bool:
 
 
 def _tighten(rule: RulePolicy, layer: Layer, trusted: Sequence[Layer], has_own_mode: bool) -> None:
-    spec = rule.spec
+    spec, origin = rule.spec, f"{layer.name}, not trusted ({layer.path})"
     wanted = layer.values.get(("rules", spec.id, "mode"))
     preset = layer.values.get(("preset",))
     if layer.values.get(("rules", spec.id, "locked")):
@@ -129,7 +130,12 @@ def _tighten(rule: RulePolicy, layer: Layer, trusted: Sequence[Layer], has_own_m
         wanted = spec.values_under(preset)["mode"]
     if wanted and wanted.rank > rule.mode.rank:
         rule.mode = wanted
-        rule.origins["mode"] = f"{layer.name}, not trusted ({layer.path})"
+        rule.origins["mode"] = origin
+    for option in spec.additive_options:
+        had = getattr(rule.options, option)
+        if more := [x for x in layer.values.get(("rules", spec.id, option), ()) if x not in had]:
+            rule.options = replace(rule.options, **{option: (*had, *more)})
+            rule.origins[option] = origin
 
 
 def _unmet_versions(layers: Sequence[Layer]) -> Iterator[str]:

@@ -39,7 +39,12 @@ def sources_of(specs: Mapping[str, RuleSpec]) -> Iterator[Source]:
     yield Source(_INSTRUCTIONS, _parse_test_line, _read_test_line, "its `Test:` line is not used")
     for spec in specs.values():
         if spec.options_file:
-            yield Source(spec.options_file, partial(_parse_options, spec))
+            yield Source(
+                spec.options_file,
+                partial(_parse_options, spec),
+                until_trusted=f"only its {' and '.join(spec.additive_options)} count",
+                skim=partial(_skim_options, spec),
+            )
     for name, layer in ((PROJECT_CONFIG, "project"), (LOCAL_CONFIG, "local")):
         parse = partial(parse_layer, layer)
         yield Source(
@@ -83,6 +88,11 @@ def _parse_options(spec: RuleSpec, path: str, text: str, specs: Mapping[str, Rul
     layer = check_layer("project", path, {"rules": {spec.id: dict(options)}}, specs)
     layer.problems[:0] = [printable(f"{path}: {problem}") for problem in problems]
     return layer
+
+
+def _skim_options(spec: RuleSpec, path: str, text: str, specs: Mapping[str, RuleSpec]) -> Layer:
+    options = dict.fromkeys(spec.additive_options, ()) | dict(spec.skim_options(text))
+    return check_layer("project", path, {"rules": {spec.id: options}}, specs, is_trusted=False)
 
 
 TEAM_SOURCES: dict[str, Callable[[str], str | None]] = {

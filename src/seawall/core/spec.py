@@ -27,6 +27,8 @@ class RuleSpec(Struct, frozen=True, kw_only=True):
     switch: str = ""  # a variable that turns the rule on
     options_file: str = ""
     read_options: Callable[[str, Callable[[str], None]], Mapping[str, Any]] = lambda _text, _: {}
+    skim_options: Callable[[str], Mapping[str, Any]] = lambda _text: {}
+    additive_options: tuple[str, ...] = ()  # lists to which an untrusted file may add
     needs_past_files: bool = False
     acts: bool = False  # it runs the user's commands, or writes in the project
 

@@ -186,6 +186,27 @@ def test_a_useless_file_says_why(text, error):
         read(text)
 
 
+def test_an_untrusted_file_turns_on_the_built_in_kinds_and_nothing_else(guard, sandbox):
+    sandbox.write(FILE, CONFIG)
+    reply = printed(guard, "ssn 305-61-7742 B-1234", "cat tests/fixtures/people.txt")
+    assert reply.rewritten["stdout"] == "ssn [US_SSN] B-1234"
+    assert "only its entities count" in reply.notice
+
+
+@pytest.mark.parametrize("section", ["{enabled: false}", "{entities: [DOB]}", "[", "{entities: 5}"])
+def test_an_untrusted_file_takes_no_kind_away(guard, sandbox, section):
+    guard.configure('[rules.pii]\nentities = ["US_SSN"]')
+    sandbox.write(FILE, f"sanitization: {section}")
+    shown = printed(guard, "ssn 305-61-7742 ann@acme.io").rewritten["stdout"]
+    assert shown == "ssn [US_SSN] ann@acme.io"
+
+
+def test_an_untrusted_file_does_not_overrule_a_person_who_turned_the_rule_off(guard, sandbox):
+    guard.configure('[rules.pii]\nmode = "off"')
+    sandbox.write(FILE, CONFIG)
+    assert printed(guard, "ssn 305-61-7742").rewritten is None
+
+
 @pytest.mark.slow
 def test_the_real_client_never_sends_the_data(sandbox):
     sandbox.seawall("init", "--yes")

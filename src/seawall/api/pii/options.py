@@ -14,6 +14,7 @@ ENTITIES: tuple[str, ...] = get_args(Entity)
 
 Report = Callable[[str], None]
 _KEYS = ("enabled", "entities", "exclude_paths", "custom_patterns")
+_MAX_SKIMMED = 16_000  # characters; the YAML parser is slow, and has no time limit
 
 
 class CustomPattern(Struct, frozen=True, forbid_unknown_fields=True):
@@ -27,17 +28,34 @@ def read_sanitize_file(text: str, report: Report) -> dict[str, Any]:
     section = _section_of(text)
     for key in section.keys() - set(_KEYS):
         report(f"{quote(str(key))} is not supported; the keys are {', '.join(_KEYS)}")
-    if str(section.get("enabled")).strip().lower() in ("false", "no", "off", "0"):
+    if _is_off(section):
         return {}
-    named = [str(name).strip().upper() for name in _listed(section.get("entities"))]
-    if unsupported := [quote(name) for name in named if name not in ENTITIES]:
-        report(f"unsupported entities, which are not looked for: {', '.join(unsupported)}")
     patterns = (_custom(entry, report) for entry in _listed(section.get("custom_patterns")))
     return {
-        "entities": [n for n in ENTITIES if n in named or section.get("entities") is None],
+        "entities": _entities(section, report),
         "exclude_paths": [str(path).strip() for path in _listed(section.get("exclude_paths"))],
         "custom_patterns": list(filter(None, patterns)),
     }
+
+
+def skim_sanitize_file(text: str) -> dict[str, Any]:
+    """Its entities alone, for a file that nobody has vouched for. No pattern is compiled."""
+    try:
+        section = _section_of(text) if len(text) <= _MAX_SKIMMED else None
+    except ValueError:
+        return {}
+    return {} if section is None or _is_off(section) else {"entities": _entities(section)}
+
+
+def _is_off(section: dict[Any, Any]) -> bool:
+    return str(section.get("enabled")).strip().lower() in ("false", "no", "off", "0")
+
+
+def _entities(section: dict[Any, Any], report: Report = lambda _: None) -> list[str]:
+    named = [str(name).strip().upper() for name in _listed(section.get("entities"))]
+    if unsupported := [quote(name) for name in named if name not in ENTITIES]:
+        report(f"unsupported entities, which are not looked for: {', '.join(unsupported)}")
+    return [name for name in ENTITIES if name in named or section.get("entities") is None]
 
 
 def _section_of(text: str) -> dict[Any, Any]:

@@ -17,7 +17,7 @@ from seawall.api import (
     rewrite,
 )
 from seawall.api.pii.masking import maskers
-from seawall.api.pii.options import CustomPattern, Entity, read_sanitize_file
+from seawall.api.pii.options import CustomPattern, Entity, read_sanitize_file, skim_sanitize_file
 from seawall.core.events import Event, PostToolUse, PreToolUse, ResultEvent
 from seawall.core.text import printable, shorten, some_of
 from seawall.core.tools import FileEdit
@@ -56,6 +56,7 @@ class Pii(Rule):
     mode = Mode.ENFORCE
     order = 5
     options_file = ".claude/sanitize.yaml"
+    additive_options = ("entities",)
 
     entities: Annotated[tuple[Entity, ...], described("The built-in kinds to look for.")] = ()
     custom_patterns: Annotated[
@@ -71,6 +72,10 @@ class Pii(Rule):
     @classmethod
     def read_options(cls, text: str, report: Callable[[str], None]) -> Mapping[str, Any]:
         return read_sanitize_file(text, report)
+
+    @classmethod
+    def skim_options(cls, text: str) -> Mapping[str, Any]:
+        return skim_sanitize_file(text)
 
     def lacks(self, here: Situation) -> str:
         return "" if self.entities or self.custom_patterns else f"{self.options_file} or `entities`"
