@@ -3,10 +3,15 @@
 import os
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
 
 from msgspec import Struct
 
+from seawall.api.context import Context
 from seawall.core.text import set_of
+from seawall.detect.dotenv import dotenv_files, dotenv_files_named, known_secrets
+from seawall.detect.names import Secrecy, secrecy_of
+from seawall.detect.values import Value
 from seawall.shell.access import (
     GREPS,
     PRINTERS,
@@ -36,10 +41,6 @@ _PUBLIC_WORDS = set_of("example sample template dist defaults schema tpl tmpl pu
 _CERTIFICATE_WORDS = set_of("cert certs certificate ca cacert chain fullchain bundle csr pubkey")
 _CODE_ENDINGS = (".py", ".js", ".ts", ".mjs", ".cjs", ".rb", ".go")
 
-_SECRET_WORDS = set_of("secret token password passwd passphrase pass apikey credentials pat jwt")
-_NOT_THE_SECRET = set_of("file path dir url uri name id endpoint count limit type public prefix")
-_PLAIN_KEYS = set_of("cache sort primary idempotency object s3 partition project issue")
-
 # These pass on what they are given, whole or in another encoding.
 _CARRIERS = PRINTERS | set_of("echo printf print tee tr dd tar zip gzip openssl gpg envsubst")
 
@@ -47,6 +48,7 @@ _CARRIERS = PRINTERS | set_of("echo printf print tee tr dd tar zip gzip openssl 
 class Secret(Struct, frozen=True):
     name: str  # a path, or a variable's name; empty for the whole environment
     is_file: bool
+    reader: Command | None = None  # the command that prints the file
 
 
 def is_secret_file(path: str, home: str, patterns: Sequence[str] = ()) -> bool:
@@ -93,12 +95,21 @@ def matches_any(path: str, patterns: Iterable[str]) -> bool:
 
 
 def is_secret_variable(name: str) -> bool:
-    words = name.lower().split("_")
-    if words[-1] in _NOT_THE_SECRET or "public" in words:
-        return False
-    if words[-1] == "key":
-        return len(words) > 1 and words[-2] not in _PLAIN_KEYS
-    return bool(_SECRET_WORDS.intersection(words)) or words[-1].endswith(("password", "token"))
+    """In the shell a name is all there is to go by, so `GH_TOKEN_CI` counts, and `KEY` does not."""
+    parts = name.upper().split("_")
+    starts = ("_".join(parts[:end]) for end in range(1, len(parts) + 1))
+    is_named_so = name.upper() in ("PASS", "PAT", "JWT") or Secrecy.CERTAIN in map(
+        secrecy_of, starts
+    )
+    return is_named_so and secrecy_of(name) is not Secrecy.NONE
+
+
+def secret_values(ctx: Context[Any], mentions: str, public: Sequence[str]) -> tuple[Value, ...]:
+    """Those of the environment, the project's `.env` files, and any that `mentions` names."""
+    cwd = ctx.event.cwd
+    files = dotenv_files({ctx.project.root, ctx.project.main_root}, cwd)
+    files += dotenv_files_named(mentions, cwd)
+    return known_secrets(ctx.env, (p for p in files if not (public and matches_any(p, public))))
 
 
 def secrets_in(word: Word, home: str, patterns: Sequence[str] = ()) -> list[Secret]:
@@ -119,8 +130,9 @@ def secrets_in(word: Word, home: str, patterns: Sequence[str] = ()) -> list[Secr
                     found += _variables_printed_by(command)
                 if _carries(command):
                     waiting += command.inputs
-                    paths = _files_printed_by(command)
-                    found += (Secret(p, True) for p in paths if is_secret_file(p, home, patterns))
+                    for path in _files_printed_by(command):
+                        if is_secret_file(path, home, patterns):
+                            found.append(Secret(path, True, command))
     return list(dict.fromkeys(found))
 
 
@@ -140,7 +152,16 @@ def _files_printed_by(command: Command) -> Iterator[str]:
             os.path.join(git.directory, o.rpartition(":")[2]) for o in git.arguments.operands
         )
     else:
+        yield from map(command.path, _saved_files_printed_by(command))
         yield from (access.path for access in accesses_of(command) if access.use is Use.READ)
+
+
+def _saved_files_printed_by(command: Command) -> list[Word]:
+    """The operands of `seawall restore --print`. A snapshot's id is never a secret file's name."""
+    is_ours = command.program == "seawall" or command.args[:2] == ("-m", "seawall")
+    if not (is_ours and "restore" in command.args and "--print" in command.args):
+        return []
+    return parse_arguments(command.args[command.args.index("restore") + 1 :]).operands
 
 
 def _carries(command: Command) -> bool:
@@ -151,7 +172,7 @@ def _carries(command: Command) -> bool:
     if command.program == "openssl":
         return command.args[:1] in (("base64",), ("enc",))
     if command.program not in PRINTERS:
-        return command.program in _CARRIERS
+        return command.program in _CARRIERS or bool(_saved_files_printed_by(command))
     return not edits_in_place(command) and not _prints_only_names(command)
 
 

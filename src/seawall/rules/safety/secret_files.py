@@ -1,11 +1,14 @@
+import os
 from collections.abc import Iterator
 from typing import Annotated
 
 from seawall.api import Context, Finding, Mode, Preset, Rule, Tool, described, objection
-from seawall.api.secrets import is_secret_file, matches_any, secrets_in
+from seawall.api.secrets import Secret, is_secret_file, matches_any, secrets_in
 from seawall.core.events import PreToolUse
 from seawall.core.text import printable
 from seawall.shell.commands import normalised
+from seawall.shell.git import read_git
+from seawall.system.paths import is_within, real
 
 _INSTEAD = (
     "To see which names it sets: `cut -d= -f1 .env`. "
@@ -19,8 +22,9 @@ class SecretFiles(Rule):
     Secret files are `.env` and its variants, private keys and the credential files of common
     tools. It follows the content through pipes and substitutions, so it speaks only if the
     values would be shown. Templates such as `.env.example`, public keys, `cp`, `source`,
-    `--env-file`, `test -f`, `grep -q` and listing the names all pass. A search of a whole
-    directory is not followed into the files.
+    `--env-file`, `test -f`, `grep -q`, listing the names and `git diff` of a file that Git does
+    not track all pass. A search of a whole directory passes too, and `seawall-secret-output`
+    masks what it finds.
 
     Why: what the model reads goes to its provider and stays in the transcript.
 
@@ -42,7 +46,9 @@ class SecretFiles(Rule):
     def check(self, ctx: Context[PreToolUse]) -> Iterator[Finding]:
         paths = [path for path in ctx.tool.reads if is_secret_file(path, ctx.home, self.files)]
         shown = secrets_in(ctx.shell.output, ctx.home, self.files)
-        paths += (secret.name for secret in shown if secret.is_file)
+        paths += (
+            secret.name for secret in shown if secret.is_file and not _is_empty_diff(secret, ctx)
+        )
         if shown and not all(secret.is_file for secret in shown):  # a file may set variables
             sourced = (
                 c.path(c.args[0]) for c in ctx.commands if c.program in ("source", ".") and c.args
@@ -52,3 +58,24 @@ class SecretFiles(Rule):
             if not matches_any(path, self.public):
                 message = f"This would show the secrets in {printable(path)} to the model."
                 yield objection(message, _INSTEAD)
+
+
+def _is_empty_diff(secret: Secret, ctx: Context[PreToolUse]) -> bool:
+    """Whether Git is asked for changes to a file that it does not have. Silence proves nothing."""
+    call = read_git(secret.reader) if secret.reader else None
+    if not call or call.subcommand != "diff" or call.arguments.has("--no-index"):
+        return False
+    git, path = ctx.git(call), normalised(secret.name)
+    if not git or any(other.subcommand in ("add", "stage") for other in ctx.git_calls):
+        return False
+    operands = [real(os.path.join(call.directory, name)) for name in call.arguments.operands]
+    if any(":" in name for name in call.arguments.operands) or not all(
+        is_within(operand, git.repository.root) for operand in operands
+    ):
+        return False  # Git then compares any two files
+    has_revision = any(not os.path.lexists(each) and each != real(path) for each in operands)
+    reads_history = has_revision or call.arguments.has("--cached", "--staged")
+    if reads_history and git.ask("rev-list", "--all", "--reflog", "--count", "--", path) != "0":
+        return False
+    is_untracked = git.ask("check-ignore", "--", path) or git.ask("ls-files", "-o", "--", path)
+    return bool(is_untracked) and not git.is_tracked(path)
