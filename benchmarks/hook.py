@@ -30,6 +30,8 @@ COMMANDS = {
     "passed": "cd src && npm test -- --runInBand 2>&1 | tail -20",
     "refused": "git push --force origin main",
 }
+OUTPUT_LENGTH = 30_000  # the most that the host gives a hook
+SECRETS = {f"SERVICE_{n}_KEY": random.Random(n).randbytes(16).hex() for n in range(10)}
 
 
 def set_up(sandbox, config):
@@ -43,8 +45,28 @@ def assert_all_rules_ran(sandbox):
     assert not crashes, crashes[0]
 
 
+def long_outputs():
+    """The source of the safety rules, with no secret in it and with two."""
+    files = sorted(CHECKOUT.glob("src/seawall/rules/safety/*.py"))
+    code = "".join(path.read_text() for path in files)[:OUTPUT_LENGTH]
+    leak = f"{SECRETS['SERVICE_0_KEY']} ghp_{'Zq7' * 12}\n"
+    return {"long output": code, "masked output": leak + code[len(leak) :]}
+
+
+def payload_for(sandbox, case, outputs):
+    if case in COMMANDS:
+        return sandbox.call("Bash", command=COMMANDS[case])
+    call = sandbox.call("Bash", command="./report")
+    response = {"stdout": outputs[case], "stderr": "", "interrupted": False}
+    return call | {"hook_event_name": "PostToolUse", "tool_response": response}
+
+
 def time_process(argv, sandbox, command):
-    payload = json.dumps(sandbox.call("Bash", command=command)).encode()
+    return time_event(argv, sandbox, sandbox.call("Bash", command=command))
+
+
+def time_event(argv, sandbox, event):
+    payload = json.dumps(event).encode()
     start = time.perf_counter()
     done = subprocess.run(
         argv, input=payload, cwd=sandbox.project, env=sandbox.env, capture_output=True, check=True
@@ -59,11 +81,17 @@ def whole_process(warm, cold):
         contestants["warm", case] = (warm.installed_command(), warm)
         contestants["cold", case] = (cold.installed_command(), cold)
         contestants["peer", case] = ([shutil.which("node"), PEER, "hook", "--coding-cli"], warm)
+    outputs = long_outputs()
+    warm.write(".env", "".join(f"{name}={value}\n" for name, value in SECRETS.items()))
+    for case in outputs:
+        contestants["warm", case] = (warm.installed_command("PostToolUse"), warm)
     times = {key: [] for key in contestants}
     shuffler = random.Random(0)
     for _ in range(ROUNDS):
         for key in shuffler.sample(list(contestants), len(contestants)):
-            milliseconds, reply = time_process(*contestants[key], COMMANDS[key[1]])
+            argv, sandbox = contestants[key]
+            milliseconds, reply = time_event(argv, sandbox, payload_for(sandbox, key[1], outputs))
+            assert reply.count(b"[redacted:SERVICE_0_KEY]") == (key[1] == "masked output"), key
             assert (b'"deny"' in reply) == (key[1] == "refused"), (key, reply)
             assert b"Seawall:" not in reply, reply  # a mistake in the config
             times[key].append(milliseconds)
@@ -169,6 +197,10 @@ def main(config=""):
                 f"No resident, {case} ({cold_ms:.1f} ms), to bare", cold_ms / bare, "x", at_most=10
             ),
         ]
+    for case in long_outputs():
+        warm_ms = medians["warm", case]
+        what = f"Warm, {case} ({warm_ms:.1f} ms), to bare"
+        results.append(report(what, warm_ms / bare, "x", at_most=1.3))
     times, with_socket = zip(*both, strict=True)
     print(f"{len(times):,} events, drawn from the {kinds} that run no Git or gh.")
     print(f"With the socket both ways, the median is {statistics.median(with_socket):.2f} ms.")

@@ -29,8 +29,9 @@ MODES = {
         "enforce": "destructive-git destructive-files destructive-sql secret-exfiltration "
         "self-protection typo-paths pii failing-tests large-reads wave-launch wave-identity "
         "wave-directory wave-boundary wave-ownership wave-branch wave-stash wave-completion "
-        "scout-boundary plan-validation",
-        "ask": "destructive-infra secret-files risky-git-flags unreadable-command snapshot",
+        "scout-boundary plan-validation seawall-secret-output",
+        "ask": "destructive-infra secret-files risky-git-flags unreadable-command snapshot "
+        "seawall-secret-commits",
         "advise": "prompt-injection mcp-auto-enable missing-gitignore peer-edits lint-on-edit "
         "stubs skipped-tests stuck-loop repeated-failures rejection-advice subagent-briefing "
         "subagent-recovery command-env context-budget recall save-memory compact-snapshot "
@@ -41,7 +42,7 @@ MODES = {
         "enforce": "secret-files prompt-injection unknown-skill protect-main risky-git-flags "
         "pr-review task-gate evidence orphan-files stuck-loop idle-teammate model-router "
         "dedicated-tools checkpoint-gate repeat-reads image-reads memory-overflow memory-index "
-        "memory-accumulation query-guard direct-database",
+        "memory-accumulation query-guard direct-database seawall-secret-commits",
         "advise": "test-on-edit file-bloat hasty-edits checkpoint-discipline query-advice",
     },
     "review": {"enforce": "no-publish stop-gate review-rounds review-file costly-command"},
@@ -75,7 +76,7 @@ def section(spec, heading):
 
 @pytest.mark.parametrize("rule", list(built_in_rules()), ids=lambda rule: rule.id)
 def test_a_rule_is_one_file_named_after_it_with_a_whole_manual(rule):
-    assert rule.__module__.endswith("." + rule.id.replace("-", "_"))
+    assert rule.__module__.endswith("." + rule.id.removeprefix("seawall-").replace("-", "_"))
     headings = re.findall(r"\n\n(\w+): ", rule.spec().manual)
     assert headings == ["Why", "Example", "Instead"]
     for option in msgspec.structs.fields(rule):

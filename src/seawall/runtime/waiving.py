@@ -45,7 +45,10 @@ def offer_code(outcome: Outcome, ctx: Context[Event], store: Store) -> Outcome:
     refusing = (f for f in outcome.findings if f.blocks or f.fate is Fate.ALLOWED)
     rules = list(dict.fromkeys(finding.rule for finding in refusing))
     subject = ctx.tool.subject or ctx.tool.name
-    code = store.waivers.record_refusal(ctx.once(_fingerprint), rules, ctx.event.cwd, subject)
+    # An exception that this try has used up is needed for the next one too.
+    used = (finding.rule for finding in outcome.findings if finding.fate is Fate.ALLOWED)
+    needed = dict.fromkeys([*rules, *used])
+    code = store.waivers.record_refusal(ctx.once(_fingerprint), needed, ctx.event.cwd, subject)
     if not store.database.is_usable:
         return outcome
     offer = (
