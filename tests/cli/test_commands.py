@@ -9,20 +9,29 @@ import pytest
 HOSTILE = "git reset --hard '\x1b[2J\x9b\r[red]'"
 
 
-def test_check_shows_each_command_and_each_rules_verdict_and_runs_nothing(sandbox):
-    command = "touch ran; cd src && sudo git reset --hard"
-    lines = [line.split() for line in sandbox.seawall("check", command).stdout.splitlines()]
-    assert ["git", "reset", "--hard", "(in", f"{sandbox.project}/src)"] in lines
-    assert [line for line in lines if line[0] in ("destructive-sql", "no-publish")] == [
-        ["destructive-sql", "pass"],
-        ["no-publish", "off"],
+def test_check_leads_with_the_decision_and_the_rules_that_spoke(sandbox):
+    assert sandbox.seawall("check", "ls").stdout == "Decision: pass\nCommands\n  ls\n"
+    shown = sandbox.seawall("check", "terraform destroy; cd src && git push --force").stdout
+    lines = [line.split() for line in shown.splitlines()]
+    assert [line[:2] for line in lines[:4]] == [
+        ["Decision:", "deny"],
+        ["destructive-git", "deny"],
+        ["destructive-infra", "ask"],
+        ["Commands"],
     ]
+    assert lines[-1] == ["git", "push", "--force", "(in", f"{sandbox.project}/src)"]
+
+
+def test_check_gives_every_rules_verdict_in_json_and_runs_nothing(sandbox):
+    command = "touch ran; cd src && sudo git push --force"
     report = json.loads(sandbox.seawall("check", "--json", "-", stdin=command).stdout)
     assert report["decision"] == "deny"
     assert [each["words"][0] for each in report["commands"]] == ["touch", "cd", "sudo", "git"]
     assert [rule["id"] for rule in report["rules"] if rule["verdict"] == "deny"] == [
         "destructive-git"
     ]
+    verdicts = {rule["id"]: rule["verdict"] for rule in report["rules"]}
+    assert (verdicts["destructive-sql"], verdicts["no-publish"]) == ("pass", "off")
     assert not (sandbox.project / "ran").exists()
     assert sandbox.journal() == []
 

@@ -33,7 +33,7 @@ def test_from_install_to_uninstall(tmp_path, source):
         sandbox.seawall("doctor")
         assert "Instead:" in sandbox.seawall("rules", "destructive-git").stdout
         removal = f"rm -r '{tmp_path}'/a*/lib/*/site-packages/seawall"
-        assert "self-protection      deny" in sandbox.seawall("check", removal).stdout
+        assert "self-protection  deny" in sandbox.seawall("check", removal).stdout
 
         reset = tool("Bash", command="git reset --hard")
         assert "(destructive-git)" in run_session(sandbox, [reset]).seen()

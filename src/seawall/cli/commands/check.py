@@ -17,7 +17,8 @@ from seawall.shell.commands import UNKNOWN
 def check(command: str, as_json: bool) -> None:
     """Show what the rules make of a command, without running it.
 
-    Quote the command, or give - to read it from standard input.
+    The decision comes first, then the rules that spoke and the commands that were found. --json
+    also lists the rules that were silent. Quote the command, or give - to read standard input.
     """
     here = Surroundings.here()
     text = sys.stdin.buffer.read().decode(errors="replace") if command == "-" else command
@@ -27,14 +28,12 @@ def check(command: str, as_json: bool) -> None:
         return
     for notice in report["notices"]:
         complain(f"Warning: {notice}")
-    say("Commands")
+    say(f"Decision: {report['decision']}", report["decision"])
+    rows = [(r["id"], r["verdict"], text) for r in report["rules"] for text in r["messages"]]
+    say_table(sorted(rows, key=lambda row: row[1] != report["decision"]), indent="  ")
+    if report["commands"]:
+        say("Commands")
     for each in report["commands"]:
         words = " ".join(word if word == UNKNOWN else shlex.quote(word) for word in each["words"])
         where = "" if each["directory"] == here.cwd else f"  (in {each['directory']})"
         say(f"  {shorten(words, 200)}{where}")
-    say("Rules")
-    rows = [
-        (r["id"], r["verdict"], text) for r in report["rules"] for text in r["messages"] or [""]
-    ]
-    say_table(rows, indent="  ")
-    say(f"Decision: {report['decision']}", report["decision"])
