@@ -19,16 +19,17 @@ class Transfer(Struct, frozen=True):
 
 
 _CURL_BODY = "-d --data --data-binary --data-ascii --data-urlencode --json -F --form -H --header"
-_CURL_VALUED = (
+CURL_VALUED = (
     f"{_CURL_BODY} -T --upload-file --url --data-raw --form-string -u --user -X --request -o "
     "--output -A --user-agent -b --cookie -c --cookie-jar -e --referer -m --max-time -w "
     "--write-out -x --proxy -E --cert --key --cacert -K --config --netrc-file --retry -D "
     "--connect-timeout --oauth2-bearer --resolve --retry-delay --unix-socket -r --aws-sigv4"
 )
-_WGET_VALUED = (
+WGET_VALUED = (
     "--post-data --post-file --body-data --body-file --header -O --output-document -o -P -U -T -t "
     "--user --password --method"
 )
+HTTPIE_VALUED = "-a --auth -A -o --output"
 
 
 def transfer_of(command: Command) -> Transfer | None:
@@ -56,7 +57,7 @@ def host_in(address: str) -> str:
 
 
 def _curl(command: Command) -> Transfer:
-    arguments = parse_arguments(command.args, _CURL_VALUED)
+    arguments = parse_arguments(command.args, CURL_VALUED)
     files: list[str] = [*arguments.values("-T", "--upload-file")]
     for value in arguments.values(*_CURL_BODY.split()):
         files += re.findall(r"^(?:[\w.\[\]-]*=?@|[\w.\[\]-]+=<)([^;]+)", value)
@@ -66,13 +67,13 @@ def _curl(command: Command) -> Transfer:
 
 
 def _wget(command: Command) -> Transfer:
-    arguments = parse_arguments(command.args, _WGET_VALUED)
+    arguments = parse_arguments(command.args, WGET_VALUED)
     files = arguments.values("--post-file", "--body-file")
     return Transfer([host_in(address) for address in arguments.operands], command.inputs, files)
 
 
 def _httpie(command: Command) -> Transfer:
-    operands = parse_arguments(command.args, "-a --auth -A -o --output").operands
+    operands = parse_arguments(command.args, HTTPIE_VALUED).operands
     address, *items = [word for word in operands if not word.isupper()] or [Word(UNKNOWN)]
     files = [name for item in items for name in re.findall(r"^[\w-]*:?=?@(.+)", item)]
     return Transfer(

@@ -20,6 +20,8 @@ _CLIENTS = {
     "turso": "",
     "sqlplus": "",
 }
+# These do much else, so only the options count.
+_CLOUD_CLIENTS = {"aws": "--sql --query-string --statement", "gcloud": "--sql"}
 _CONSOLES = set_of("dbshell dbconsole pg:psql")  # of Django, Rails and Heroku
 _TAKE_OPERANDS = set_of("sqlite3 sqlite duckdb bq turso")
 _ESCAPE_WITH_BACKSLASH = set_of("mysql mariadb mycli mysqlsh clickhouse clickhouse-client bq")
@@ -42,6 +44,24 @@ _DESTRUCTIVE = r"""
         (?! CONSTRAINT\b | DEFAULT\b | NOT\b | INDEX\b | KEY\b | FOREIGN\b | PRIMARY\b | CHECK\b
           | IDENTITY\b | EXPRESSION\b ) [^;]{0,40} )
 """
+_CHANGE = r"""
+    \s* (?: EXPLAIN \s+ ANALY[SZ]E \s+ (?:VERBOSE\s+)? | WITH \b .*? \) \s* )?
+    (?P<head> DELETE \s+ (?: (?:\S+\s+){0,2}? FROM \s+ | (?=\S+\s*\Z) ) (?P<from>\S+)
+            | UPDATE \s+ (?P<table>\S+) .{0,300}? \s SET \b )
+"""
+# What ends a statement, or stands before one. Transact-SQL needs no semicolon.
+_BOUNDARY = r"""
+    ; | \$\w*\$ | \n[ \t]*GO\b | \\\w+[^\n]*
+    | (?: \n | \b(?:BEGIN|LOOP|THEN|ELSE)\b ) (?= [ \t]* (?:DELETE\s+FROM|UPDATE\s+\S+\s+SET)\b )
+"""
+_TRIGGER = r"\bCREATE\s+(?:\w+\s+){0,2}TRIGGER\b[^;]*?(?:\bBEGIN\b.*?(?:;\s*END\b|\Z)|;|\Z)"
+_ROLLED_BACK = r"""
+    \b(?:BEGIN|START\s+TRANSACTION)\b (?: (?!\b(?:BEGIN|START|COMMIT|END\s*;)) . )*?
+    \bROLLBACK\b (?!\s+TO\b)
+"""
+_TEMPORARY = r"\bCREATE\s+TEMP(?:ORARY)?\s+TABLE\s+(?:IF\s+NOT\s+EXISTS\s+)?([^\s(;]+)"
+_ALWAYS = r"\bWHERE\s+(?:TRUE|1|(\d+)\s*=\s*\1)\s*\Z"
+_NARROWED = r"\bWHERE\b|(?<!LEFT\s)(?<!OUTER\s)(?<!CROSS\s)\bJOIN\b"
 _FLAGS = re.IGNORECASE | re.VERBOSE | re.DOTALL
 _LIMITED = r"\blimit\s+[\d:?$]|\bfetch\s+(?:first|next|\d)|\bselect\s+top\s+\d"
 _AGGREGATE = r"\b(?:count|count_if|approx_count_distinct|sum|avg|min|max|median)\s*\("
@@ -50,9 +70,12 @@ _MANY_ROWS = r"\b(?:group\s+by|over|union)\b"
 
 def sql_sent_by(command: Command) -> Iterator[str]:
     """By option, operand, pipe or heredoc, or in a file that the same script wrote."""
+    if options := _CLOUD_CLIENTS.get(command.program):
+        yield from parse_arguments(command.args, options).values(*options.split())
+        return
     is_console = not _CONSOLES.isdisjoint(command.args[:3])
     options = _CLIENTS.get(command.program, "-c -e" if is_console else None)
-    if options is None or ":memory:" in command.args:
+    if options is None or not {":memory:", "--dry_run"}.isdisjoint(command.args):
         return
     arguments = parse_arguments(command.args, options)
     yield from arguments.values(*options.split())
@@ -80,6 +103,29 @@ def destructive_statement(sql: str, client: str = "") -> str:
         return ""
     found = re.search(_DESTRUCTIVE, _code_of(sql, client in _ESCAPE_WITH_BACKSLASH), _FLAGS)
     return " ".join((found["statement"] or found["column"]).split()) if found else ""
+
+
+def unfiltered_change(sql: str, client: str = "") -> str:
+    """The start of the first DELETE or UPDATE that does not say which rows, and would last."""
+    lowered = sql.lower()
+    if "delete" not in lowered and "update" not in lowered:
+        return ""
+    code = _code_of(sql, client in _ESCAPE_WITH_BACKSLASH)
+    code = re.sub(f"{_TRIGGER}|{_ROLLED_BACK}", ";", code, flags=_FLAGS)
+    temporary = re.findall(_TEMPORARY, code, _FLAGS)
+    for statement in re.split(_BOUNDARY, code, flags=_FLAGS):
+        in_with = re.split(r"(?i)\bAS\s*\((?=\s*(?:DELETE|UPDATE)\b)", statement)[1:]
+        for outer in map(_outermost, (statement, *in_with)):
+            found = re.match(_CHANGE, outer, _FLAGS)
+            is_kept = found and (found["from"] or found["table"]) not in temporary
+            if found and is_kept and not _picks_rows(outer[found.start("head") :]):
+                return " ".join(found["head"].split())
+    return ""
+
+
+def _picks_rows(change: str) -> bool:
+    clauses = re.split(r"(?i)\b(?:RETURNING|SELECT)\b", change)[0]
+    return bool(re.search(_NARROWED, clauses, _FLAGS)) and not re.search(_ALWAYS, clauses, _FLAGS)
 
 
 def has_unlimited_select(sql: str) -> bool:

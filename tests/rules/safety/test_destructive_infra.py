@@ -2,7 +2,7 @@ import re
 
 import pytest
 
-from seawall.api import infrastructure
+from seawall.rules.safety._infra import losses
 from tests.support import cases
 
 COMMANDS = cases(
@@ -79,6 +79,192 @@ COMMANDS = cases(
         grep -r FLUSHALL src
     """,
 )
+CLOUDS = cases(
+    ask="""
+        gcloud memorystore instances delete cache --location us-east1
+        gcloud --project shop --quiet beta pubsub topics delete orders
+        gcloud run services delete web
+        gcloud run jobs delete nightly
+        gcloud deploy delivery-pipelines delete web
+        gcloud compute --zone a instances delete web
+        gcloud secrets versions destroy 3 --secret key
+        gcloud tasks queues purge mail
+        gcloud firestore bulk-delete
+        gcloud storage buckets delete gs://assets
+        gcloud storage rm 'gs://assets/**'
+        aws secretsmanager delete-secret --secret-id key
+        aws --no-cli-pager --region=eu-west-1 sqs purge-queue --queue-url q
+        aws ecr batch-delete-image --repository-name web --image-ids imageTag=1
+        aws backup delete-recovery-point --backup-vault-name v
+        aws ec2 terminate-instances --instance-ids i-1 --no-dry-run
+        aws kms schedule-key-deletion --key-id k
+        aws s3api delete-objects --bucket b --delete file://list.json
+        aws --endpoint-url https://r2.example.com s3api delete-bucket --bucket b
+        aws some-new-service delete-thing
+        az keyvault secret purge --name key --vault-name v
+        az --only-show-errors servicebus queue delete -n mail
+        az acr repository delete -n shop --repository web
+        az storage blob delete-batch -s assets
+        az storage container delete -n assets
+    """,
+    pass_="""
+        gcloud memorystore instances list
+        gcloud memorystore instances delete --help
+        gcloud help compute instances delete
+        gcloud functions deploy delete-user
+        gcloud functions logs read delete-user
+        gcloud run jobs execute purge-cache
+        gcloud scheduler jobs run delete-old-rows
+        gcloud compute ssh web --command delete
+        gcloud compute instances create web --deletion-protection
+        gcloud config configurations delete old
+        gcloud projects remove-iam-policy-binding shop --member m --role r
+        gcloud tasks delete 123 --queue mail
+        aws --profile delete-me sts get-caller-identity
+        aws s3 cp delete-me.txt s3://assets/
+        aws logs tail delete-user
+        aws lambda invoke --function-name delete-user out.json
+        aws cloudformation wait stack-delete-complete --stack-name web
+        aws kms cancel-key-deletion --key-id k
+        aws ec2 delete-volume --volume-id v --dry-run
+        aws ec2 delete-tags --resources i-1
+        aws sqs delete-message --queue-url q --receipt-handle h
+        aws dynamodb delete-item --table-name t --key k
+        aws s3api delete-object --bucket b --key one.png
+        aws --endpoint-url=http://localhost:4566 sqs delete-queue --queue-url q
+        AWS_ENDPOINT_URL=http://127.0.0.1:4566 aws s3 rb s3://b --force
+        az group show --name delete
+        az keyvault secret list-deleted --vault-name v
+        az storage blob delete -c assets -n one.png
+        az storage blob service-properties delete-policy show
+        az cdn endpoint purge --content-paths '/*'
+    """,
+)
+SERVICES = cases(
+    ask="""
+        npx drizzle-kit push --force
+        pnpm drizzle-kit push:pg --force
+        atlas schema apply --url postgres://db --auto-approve
+        php bin/console doctrine:schema:update --force
+        mongosh shop --eval 'db.users.deleteMany({})'
+        mongosh shop --eval 'db.users.updateMany({}, {$set: {a: 1}})'
+        algolia indices delete products
+        kafka-topics.sh --bootstrap-server k:9092 --delete --topic orders
+        rpk topic delete orders
+        confluent kafka topic delete orders
+        rabbitmqctl purge_queue mail
+        rabbitmqadmin delete queue name=mail
+        nats stream rm ORDERS
+        vault kv metadata delete secret/shop
+        kubectl delete secret db-password
+        gh secret delete TOKEN
+        npx wrangler secret delete TOKEN
+        wrangler r2 bucket delete assets
+        fly secrets unset TOKEN
+        doctl registry delete
+        crane delete ghcr.io/acme/web:1
+        restic -r s3:backups forget --keep-last 1 --prune
+        borg delete host:repo
+        velero backup delete nightly
+        rclone sync ./site remote:site
+        mc mirror --remove site prod/site
+        gcloud storage rsync site gs://site -r --delete-unmatched-destination-objects
+        azcopy sync site https://a.blob.core.windows.net/site --delete-destination=true
+        rsync -avz --delete -e 'ssh -p 22' site/ web:/srv/site/
+        mvn deploy
+        ./mvnw -B -pl core clean deploy -DskipTests
+        mvn release:prepare release:perform
+        ./gradlew build :core:publish
+    """,
+    pass_="""
+        npx drizzle-kit push
+        npx drizzle-kit generate --force
+        atlas schema apply --url postgres://db --auto-approve --dry-run
+        php bin/console doctrine:schema:update --dump-sql
+        mongosh shop --eval 'db.users.deleteMany({old: true})'
+        mongosh shop --eval 'db.users.updateMany({old: true}, {})'
+        algolia objects delete products --object-ids 1
+        kafka-topics.sh --bootstrap-server k:9092 --describe --topic orders
+        rpk topic create delete
+        rabbitmqctl list_queues
+        vault kv get secret/delete
+        kubectl get secret db-password
+        gh secret list
+        gh cache delete --all
+        wrangler kv key delete one --binding KV
+        wrangler queues consumer remove mail worker
+        restic forget --keep-last 1 --dry-run
+        rclone sync -n ./site remote:site
+        rclone copy ./site remote:site
+        mc mirror site prod/site
+        mc mirror --remove --dry-run site prod/site
+        azcopy sync site https://a.blob.core.windows.net/site --delete-destination=false
+        rsync -avzhn --delete site/ web:/srv/site/
+        rsync -avz --delay-updates site/ web:/srv/site/
+        rsync -a --delete web:/srv/site/ site/
+        mvn clean install
+        mvn -pl deploy test
+        mvn deploy -Dmaven.deploy.skip=true
+        mvn release:perform -DdryRun=true
+        ./gradlew publishToMavenLocal
+        ./gradlew build -x publish
+        git rm index
+    """,
+)
+REQUESTS = cases(
+    ask="""
+        gh api -X DELETE repos/acme/site
+        gh api --method=delete '/repos/{owner}/{repo}'
+        gh api -X DELETE "repos/$(cat name)"
+        gh api -X DELETE repos/acme/site/actions/secrets/TOKEN
+        gh api -X DELETE repos/acme/site/git/refs/heads/team/work
+        gh api -X DELETE orgs/acme/packages/container/web/versions/7
+        glab api -X DELETE projects/42
+        az rest --method delete --url https://management.azure.com/subscriptions/1/resourceGroups/g
+        curl -sX DELETE -H 'Accept: application/json' https://api.github.com/repos/acme/site
+        curl -X DELETE https://git.example.com/api/v1/repos/acme/site
+        curl -XDELETE localhost:9200/products
+        curl --request DELETE 'https://search.example.com:9200/logs-*?pretty'
+        curl -X DELETE "$ES_URL/products"
+        curl -X DELETE https://es.example.com/products/
+        curl -X DELETE https://search-shop-1a2b.eu-west-1.es.amazonaws.com/products
+        curl -X POST localhost:9200/products/_delete_by_query -d '{"query":{"match_all":{}}}'
+        curl -X DELETE http://localhost:7700/indexes/movies
+        curl -X DELETE localhost:15672/api/queues/%2F/mail/contents
+        curl -X DELETE https://vault.example.com/v1/secret/metadata/shop
+        curl -X DELETE https://registry.example.com/v2/acme/web/manifests/sha256:1a
+        curl -X DELETE https://api.example.com/v1/backups/17
+        curl -X DELETE https://api.digitalocean.com/v2/droplets/17
+        curl https://backboard.railway.app/graphql/v2 -d 'mutation { volumeDelete(volumeId: 1) }'
+        wget --method=DELETE https://kafka.example.com/v3/clusters/a/topics/orders
+        http DELETE :9200/products
+    """,
+    pass_="""
+        gh api repos/acme/site
+        gh api -X DELETE repos/acme/site/issues/comments/7
+        gh api -X DELETE repos/acme/site/issues/7/labels/bug
+        gh api -X DELETE "repos/$(cat name)/subscription"
+        gh api -X DELETE repos/acme/site/actions/caches/7
+        gh api graphql -f query='mutation { deleteIssueComment(input: {id: 1}) { id } }'
+        curl -X DELETE http://localhost:3000/api/users/42
+        curl -X DELETE localhost:8000/api/topics/intro
+        curl -X DELETE localhost:8082/api/topics/7
+        curl -X DELETE http://shop.test/api/repos/acme/site
+        curl -X DELETE https://staging.example.com/api/projects/42
+        curl -X DELETE https://staging.example.com/api/topics/42
+        curl -X DELETE https://es.example.com/api/users/42
+        curl -X DELETE "$API_URL/todos/$ID"
+        curl -X DELETE "$NOTES_URL/session"
+        curl localhost:9200/products
+        curl -X DELETE localhost:9200/products/_doc/1
+        curl -X DELETE localhost:9200/_pit
+        curl -X POST localhost:9200/products/_delete_by_query -d '{"query":{"term":{"id":1}}}'
+        curl -X DELETE http://localhost:7700/indexes/movies/documents/7
+        curl localhost:4000/graphql -d 'mutation { deleteTopic(id: 1) }'
+        curl -d 'DELETE /indexes/a' https://example.com/notes
+        http DELETE :3000/api/users/42
+    """,
+)
 SCRIPTS = {
     "reset": "prisma migrate reset",
     "fresh": "npm run build && npm run reset",
@@ -90,6 +276,7 @@ SCRIPTS = {
     "release": "npm publish",
     "loop": "npm run loop",
     "odd": 7,
+    "db:push": "drizzle-kit push",
 }
 THROUGH_SCRIPTS = cases(
     ask="""
@@ -98,6 +285,7 @@ THROUGH_SCRIPTS = cases(
         bun run batch
         pnpm run deploy
         npm run down -- -v
+        npm run db:push -- --force
         cd src && npm run -s reset
         npm --prefix packages/db run wipe
         npm run wipe -w @shop/db
@@ -108,6 +296,7 @@ THROUGH_SCRIPTS = cases(
         npm run build
         npm run down
         npm run release -- --dry-run
+        npm run db:push
         npm run loop
         npm run odd
         npm run wipe
@@ -117,9 +306,27 @@ THROUGH_SCRIPTS = cases(
 )
 
 
-@pytest.mark.parametrize(("command", "verdict"), COMMANDS)
+@pytest.mark.parametrize(("command", "verdict"), COMMANDS + CLOUDS + SERVICES + REQUESTS)
 def test_commands(shared_guard, command, verdict):
     assert shared_guard.only("destructive-infra", "ask").verdict(command) == verdict
+
+
+@pytest.mark.parametrize(
+    ("tool", "tool_input", "decision"),
+    [
+        ("mcp__github__delete_repository", {"repo": "site"}, "ask"),
+        ("mcp__search__delete-index", {"index": "products"}, "ask"),
+        ("mcp__cloudflare__r2_bucket_delete", {"bucket": "assets"}, "ask"),
+        ("mcp__mongodb__delete-many", {"collection": "users", "filter": {}}, "ask"),
+        ("mcp__mongodb__delete-many", {"collection": "users", "filter": {"id": 1}}, "pass"),
+        ("mcp__search__delete-index", {"index": "products", "dry_run": True}, "pass"),
+        ("mcp__search__delete_document", {"index": "products"}, "pass"),
+        ("mcp__github__list_repositories", {}, "pass"),
+    ],
+)
+def test_mcp_tools(shared_guard, tool, tool_input, decision):
+    guard = shared_guard.only("destructive-infra", "ask")
+    assert guard.tool(tool, **tool_input).decision == decision
 
 
 def test_package_scripts_are_followed(guard):
@@ -150,5 +357,6 @@ def test_the_table_can_be_extended_and_excepted(guard):
 
 def test_it_asks_by_default_and_each_way_forward_passes(guard):
     assert guard.verdict("terraform destroy") == "ask"
-    ways = [way for loss in infrastructure._LOSSES for way in re.findall("`(.*?)`", loss.instead)]
+    kinds = [loss for loss in vars(losses).values() if isinstance(loss, losses.Loss)]
+    ways = [way for loss in kinds for way in re.findall("`(.*?)`", loss.instead)]
     assert [guard.verdict(way) for way in ways] == ["pass"] * 5

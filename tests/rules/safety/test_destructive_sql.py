@@ -54,8 +54,64 @@ COMMANDS = cases(
     """,
 )
 
+CHANGES = cases(
+    ask=r"""
+    psql -c "DELETE FROM users"
+    psql -c 'delete from only public."users" returning id;'
+    mysql shop -e "UPDATE users SET admin = 1"
+    mysql shop -e "DELETE LOW_PRIORITY FROM users LIMIT 1000"
+    psql -c "UPDATE users u SET name = 'where'"
+    psql -c "UPDATE users SET plan = (SELECT id FROM plans WHERE free)"
+    psql -c "DELETE FROM users -- WHERE id = 1"
+    psql -c "DELETE FROM users; SELECT * FROM users WHERE id = 1"
+    psql -c "DELETE FROM a WHERE id = 1; DELETE FROM b"
+    psql -c "DELETE FROM users WHERE 1=1"
+    psql -c "DELETE FROM users WHERE true RETURNING id"
+    psql -c "WITH old AS (SELECT 1 WHERE true) DELETE FROM users"
+    psql -c "WITH gone AS (DELETE FROM users RETURNING *) SELECT * FROM gone WHERE id = 1"
+    psql -c "EXPLAIN ANALYZE DELETE FROM users"
+    psql -c "BEGIN; DELETE FROM users; COMMIT; BEGIN; ROLLBACK"
+    psql -c "BEGIN; DELETE FROM users; SAVEPOINT s; ROLLBACK TO s; COMMIT"
+    psql <<'SQL'⏎\c shop⏎UPDATE users⏎SET a = 1;⏎SQL
+    psql <<'SQL'⏎DO $$ BEGIN IF a THEN DELETE FROM t; END IF; END $$;⏎SQL
+    mysql -e "UPDATE a LEFT JOIN b ON a.id = b.id SET a.x = b.x"
+    sqlcmd -Q "DELETE users"
+    sqlcmd <<SQL⏎DELETE FROM a⏎DELETE FROM b WHERE id = 1⏎GO⏎SQL
+    docker compose exec db psql -c 'DELETE FROM users'
+    aws rds-data execute-statement --sql 'DELETE FROM users'
+    bq query 'DELETE FROM shop.users WHERE true'
+    """,
+    pass_=r"""
+    psql -c "DELETE FROM users WHERE id = 1"
+    psql -c "UPDATE songs SET loop = true WHERE id = 1"
+    psql -c "DELETE FROM users WHERE(id = 1)"
+    psql -c "DELETE FROM users WHERE 1=1 AND id = $ID"
+    psql -c "DELETE FROM users WHERE id IN (SELECT id FROM old)"
+    psql -c "UPDATE users SET a = CASE WHEN b THEN 1 ELSE 2 END, c = ';' WHERE id = 1"
+    psql <<'SQL'⏎UPDATE users⏎SET a = 1⏎-- only this one⏎WHERE id = 1;⏎SQL
+    psql -c "WITH gone AS (DELETE FROM users WHERE old RETURNING *) SELECT * FROM gone"
+    psql -c "INSERT INTO t VALUES (1) ON CONFLICT (id) DO UPDATE SET a = 1"
+    mysql -e "INSERT INTO t VALUES (1) ON DUPLICATE KEY UPDATE a = 1"
+    psql -c "MERGE INTO t USING s ON t.id = s.id WHEN MATCHED THEN UPDATE SET a = 1"
+    psql -c "MERGE INTO t USING s ON t.id = s.id WHEN MATCHED THEN DELETE"
+    psql <<'SQL'⏎CREATE TABLE t (a int REFERENCES u⏎ON DELETE CASCADE ON UPDATE SET NULL);⏎SQL
+    psql -c "SELECT * FROM jobs FOR UPDATE"
+    psql -c "GRANT UPDATE, DELETE ON t TO app; REVOKE DELETE ON t FROM guest"
+    psql -c "EXPLAIN DELETE FROM users"
+    psql -c "BEGIN; DELETE FROM users; SELECT count(*) FROM users; ROLLBACK;"
+    psql -c "CREATE TEMP TABLE t AS SELECT * FROM users; UPDATE t SET a = 1"
+    psql -c "SELECT 'DELETE FROM users'"
+    sqlite3 app.db 'CREATE TRIGGER c AFTER INSERT ON t BEGIN UPDATE n SET a = a + 1; END;'
+    mysql -e "DELETE a FROM a JOIN old ON a.id = old.id"
+    mysql -e "UPDATE a INNER JOIN b ON a.id = b.id SET a.x = b.x"
+    sqlcmd -Q "UPDATE STATISTICS users"
+    bq query --dry_run 'DELETE FROM shop.users WHERE true'
+    echo 'DELETE FROM users;' | aws s3 cp - s3://notes/reset.sql
+    """,
+)
 
-@pytest.mark.parametrize(("command", "verdict"), COMMANDS)
+
+@pytest.mark.parametrize(("command", "verdict"), COMMANDS + CHANGES)
 def test_commands(shared_guard, command, verdict):
     assert shared_guard.verdict(command) == verdict
 
@@ -68,6 +124,9 @@ def test_commands(shared_guard, command, verdict):
         ("mcp__any__batch", {"statements": ["SELECT 1", "DROP SCHEMA s"]}, "deny"),
         ("mcp__mongodb__drop-collection", {"collection": "users"}, "deny"),
         ("mcp__postgres__query", {"sql": "SELECT 'DROP TABLE users'"}, "pass"),
+        ("mcp__postgres__query", {"sql": "DELETE FROM users"}, "ask"),
+        ("mcp__postgres__query", {"sql": "DELETE FROM users WHERE id = 1"}, "pass"),
+        ("mcp__db__query", {"query": "delete the old users"}, "pass"),
         ("mcp__supabase__search_docs", {"query": "drop table syntax"}, "pass"),
         ("mcp__github__create_issue", {"body": "DROP TABLE users"}, "pass"),
     ],

@@ -2,19 +2,28 @@ from collections.abc import Iterator
 from typing import Annotated
 
 from seawall.api import Context, Finding, Mode, Rule, Tool, described, objection
-from seawall.api.infrastructure import loss_from
 from seawall.api.package_scripts import scripted_commands
 from seawall.core.events import PreToolUse
 from seawall.core.text import quote
+from seawall.rules.safety._infra import loss_by_tool, loss_from
 
 
 class DestructiveInfra(Rule):
     """Asks before a loss that Git cannot undo.
 
-    It knows `terraform destroy` and its kin, deleting Kubernetes namespaces and volumes,
-    recursive deletes in cloud storage, removing Docker volumes, database resets, `FLUSHALL`,
-    `gh repo delete`, and publishing a package. Scripts in package.json are followed; Makefiles
-    and script files are not. Dry runs pass, as do resets under `RAILS_ENV=test` or `MIX_ENV=test`.
+    It knows these, and follows the scripts in package.json to them:
+
+    - `terraform destroy` and its kin, and deleting Kubernetes namespaces, volumes and secrets.
+    - Whatever `aws`, `gcloud` or `az` would delete, destroy, purge or terminate, in any service.
+    - Deleting a search index, topic, queue, secret, registry, backup or repository, by the
+      service's own program, by `curl` or `gh api`, or by an MCP tool.
+    - Recursive deletes in cloud storage, and a sync that deletes there, such as `rclone sync`.
+    - Removing Docker volumes, database resets, forced schema pushes and `FLUSHALL`.
+    - Publishing a package, as by `npm publish` or `mvn deploy`.
+
+    Dry runs pass. So do deleting one record, object or message, requests to your own API on this
+    machine, `aws` with an endpoint on this machine, and resets under `RAILS_ENV=test` or
+    `MIX_ENV=test`.
 
     In the options, write a program and then the operands and options that it must have, such as
     `acmectl tenant delete|purge --force`. `a|b` is either, `*` is any text, `...` is any
@@ -30,7 +39,7 @@ class DestructiveInfra(Rule):
 
     id = "destructive-infra"
     events = (PreToolUse,)
-    tools = (Tool.SHELL,)
+    tools = (Tool.SHELL, Tool.MCP)
     mode = Mode.ASK
     order = 10
 
@@ -40,6 +49,8 @@ class DestructiveInfra(Rule):
     ] = ()
 
     def check(self, ctx: Context[PreToolUse]) -> Iterator[Finding]:
+        if ctx.tool.kind is Tool.MCP and (loss := loss_by_tool(ctx.tool)):
+            yield objection(f"{quote(ctx.tool.name)} would {loss.effect}.", loss.instead)
         scripted = ctx.once(scripted_commands)
         for command in (*ctx.commands, *scripted):
             if loss := loss_from(command, self.commands, self.allowed):

@@ -1,12 +1,13 @@
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
-from seawall.api import Context, Finding, Mode, Rule, Tool, objection
-from seawall.api.sql import destructive_statement, sql_given_to, sql_sent_by
+from seawall.api import Context, Finding, Mode, Rule, Tool, objection, question
+from seawall.api.sql import destructive_statement, sql_given_to, sql_sent_by, unfiltered_change
 from seawall.core.events import PreToolUse
 from seawall.core.text import quote
 from seawall.shell.commands import Command
 
+_DROPPING_TOOL = r"(drop|truncate)[_-]?(table|database|collection)"
 _INSTEAD = (
     "Write it as a migration for the user to review, or keep the data under another name: "
     '`psql -c "ALTER TABLE users RENAME TO users_old"`.'
@@ -14,12 +15,13 @@ _INSTEAD = (
 
 
 class DestructiveSql(Rule):
-    """Stops DROP and TRUNCATE on their way to a database.
+    """Stops DROP and TRUNCATE, and asks before a DELETE or UPDATE with no WHERE.
 
     It reads the SQL that reaches a client (`psql`, `mysql`, `sqlite3` and others) by option,
     pipe or heredoc, also through `ssh`, `docker exec` and `kubectl exec`, and the SQL given to
     an MCP tool. Dropping a column and `dropdb` count. Comments, strings and SQL that is only
-    written to a file pass. Files already on disk are not read.
+    written to a file pass. Files already on disk are not read. A DELETE or UPDATE passes if
+    it is rolled back, or if its table is a temporary one that the same SQL made.
 
     Why: a database has no undo, and the agent may not know which one it is connected to.
 
@@ -35,21 +37,32 @@ class DestructiveSql(Rule):
     order = 10
 
     def check(self, ctx: Context[PreToolUse]) -> Iterator[Finding]:
-        losses = [loss for command in ctx.commands for loss in _losses(command)]
+        for command in ctx.commands:
+            if _drops_database(command):
+                yield _refusal(command.source)
+            yield from _judge(sql_sent_by(command), command.program)
         if ctx.tool.kind is Tool.MCP:
-            losses += map(destructive_statement, sql_given_to(ctx.tool))
-            if re.match(
-                r"(drop|truncate)[_-]?(table|database|collection)", ctx.tool.action.lower()
-            ):
-                losses.append(ctx.tool.name)
-        for loss in filter(None, losses):
-            yield objection(f"{quote(loss)} would destroy part of a database, for good.", _INSTEAD)
+            if re.match(_DROPPING_TOOL, ctx.tool.action.lower()):
+                yield _refusal(ctx.tool.name)
+            yield from _judge(sql_given_to(ctx.tool))
 
 
-def _losses(command: Command) -> Iterator[str]:
+def _judge(texts: Iterable[str], client: str = "") -> Iterator[Finding]:
+    for sql in texts:
+        if statement := destructive_statement(sql, client):
+            yield _refusal(statement)
+        elif statement := unfiltered_change(sql, client):
+            yield question(
+                f"{quote(statement)} does not say which rows, so it would reach them all.",
+                "Add a WHERE that picks the rows, or ask the user.",
+            )
+
+
+def _refusal(what: str) -> Finding:
+    return objection(f"{quote(what)} would destroy part of a database, for good.", _INSTEAD)
+
+
+def _drops_database(command: Command) -> bool:
     is_admin = command.program in ("mysqladmin", "mariadb-admin")
     drops = command.program == "dropdb" or (is_admin and "drop" in command.args)
-    if drops and not {"--help", "--version"}.intersection(command.args):
-        yield command.source
-    for sql in sql_sent_by(command):
-        yield destructive_statement(sql, command.program)
+    return drops and not {"--help", "--version"}.intersection(command.args)
