@@ -43,6 +43,11 @@ _MIGRATIONS = (
             PRIMARY KEY (session, entry)) WITHOUT ROWID""",
         "CREATE TABLE sweeps (project TEXT PRIMARY KEY, day INTEGER NOT NULL)",
     ),
+    (
+        # `key` is what `entries` and `sweeps` call the project. See projects.py.
+        """CREATE TABLE projects (
+            path BLOB NOT NULL, id TEXT NOT NULL, origin TEXT NOT NULL, key TEXT NOT NULL)""",
+    ),
 )
 
 

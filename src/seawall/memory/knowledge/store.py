@@ -24,11 +24,11 @@ from seawall.memory.knowledge.entries import (
     checked_tags,
     checked_text,
 )
+from seawall.memory.knowledge.projects import project_key
 from seawall.memory.knowledge.words import meanings_of, parts_of
 from seawall.memory.places import knowledge_file
 from seawall.store.redaction import redact
 from seawall.system.dirs import Dirs
-from seawall.system.files import name_for
 
 OWN = "project = :project"
 VISIBLE = f"({OWN} OR visibility = 'global')"
@@ -200,7 +200,7 @@ def opened(
 ) -> Iterator[Knowledge]:
     """Any failure of the store is a StoreError. `patience` is for other writers, in seconds."""
     with connected(knowledge_file(dirs), create=create, patience=patience) as connection:
-        yield Knowledge(connection, name_for(project.id)[-16:])
+        yield Knowledge(connection, project_key(connection, project, will_add=create))
 
 
 def _checked(entry: Entry) -> Entry:

@@ -101,7 +101,8 @@ def _edition(knowledge: Knowledge) -> bytes:
     The newest id tells one store from another that has replaced it.
     """
     sql = """SELECT block FROM words_data WHERE id IN (1, 10) UNION ALL
-        SELECT id FROM entries WHERE number = (SELECT max(number) FROM entries)"""
+        SELECT id FROM entries WHERE number = (SELECT max(number) FROM entries) UNION ALL
+        SELECT :project"""
     return _hash(repr(knowledge.run(sql).fetchall()))
 
 
