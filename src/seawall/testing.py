@@ -1,5 +1,5 @@
 """For the tests of your own rules."""
 
-from seawall.own.trial import Result, Trial
+from seawall.runtime.trial import Result, Trial
 
 __all__ = ["Result", "Trial"]

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from seawall.config.definitions import Definition
 from seawall.config.layer import parse_layer
 from seawall.config.schema import config_schema
-from seawall.own.examples import try_examples
+from seawall.reports.examples import try_examples
 from seawall.runtime.registry import built_in_specs
 from tests.own.support import surroundings, trust, trusted
 from tools.installing import CHECKOUT

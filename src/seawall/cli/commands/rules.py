@@ -8,7 +8,7 @@ from seawall.core.errors import SeawallError
 from seawall.core.text import count, nearest
 from seawall.hosts import DEFAULT_HOST, HOST_NAMES
 from seawall.install.surroundings import Surroundings
-from seawall.own.examples import try_examples
+from seawall.reports.examples import try_examples
 from seawall.reports.rules import in_manual_order, page_lines, rule_page, rule_summary, summary_row
 from seawall.runtime.registry import built_in_specs
 

@@ -17,7 +17,7 @@ from seawall.core.tools import FileEdit, Tool, ToolCall
 from seawall.git.project import LOCAL_CONFIG, PROJECT_CONFIG, Project
 from seawall.hosts.host import Host
 from seawall.own.matching import rule_defined_as
-from seawall.own.trial import Trial
+from seawall.runtime.trial import Trial
 from seawall.system.dirs import Dirs
 from seawall.system.files import read_text
 
@@ -81,6 +81,7 @@ def _try_rule(rule: str, definition: Definition, root: str, host: Host) -> Itera
         for example in examples:
             try:
                 event = _event_for(_in_full(example, definition, host), definition, root, host)
+                event.session_id = os.urandom(8).hex()  # no example may bear on the next
                 got = "hit" if trial.event(event).findings else "pass"
             except SeawallError as error:
                 got = str(error)
