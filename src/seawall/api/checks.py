@@ -3,24 +3,19 @@
 import os
 import re
 import time
-from contextlib import ExitStack
-from typing import TYPE_CHECKING, Any
+from contextlib import ExitStack, suppress
+from typing import Any
 
 from seawall.api.context import Context
-from seawall.core.events import ResultEvent
 from seawall.core.text import printable, quote, shorten
-from seawall.git.repository import Git
+from seawall.git.repository import Git, find_repository
 from seawall.store.redaction import redact
-from seawall.system.files import short_hash, stamp
-from seawall.system.paths import real
+from seawall.system.files import Stamp, short_hash, stamp
 from seawall.system.process import Completed
-
-if TYPE_CHECKING:
-    from seawall.shell.sequence import Sighting
 
 NO_TEST_COMMAND = "a test command (`[commands] test`, or a `Test:` line in CLAUDE.md)"
 
-_NOT_STARTED = (126, 127)  # what a shell gives for a program that it cannot run
+NOT_STARTED = (126, 127)  # what a shell gives for a program that it cannot run
 _GIT_SECONDS = 20
 _FIELDS_BEFORE_PATH = {"?": 1, "1": 8, "u": 10}  # in each kind of line of `git status`
 _LINE_LIMIT = 180
@@ -33,7 +28,7 @@ def run_check(ctx: Context[Any], rule: str, command: str, seconds: float) -> Com
 
 
 def could_not_start(done: Completed) -> bool:
-    return done.status in _NOT_STARTED
+    return done.status in NOT_STARTED
 
 
 def turn(ctx: Context[Any], seconds: float) -> ExitStack:
@@ -52,14 +47,26 @@ def turn(ctx: Context[Any], seconds: float) -> ExitStack:
 
 def tree_state(ctx: Context[Any]) -> str:
     """A text that changes when the commit or a file that is not ignored does. Empty if unknown."""
-    if (repository := ctx.project.repository) is None:
-        return ""
+    status, stamps = _changes(ctx, ctx.project.root)
+    return short_hash(f"{status} {stamps}") if status else ""
+
+
+def files_state(ctx: Context[Any], root: str) -> str:
+    """Like `tree_state`, but staging a file or starting a branch does not change it."""
+    status, stamps = _changes(ctx, root)
+    commit = status.partition("\0")[0]
+    return short_hash(f"{commit} {sorted(stamps.items())}") if status else ""
+
+
+def _changes(ctx: Context[Any], root: str) -> tuple[str, dict[str, Stamp]]:
+    """Git's status, which begins with the commit, and the stamp of each file in it."""
+    if (repository := find_repository(root)) is None:
+        return "", {}
     git = Git(repository, ctx.env, time.perf_counter() + _GIT_SECONDS)
     status = git.ask("status", "--porcelain=v2", "--branch", "-z", "--no-renames", "-uall")
     entries = (entry for entry in status.split("\0") if entry[:1] in _FIELDS_BEFORE_PATH)
     paths = [entry.split(" ", _FIELDS_BEFORE_PATH[entry[0]])[-1] for entry in entries]
-    stamps = [stamp(f"{repository.root}/{path}") for path in paths]
-    return short_hash(f"{status} {stamps}") if status else ""
+    return status, {path: stamp(f"{repository.root}/{path}") for path in paths}
 
 
 def describe_failure(command: str, done: Completed, lines: int) -> str:
@@ -83,44 +90,39 @@ def run_tests(ctx: Context[Any], rule: str, seconds: float) -> Completed | None:
     began = time.time()
     done = run_check(ctx, rule, ctx.settings.commands.test, seconds)
     if done and done.status is not None and not could_not_start(done):
-        record_tests(ctx, ctx.project.root, began, passed=done.status == 0)
+        failed = done.status != 0 and not _was_edited_since(ctx, began)
+        record_tests(ctx, ctx.project.root, began, failed=failed)
         note_test_run(ctx, ctx.settings.commands.test, done.status == 0, done.output)
     return done
 
 
-def own_test_run(ctx: Context[Any]) -> "tuple[str, Sighting | None]":
-    """Where, and how, the agent's call runs the whole test command."""
-    wanted = ctx.settings.commands.test
-    if not all(word.strip("'\"") in ctx.tool.command for word in wanted.split()[:1]):
-        return "", None
-    from seawall.shell.sequence import find_within
-
-    run = find_within(wanted, ctx.tool.command)
-    places = {each.cwd for each in ctx.commands if run and run.source in ("", each.source)}
-    return (real(places.pop()), run) if len(places) == 1 else ("", None)
-
-
-def record_own_tests(ctx: Context[Any], event: ResultEvent) -> None:
-    if event.exit_status is None or event.exit_status in _NOT_STARTED:
-        return
-    directory, run = own_test_run(ctx)
-    passed = event.exit_status == 0
-    if run and (run.passed_if_all_did if passed else run.failed_if_all_did):
-        record_tests(ctx, directory, time.time() - event.duration_ms / 1000, passed=passed)
-
-
-def record_tests(ctx: Context[Any], root: str, began: float, *, passed: bool) -> None:
+def record_tests(ctx: Context[Any], root: str, began: float, *, failed: bool) -> None:
     """Of two runs that overlap, the one that began later has seen the newer code."""
-    run = {"began": began, "ended": time.time(), "passed": passed}
+    files = files_state(ctx, root) if failed else ""
+    run = {"began": began, "ended": time.time(), "failed_on": files}
     ctx.worktree_state("tests", root).update(
         _key(ctx), lambda last: last if last and last["began"] > began else run
     )
 
 
-def seconds_since_tests_failed(ctx: Context[Any], root: str) -> float | None:
-    """None unless the latest run of the test command in this worktree failed."""
-    last = ctx.worktree_state("tests", root).get(_key(ctx))
-    return time.time() - last["ended"] if last and not last["passed"] else None
+def are_tests_failing(ctx: Context[Any], root: str, seconds: float) -> bool:
+    """Whether the latest run in this worktree failed, lately, and on the files as they are now."""
+    last = ctx.worktree_state("tests", root).get(_key(ctx), {})
+    if not last.get("failed_on") or time.time() - last["ended"] > seconds:
+        return False
+    return bool(last["failed_on"] == files_state(ctx, root))
+
+
+def _was_edited_since(ctx: Context[Any], began: float) -> bool:
+    """Only tracked files tell, for the tests themselves may leave others."""
+    root = ctx.project.root
+    if (repository := ctx.project.repository) is None:
+        return False
+    for name in Git(repository, ctx.env, time.perf_counter() + _GIT_SECONDS).changed_files():
+        with suppress(OSError):
+            if os.lstat(f"{root}/{name}").st_mtime > began:
+                return True
+    return False
 
 
 def _key(ctx: Context[Any]) -> str:

@@ -22,7 +22,7 @@ _BREAK = _Step(None)  # between statements: the status of what precedes it is lo
 class Sighting(Struct, frozen=True):
     """One script as a part of another."""
 
-    source: str  # of its first command, as the other writes it
+    sources: tuple[str, ...]  # of its commands, as the other writes them
     passed_if_all_did: bool
     failed_if_all_did: bool
     rest: tuple[str, ...]  # the commands that run only once it has passed
@@ -30,7 +30,14 @@ class Sighting(Struct, frozen=True):
 
 def find_within(wanted: str, script: str) -> Sighting | None:
     """Where the script runs the whole of `wanted`, as it is written, and waits for it."""
-    shapes, steps = [step.shape for step in _steps(wanted)], _steps(script)
+    if found := _find(_steps(wanted), _steps(script)):
+        return found
+    hidden = _find(_steps(wanted, loosely=True), _steps(script, loosely=True))
+    return hidden and Sighting(hidden.sources, False, False, ())
+
+
+def _find(wanted: tuple[_Step, ...], steps: tuple[_Step, ...]) -> Sighting | None:
+    shapes = [step.shape for step in wanted]
     for start in reversed(range(len(steps) - len(shapes) + 1) if shapes else ()):
         end = start + len(shapes)
         if [step.shape for step in steps[start:end]] != shapes:
@@ -38,7 +45,7 @@ def find_within(wanted: str, script: str) -> Sighting | None:
         before = _up_to_break(steps[:start][::-1])
         after = _up_to_break(steps[end:])
         return Sighting(
-            steps[start].source,
+            tuple(step.source for step in steps[start:end]),
             passed_if_all_did=end + len(after) == len(steps),
             failed_if_all_did=end == len(steps) and all(s.changes_directory for s in before),
             rest=tuple(step.source for step in after),
@@ -51,21 +58,30 @@ def _up_to_break(steps: tuple[_Step, ...]) -> tuple[_Step, ...]:
 
 
 @lru_cache(maxsize=16)
-def _steps(text: str) -> tuple[_Step, ...]:
+def _steps(text: str, loosely: bool = False) -> tuple[_Step, ...]:
+    """`loosely` also finds what runs although its status is lost, as before `|` or `||`."""
     script = parse(text)
     is_negated = "!" in text.split()  # which the tree does not keep
-    return () if script.error or script.limit or is_negated else tuple(_flattened(script.body))
+    is_unread = script.error or script.limit or is_negated
+    return () if is_unread else tuple(_flattened(script.body, loosely))
 
 
-def _flattened(node: tree.Node) -> list[_Step]:
+def _flattened(node: tree.Node, loosely: bool) -> list[_Step]:
     match node:
         case tree.Block():
-            return [step for each in node.statements for step in (_BREAK, *_flattened(each))][1:]
-        case tree.Chain() if all(operator == "&&" for operator, _ in node.rest):
-            links = (node.first, *(link for _, link in node.rest))
-            return [step for link in links for step in _flattened(link)]
+            parts = (_flattened(each, loosely) for each in node.statements)
+            return [step for part in parts for step in (_BREAK, *part)][1:]
+        case tree.Chain() if loosely or all(operator == "&&" for operator, _ in node.rest):
+            links = (node.first, *(link for operator, link in node.rest if operator == "&&"))
+            return [step for link in links for step in _flattened(link, loosely)]
+        case tree.Pipeline() if loosely:
+            return _flattened(node.stages[0], loosely)
+        case tree.Subshell(tree.Block()) | tree.Redirected() if loosely:  # but not `COMMAND &`
+            return _flattened(node.body, loosely)
         case tree.Simple():
             words = [_unquoted(word) for word in node.words]
+            if loosely and words[:1] == ["timeout"]:
+                del words[:2]
             return [_Step((node.assignments, words), node.source, words[:1] == ["cd"])]
     return [_Step(node)]
 

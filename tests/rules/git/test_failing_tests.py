@@ -7,11 +7,11 @@ from tests.support import cases
 COMMIT = "git commit -m x"
 
 
-def ran(guard, command, status, **fields):
+def ran(guard, command, status, output="", **fields):
     call = {"tool_name": "Bash", "tool_input": {"command": command}, **fields}
     if status:
-        return guard.event("PostToolUseFailure", error=f"Exit code {status}\n", **call)
-    return guard.event("PostToolUse", **{"tool_response": {"stdout": ""}, **call})
+        return guard.event("PostToolUseFailure", error=f"Exit code {status}\n{output}", **call)
+    return guard.event("PostToolUse", **{"tool_response": {"stdout": output}, **call})
 
 
 @pytest.fixture
@@ -31,9 +31,13 @@ def failing(shared_guard):
             npm test | tail && git commit -m x
             npm test || true && git commit -m x
             git commit -m x && npm test
+            git checkout -b topic && git add . && git commit -m "$(echo x)"
+            git diff > /tmp/change.diff; git commit -m x
         """,
         pass_="""
             npm test && git add -A && git commit -m x
+            sed -i s/1/2/ app.py && git commit -am x
+            npx prettier --write . && git commit -am x
             git commit --dry-run
             git status
             echo git commit
@@ -53,12 +57,15 @@ def test_while_the_tests_fail(failing, command, verdict):
             npm  'test' > log 2>&1
             cd . && time npm test
             npm ci; npm run build && npm test && echo ok
+            npm test 2>&1 | tail
+            timeout 60 npm test | tail
+            (cd . && npm test) 2>&1 | grep -v skipped | head -40
+            npm test || true
+            npm test; echo done
         """,
         deny="""
             npm test -- cart.test.js
-            npm test | tail
-            npm test || true
-            npm test; echo done
+            npm test -- cart.test.js | tail
             npm test &
             ! npm test
             ONLY=cart npm test
@@ -115,3 +122,67 @@ def test_each_worktree_has_its_own_result_and_a_command_may_have_parts(guard, sa
     assert guard.verdict(f"cd ../other && {COMMIT}") == "deny"
     ran(guard, f"cd ../other && {command}", 0)
     assert guard.verdict(f"cd ../other && {COMMIT}") == "pass"
+
+
+@pytest.mark.parametrize(
+    ("output", "verdict"),
+    cases(
+        deny="""
+            ======= 1 failed, 3 passed in 0.12s =======
+            Tests:       1 failed, 3 passed, 4 total
+            \x1b[2m Tests \x1b[22m \x1b[31m2 failed\x1b[39m | 3 passed (5)
+            3 passing (9ms)⏎  1 failing
+            # pass 3⏎# fail 1
+            FAIL\texample.com/shop\t0.01s⏎ok  \texample.com/cart
+            test result: FAILED. 3 passed; 1 failed; 0 ignored
+            FAILED (failures=1)
+            4 examples, 1 failure
+        """,
+        pass_="""
+            ======= 4 passed, 1 xfailed in 0.12s =======
+            ✓ locks the account after 3 failed attempts⏎Tests:       4 passed, 4 total
+            # pass 4⏎# fail 0
+            test result: ok. 4 passed; 0 failed; 0 ignored
+            4 examples, 0 failures
+            warning: 2 errors were logged
+        """,
+    ),
+)
+@pytest.mark.parametrize("before", [0, 1])
+def test_a_piped_run_is_judged_by_its_summary(failing, before, output, verdict):
+    ran(failing, "npm test", before)
+    ran(failing, "npm test 2>&1 | tail -20", 0, output)
+    assert failing.verdict(COMMIT) == verdict
+
+
+@pytest.mark.parametrize(
+    ("command", "verdict"),
+    cases(
+        deny="""
+            python -m pytest | tee out.log | tail
+            cd . && python -m pytest > /tmp/out.log 2>&1; echo $?; tail /tmp/out.log
+        """,
+        pass_="""
+            cat old.log; python -m pytest | tail -1
+            git stash; python -m pytest | tail; git stash pop
+            python -m pytest | tail; ./other-tests.sh
+        """,
+    ),
+)
+def test_a_summary_counts_only_if_it_is_of_this_run_on_these_files(shared_guard, command, verdict):
+    shared_guard.configure('commands.test = "python -m pytest"')
+    ran(shared_guard, command, 0, "1 failed in 0.1s")
+    assert shared_guard.verdict(COMMIT) == verdict
+
+
+def test_a_failure_counts_only_for_the_files_that_it_was_seen_on(guard, sandbox):
+    guard.configure('commands.test = "npm test"')
+    sandbox.write(".git/info/exclude", "*.log")
+    sandbox.write("cart.js", "broken")
+    ran(guard, "npm test", 1)
+    sandbox.write("debug.log", "ignored")
+    sandbox.git("switch", "--quiet", "--create", "topic")
+    sandbox.git("add", "--all")
+    assert guard.verdict(COMMIT) == "deny"
+    sandbox.write("cart.js", "mended, perhaps")
+    assert guard.verdict(COMMIT) == "pass"

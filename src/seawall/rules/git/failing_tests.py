@@ -2,23 +2,20 @@ from collections.abc import Iterator
 from typing import Annotated
 
 from seawall.api import Context, Finding, Mode, Rule, Situation, Tool, described, objection
-from seawall.api.checks import (
-    NO_TEST_COMMAND,
-    own_test_run,
-    record_own_tests,
-    seconds_since_tests_failed,
-)
+from seawall.api.checks import NO_TEST_COMMAND, are_tests_failing
 from seawall.core.events import PreToolUse, ResultEvent
 from seawall.core.text import quote
+from seawall.rules.git._test_runs import may_be_mended_before, record_own_run
 
 
 class FailingTests(Rule):
     """Stops a commit while the project's tests are known to fail.
 
     What counts is the latest run of the test command in that worktree, by `test-on-edit`,
-    `task-gate` or the agent. The agent's run counts if it is the whole command, in the root, and
-    its exit status is the call's: a subset or a piped run proves nothing. A commit passes if the
-    failure is old, if it follows the tests after `&&`, or if it is a wave agent's own.
+    `task-gate` or the agent. The agent's run counts if it is the whole command, in the root. Where
+    a pipe hides its exit status, the summary that it printed is read. A commit passes if the
+    failure may be stale: it is old, a file has changed since, or the call may change one first. It
+    also passes if it follows the tests after `&&`, or if it is a wave agent's own.
 
     Why: a commit that fails its tests breaks the next person's work, and bisection.
 
@@ -42,19 +39,16 @@ class FailingTests(Rule):
         if not (command := ctx.settings.commands.test):
             return
         if isinstance(ctx.event, ResultEvent):
-            record_own_tests(ctx, ctx.event)
+            record_own_run(ctx, ctx.event)
             return
         for call in ctx.git_calls:
             if call.subcommand != "commit" or call.is_dry_run or not (git := ctx.git(call)):
                 continue
             root = git.repository.root
-            age = seconds_since_tests_failed(ctx, root)
-            if age is None or age > self.window or ctx.is_own_branch(call):
+            if not are_tests_failing(ctx, root, self.window) or ctx.is_own_branch(call):
                 continue
-            directory, run = own_test_run(ctx)
-            if not (run and directory == root and call.command.source in run.rest):
+            if not may_be_mended_before(ctx, call.command, root):
                 yield objection(
                     f"Tests are failing, and {quote(call.command.source)} would commit that.",
-                    f"Fix them, then run {quote(command, 500)} in the worktree's root, "
-                    "whole and with no pipe.",
+                    f"Fix them, then run {quote(command, 500)} in the worktree's root.",
                 )

@@ -1,8 +1,9 @@
+import time
 from collections.abc import Iterator
 from typing import Annotated
 
 from seawall.api import Context, Finding, Mode, Preset, Rule, Situation, Tool, advice, described
-from seawall.api.checks import NO_TEST_COMMAND, describe_failure, run_tests
+from seawall.api.checks import NO_TEST_COMMAND, describe_failure, record_tests, run_tests
 from seawall.api.edits import edits_in_worktree, is_code
 from seawall.core.events import PostToolUse
 
@@ -38,6 +39,7 @@ class TestOnEdit(Rule):
 
     def check(self, ctx: Context[PostToolUse]) -> tuple[()]:
         if ctx.settings.commands.test and any(is_code(path) for path, _ in edits_in_worktree(ctx)):
+            record_tests(ctx, ctx.project.root, time.time(), failed=False)  # outdates a run in hand
             seconds = 2 * self.timeout + 10  # the run's own deadline comes first
             ctx.start_job(self.id, self._test, key="tests", debounce=self.debounce, seconds=seconds)
         return ()
