@@ -75,7 +75,7 @@ def sql_sent_by(command: Command) -> Iterator[str]:
         return
     is_console = not _CONSOLES.isdisjoint(command.args[:3])
     options = _CLIENTS.get(command.program, "-c -e" if is_console else None)
-    if options is None or not {":memory:", "--dry_run"}.isdisjoint(command.args):
+    if options is None or "--dry_run" in command.args:
         return
     arguments = parse_arguments(command.args, options)
     yield from arguments.values(*options.split())

@@ -133,3 +133,37 @@ def test_commands(shared_guard, command, verdict):
 )
 def test_mcp_tools(shared_guard, tool, tool_input, decision):
     assert shared_guard.tool(tool, **tool_input).decision == decision
+
+
+FILES = cases(
+    pass_="""
+    sqlite3 /tmp/scratch.db 'DROP TABLE t'
+    sqlite3 -header -separator , file:/tmp/scratch.db?mode=rw 'DELETE FROM t'
+    cd /tmp && echo 'DROP TABLE t;' | sqlite3 scratch.db
+    db=$(mktemp); sqlite3 "$db" 'DROP TABLE t'
+    cp app.db trial.db && sqlite3 trial.db 'DROP TABLE t'
+    sqlite3 new.db 'CREATE TABLE t (a); DROP TABLE t'
+    duckdb -c 'CREATE TABLE t (a int); DROP TABLE t'
+    """,
+    deny="""
+    sqlite3 app.db 'DROP TABLE t'
+    sqlite3 app.db 'CREATE TABLE u (a); DROP TABLE t'
+    sqlite3 "$DB" 'DROP TABLE t'
+    sqlite3 /tmp/../srv/shop.db 'DROP TABLE t'
+    ssh db "sqlite3 /tmp/shop.db 'DROP TABLE t'"
+    ln -s /srv/shop.db /tmp/s.db && sqlite3 /tmp/s.db 'DROP TABLE t'
+    sqlite3 /tmp/scratch.db "ATTACH 'app.db' AS a; DROP TABLE a.t"
+    sqlite3 :memory: '.open app.db' 'DROP TABLE t'
+    sqlite3 /tmp/scratch.db 'DROP TABLE t'; psql -c 'DROP TABLE t'
+    """,
+)
+
+
+def test_a_scratch_file_passes_and_one_that_is_not_saved_does_not(guard, sandbox):
+    guard.only("destructive-sql")
+    (link := sandbox.root / "link.db").symlink_to(sandbox.write("app.db", "data"))
+    assert [(command, guard.verdict(command)) for command, _ in FILES] == FILES
+    assert guard.verdict(f"sqlite3 {link} 'DROP TABLE t'") == "deny"
+    guard.configure('preset = "strict"')
+    assert guard.verdict("sqlite3 /tmp/scratch.db 'DROP TABLE t'") == "deny"
+    assert guard.verdict("sqlite3 :memory: 'DROP TABLE t'") == "pass"

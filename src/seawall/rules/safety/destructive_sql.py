@@ -1,10 +1,12 @@
 import re
 from collections.abc import Iterable, Iterator
+from typing import Annotated, Literal
 
-from seawall.api import Context, Finding, Mode, Rule, Tool, objection, question
+from seawall.api import Context, Finding, Mode, Preset, Rule, Tool, described, objection, question
 from seawall.api.sql import destructive_statement, sql_given_to, sql_sent_by, unfiltered_change
 from seawall.core.events import PreToolUse
 from seawall.core.text import quote
+from seawall.rules.safety._database_files import is_expendable
 from seawall.shell.commands import Command
 
 _DROPPING_TOOL = r"(drop|truncate)[_-]?(table|database|collection)"
@@ -23,6 +25,9 @@ class DestructiveSql(Rule):
     written to a file pass. Files already on disk are not read. A DELETE or UPDATE passes if
     it is rolled back, or if its table is a temporary one that the same SQL made.
 
+    Anything passes in a SQLite or DuckDB database that is in memory, lies in a temp directory, is
+    made by the same call, or will be saved by the `snapshot` rule before the call.
+
     Why: a database has no undo, and the agent may not know which one it is connected to.
 
     Example: `echo "DROP TABLE users;" | psql shop`
@@ -34,13 +39,21 @@ class DestructiveSql(Rule):
     events = (PreToolUse,)
     tools = (Tool.SHELL, Tool.MCP)
     mode = Mode.ENFORCE
+    presets = {Preset.STRICT: {"judge": "command"}}
     order = 10
+
+    judge: Annotated[
+        Literal["loss", "command"],
+        described("With `command`, scratch and saved files are guarded too."),
+    ] = "loss"
 
     def check(self, ctx: Context[PreToolUse]) -> Iterator[Finding]:
         for command in ctx.commands:
             if _drops_database(command):
                 yield _refusal(command.source)
-            yield from _judge(sql_sent_by(command), command.program)
+            findings = list(_judge(sql_sent_by(command), command.program))
+            if findings and not is_expendable(command, ctx, by_state=self.judge == "loss"):
+                yield from findings
         if ctx.tool.kind is Tool.MCP:
             if re.match(_DROPPING_TOOL, ctx.tool.action.lower()):
                 yield _refusal(ctx.tool.name)

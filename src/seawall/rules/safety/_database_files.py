@@ -1,0 +1,52 @@
+"""Whether SQL sent to SQLite or DuckDB can lose anything, given the file that it goes to."""
+
+import os
+import re
+from typing import Any
+
+from seawall.api import Context, Use
+from seawall.api.places import is_disposable, workplace
+from seawall.shell.commands import UNKNOWN, Command, Place
+from seawall.shell.options import parse_arguments
+from seawall.system.paths import is_pattern, is_within, real
+
+_CLIENTS = ("sqlite3", "sqlite", "duckdb")
+_VALUED = "-cmd -init -separator -newline -nullvalue -vfs -c -s -f"
+_REACHES_FURTHER = r"(?i)\battach\b|(?<!\w)\.(?:open|read)\b"
+
+
+def is_expendable(command: Command, ctx: Context[Any], *, by_state: bool) -> bool:
+    """Whether the database is in memory or, `by_state`, a file that is scratch or will be saved."""
+    if command.program not in _CLIENTS or re.search(_REACHES_FURTHER, " ".join(command.inputs)):
+        return False
+    arguments = parse_arguments(command.args, _VALUED)
+    name = next(iter(arguments.operands), ":memory:").removeprefix("file:").partition("?")[0]
+    if arguments.has("-init") or name.startswith("md:"):  # which is DuckDB's cloud
+        return False
+    if name == ":memory:":
+        return True
+    path = command.path(name)
+    is_known = command.place is Place.HERE and not path.startswith(UNKNOWN)
+    return by_state and is_known and _is_expendable_file(ctx, command, real(path))
+
+
+def _is_expendable_file(ctx: Context[Any], command: Command, path: str) -> bool:
+    # What a move or a link puts there is not the file that is there now.
+    earlier = ctx.commands[: ctx.commands.index(command)]
+    if any(each.program in ("mv", "ln") for each in earlier):
+        return False
+    if is_disposable(path, ctx) and not is_within(path, workplace(ctx)):
+        return True
+    if UNKNOWN in path or is_pattern(path):
+        return False
+    return _is_saved(ctx, path) if os.path.exists(path) else _is_made_by_call(ctx, command, path)
+
+
+def _is_saved(ctx: Context[Any], path: str) -> bool:
+    return False
+
+
+def _is_made_by_call(ctx: Context[Any], command: Command, path: str) -> bool:
+    """As a copy, or by the SQL itself."""
+    is_copy = any(each.use is Use.WRITE and real(each.path) == path for each in ctx.accesses)
+    return is_copy or bool(re.search(r"(?i)\bcreate\s+table\b", " ".join(command.inputs)))
