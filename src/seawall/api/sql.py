@@ -19,6 +19,7 @@ _CLIENTS = {
     "bq": "",
     "turso": "",
     "sqlplus": "",
+    "prisma": "",
 }
 # These do much else, so only the options count.
 _CLOUD_CLIENTS = {"aws": "--sql --query-string --statement", "gcloud": "--sql"}

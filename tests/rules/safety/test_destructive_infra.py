@@ -100,6 +100,8 @@ CLOUDS = cases(
         aws kms schedule-key-deletion --key-id k
         aws s3api delete-objects --bucket b --delete file://list.json
         aws --endpoint-url https://r2.example.com s3api delete-bucket --bucket b
+        aws s3 sync --delete . "$DESTINATION" --exclude '*.map'
+        az deployment group create -g shop --mode Complete
         aws some-new-service delete-thing
         az keyvault secret purge --name key --vault-name v
         az --only-show-errors servicebus queue delete -n mail
@@ -122,6 +124,9 @@ CLOUDS = cases(
         gcloud tasks delete 123 --queue mail
         aws --profile delete-me sts get-caller-identity
         aws s3 cp delete-me.txt s3://assets/
+        aws s3 sync s3://site . --delete
+        az deployment group create -g shop --mode Incremental
+        gcloud storage cat delete-me
         aws logs tail delete-user
         aws lambda invoke --function-name delete-user out.json
         aws cloudformation wait stack-delete-complete --stack-name web
@@ -143,6 +148,7 @@ CLOUDS = cases(
 SERVICES = cases(
     ask="""
         npx drizzle-kit push --force
+        bun x drizzle-kit push --force
         pnpm drizzle-kit push:pg --force
         atlas schema apply --url postgres://db --auto-approve
         php bin/console doctrine:schema:update --force
@@ -203,6 +209,7 @@ SERVICES = cases(
         rsync -avz --delay-updates site/ web:/srv/site/
         rsync -a --delete web:/srv/site/ site/
         mvn clean install
+        mvn deploy -DaltDeploymentRepository=local::file:target/repo
         mvn -pl deploy test
         mvn deploy -Dmaven.deploy.skip=true
         mvn release:perform -DdryRun=true
@@ -219,6 +226,13 @@ REQUESTS = cases(
         gh api -X DELETE repos/acme/site/actions/secrets/TOKEN
         gh api -X DELETE repos/acme/site/git/refs/heads/team/work
         gh api -X DELETE orgs/acme/packages/container/web/versions/7
+        gh api -X DELETE repos/$OWNER/$REPO
+        curl -X DELETE https://gitlab.example.com/api/v4/projects/42
+        curl -X DELETE https://search.example.com/products
+        curl -X DELETE localhost:3000/api/users
+        curl -X DELETE localhost:5000/v2/web/manifests/sha256:1a
+        curl -X POST https://shop.algolia.net/1/indexes/products/clear
+        curl 'localhost:8983/solr/admin/collections?action=DELETE&name=products'
         glab api -X DELETE projects/42
         az rest --method delete --url https://management.azure.com/subscriptions/1/resourceGroups/g
         curl -sX DELETE -H 'Accept: application/json' https://api.github.com/repos/acme/site
@@ -255,6 +269,12 @@ REQUESTS = cases(
         curl -X DELETE https://es.example.com/api/users/42
         curl -X DELETE "$API_URL/todos/$ID"
         curl -X DELETE "$NOTES_URL/session"
+        curl -X DELETE "$BASE_URL/api/collections/$ID"
+        curl -X DELETE http://api:8080/api/topics/intro
+        curl -X DELETE https://api.example.es/session
+        curl -X DELETE 'localhost:3000/api/users?id=42'
+        curl -X DELETE localhost:3000/api/users -d '{"id": 42}'
+        curl 'localhost:8983/solr/admin/collections?action=LIST'
         curl localhost:9200/products
         curl -X DELETE localhost:9200/products/_doc/1
         curl -X DELETE localhost:9200/_pit

@@ -78,6 +78,7 @@ CHANGES = cases(
     sqlcmd -Q "DELETE users"
     sqlcmd <<SQL⏎DELETE FROM a⏎DELETE FROM b WHERE id = 1⏎GO⏎SQL
     docker compose exec db psql -c 'DELETE FROM users'
+    echo 'DELETE FROM users;' | npx prisma db execute --stdin
     aws rds-data execute-statement --sql 'DELETE FROM users'
     bq query 'DELETE FROM shop.users WHERE true'
     """,

@@ -21,9 +21,9 @@ class DestructiveInfra(Rule):
     - Removing Docker volumes, database resets, forced schema pushes and `FLUSHALL`.
     - Publishing a package, as by `npm publish` or `mvn deploy`.
 
-    Dry runs pass. So do deleting one record, object or message, requests to your own API on this
-    machine, `aws` with an endpoint on this machine, and resets under `RAILS_ENV=test` or
-    `MIX_ENV=test`.
+    Dry runs pass. So do deleting one record, object or message, `aws` with an endpoint on this
+    machine, and resets under `RAILS_ENV=test` or `MIX_ENV=test`. In your own API on this machine,
+    only a `DELETE` of a whole collection, such as `/api/users`, asks.
 
     In the options, write a program and then the operands and options that it must have, such as
     `acmectl tenant delete|purge --force`. `a|b` is either, `*` is any text, `...` is any

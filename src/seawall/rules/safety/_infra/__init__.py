@@ -1,5 +1,6 @@
 """Commands whose effect lies beyond the project, where neither Git nor a snapshot can undo it."""
 
+import re
 from collections.abc import Iterator, Sequence
 
 from seawall.core.text import set_of
@@ -40,6 +41,8 @@ def _fits(shapes: Sequence[str], program: str, args: Sequence[str]) -> bool:
 
 def _readings(command: Command) -> Iterator[tuple[str, Sequence[str]]]:
     yield from invocations(command)
+    if command.program in ("bun", "yarn") and command.args[:1] in (("run",), ("x",)):
+        yield from ((program, command.args[2:]) for program in command.args[1:2])
     if command.stdin and command.program in _READ_STDIN:
         for line in command.stdin.splitlines()[:200]:
             yield command.program, line.split()
@@ -53,5 +56,6 @@ def _is_harmless(command: Command, args: Sequence[str]) -> bool:
         or args[-1:] in (("-h",), ("help",))
         or has_option(args, tuple(_REHEARSALS))
         or any(setting in settings for setting in _TEST_SETTINGS)
+        or any(re.match(r"-DaltDeploymentRepository=.*::file:", word) for word in args)
         or is_emulated(command)
     )

@@ -6,19 +6,22 @@ from itertools import pairwise
 
 from seawall.api.network import host_in, is_loopback
 from seawall.core.text import set_of
-from seawall.rules.safety._infra.losses import HOSTED, Loss
-from seawall.shell.commands import Command
+from seawall.rules.safety._infra.losses import HOSTED, MIRROR, Loss
+from seawall.shell.commands import UNKNOWN, Command
 from seawall.shell.options import parse_arguments
 
 _DELETES = r"(?:(?:admin|batch|bulk|force)-)?(?:delete|destroy|purge|terminate)(?:-\S+)?"
 # In gcloud a name follows the verb, and may itself be `delete-old-rows`.
 _OTHER_VERBS = (
-    r"(?:add|create|describe|get|list|remove|set|update)(?:-\S+)?|access|ack|call|cancel|connect|cp"
-    r"|deploy|disable|enable|execute|export|help|import|ls|patch|pause|publish|pull|read|reset"
-    r"|resize|restart|restore|resume|scp|show|ssh|start|stop|submit|tail|trigger|wait|write"
+    r"(?:add|create|describe|get|list|remove|set|update)(?:-\S+)?|access|ack|call|cancel|cat|cp"
+    r"|deploy|disable|enable|execute|export|help|import|log|ls|patch|pause|publish|pull|read"
+    r"|connect|reset|resize|restart|restore|resume|scp|show|ssh|start|stop|submit|tail|trigger|wait|write"
     r"|(?<=jobs )run|(?<=tasks )run|(?<=workflows )run"
 )
-_SWITCHES = r"-q|--(?:quiet|debug|verbose|only-show-errors|log-http|no-.+)|.*=.*"
+_SWITCHES = (
+    r"-q|--(?:quiet|debug|verbose|only-show-errors|log-http|no-.+|delete|size-only"
+    r"|exact-timestamps)|.*=.*"
+)
 _LOCAL_GROUPS = set_of("alias cache components config configure extension find help topic")
 # One record, a label, a session or a cache.
 _SLIGHT = (
@@ -35,6 +38,8 @@ def loss_in_cloud(program: str, args: Sequence[str]) -> Loss | None:
     names = [name for name in _operands(args) if name not in ("alpha", "beta")]
     if not names or names[0] in _LOCAL_GROUPS:
         return None
+    if names[:2] == ["s3", "sync"]:
+        return MIRROR if "--delete" in args and names[-1].startswith(("s3://", UNKNOWN)) else None
     path = " ".join(names[:2] if program == "aws" else names)
     verb = re.search(rf"(?<= )(?:(?P<deletes>{_DELETES})|{_OTHER_VERBS})(?= |$)", path)
     deletes = verb and verb["deletes"] and not re.search(_SLIGHT, path[: verb.end()])

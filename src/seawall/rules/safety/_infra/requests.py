@@ -13,6 +13,7 @@ _API_VALUED = (
     "-X -m --method -f --raw-field -F --field -H --header -q --jq --input --hostname -t --template "
     "-p --preview --cache -u --url --uri"
 )
+_ID = r"/(?:\d+|[\da-f]{24}|[\da-f-]{36})$"
 _API_SERVERS = {"gh": "github.com", "glab": "gitlab.com", "az": "azure.com"}
 
 
@@ -22,6 +23,7 @@ class Request(Struct, frozen=True):
     path: str  # in lower case, with no slash at the end
     query: str
     body: str  # with the rest of the command's input
+    ends_in_id: bool  # a number, a UUID or a variable such as `$ID`
 
 
 def requests_of(command: Command) -> Iterator[Request]:
@@ -35,7 +37,10 @@ def requests_of(command: Command) -> Iterator[Request]:
         if server.startswith(UNKNOWN):
             server = " ".join(sorted(address.variables)).lower() + server
         body = " ".join(command.inputs)
-        yield Request(method.upper(), server, f"/{path}".rstrip("/"), query, body)
+        path = f"/{path}".rstrip("/")
+        holds_id = any(name.lower().endswith("id") for name in address.variables)
+        ends_in_id = re.search(_ID, path) or (holds_id and path.endswith(UNKNOWN))
+        yield Request(method.upper(), server, path, query, body, bool(ends_in_id))
 
 
 def _method_and_addresses(command: Command) -> tuple[str, list[Word]]:

@@ -7,7 +7,7 @@ from seawall.core.text import set_of
 from seawall.core.tools import ToolCall
 from seawall.rules.safety._infra.losses import HOSTED, MIRROR, RECORDS, STORES, Loss
 from seawall.rules.safety._infra.requests import Request, requests_of
-from seawall.shell.commands import UNKNOWN, Command
+from seawall.shell.commands import Command
 from seawall.shell.options import parse_arguments
 
 _STORE = "|".join(STORES)
@@ -23,14 +23,18 @@ _PROVIDERS = set_of(
     "machines.dev hetzner.cloud linode.com mongodb.com docker.com"
 )
 # Elasticsearch, OpenSearch and CouchDB keep an index or a database at the root of the path.
-_FLAT_SERVER = r":(?:9200|9243|5984)$|elastic|opensearch|couch|(?<![a-z])es(?![a-z])|found\.io"
+_FLAT_SERVER = (
+    r":(?:9200|9243|5984)$|elastic|opensearch|couch|^search[.-]|(?<![a-z])es(?![a-z:]|$)|found\.io"
+)
 # Meilisearch, Qdrant, Typesense, Solr, RabbitMQ, Kafka's proxy and Vault.
 _SERVICE_PORTS = (":7700", ":6333", ":8108", ":8983", ":15672", ":8082", ":8200")
+_MANIFEST = r"/v2/.+/manifests/[^/]+"
 _ROUTES = (
-    r"/v1/(?:secret|kv)/.+|/v2/.+/manifests/[^/]+|/queues/[^/]+/[^/]+(?:/contents)?"
-    r"|/indexes/[^/]+/documents|/_snapshot/.+|/_data_stream/.+|/(?:backups|snapshots)/[^/]+"
-    rf"|/(?:repos|repositories)/(?!{UNKNOWN}/|\d+/)[^/]+/[^/]+"
+    r"/v1/(?:secret|kv)/.+|/queues/[^/]+/[^/]+(?:/contents)?|/indexes/[^/]+/documents"
+    r"|/_snapshot/.+|/_data_stream/.+|/(?:backups|snapshots)/[^/]+"
+    r"|/api/v4/(?:projects|groups)/[^/]+|/(?:repos|repositories)/[^/]+/(?!subscription$)[^/]+"
 )
+_ALL_RECORDS = r"(?:/api)?(?:/v\d+)?/(?!sessions|tokens|caches|cookies)[a-z_-]+[^su]s"
 _MUTATION = rf"(?is)\bmutation\b.*\b(?:delete(?:{_STORE}|ref)|(?:{_STORE}|project)delete)\s*\("
 _EVERY_DOCUMENT = r"\.(?:deleteMany|remove|updateMany)\(\s*(?:\{\s*\}\s*[,)]|\))"
 
@@ -61,28 +65,42 @@ def _mirrors_to_a_host(command: Command) -> bool:
 
 
 def _loss_by_request(request: Request) -> Loss | None:
-    if request.path.endswith("/_delete_by_query"):
+    path = request.path
+    if path.endswith("/_delete_by_query"):
         return RECORDS if "match_all" in request.body or request.query == "q=*" else None
     if request.method == "DELETE":
-        return HOSTED if _names_a_store(request) else None
-    is_mutation = "graphql" in request.path and re.search(_MUTATION, request.body)
-    return HOSTED if is_mutation and not _is_developers_own(request.server) else None
+        if _names_a_store(request):
+            return HOSTED
+        says_which = request.query or "{" in request.body
+        return RECORDS if re.fullmatch(_ALL_RECORDS, path) and not says_which else None
+    if _is_developers_own(request.server):
+        return None
+    deletes = (
+        ("graphql" in path and re.search(_MUTATION, request.body))
+        or re.search(r"/indexes/[^/]+/clear$", path)  # Algolia
+        or (path.endswith("/admin/collections") and "action=delete&" in f"{request.query}&")  # Solr
+    )
+    return HOSTED if deletes else None
 
 
 def _names_a_store(request: Request) -> bool:
     """As against one record, or anything in the API that the developer is working on."""
     server, path = request.server, request.path
-    if re.search(_FLAT_SERVER, server) and re.fullmatch(r"/(?:_all|[^_/][^/]*)", path):
+    is_flat = re.search(_FLAT_SERVER, server) and re.fullmatch(r"/(?:_all|[^_/][^/]*)", path)
+    if is_flat or re.fullmatch(_MANIFEST, path):
         return True
     if _is_developers_own(server):
         return False
+    if re.search(rf"(?:{_ROUTES})$", path):
+        return True
     if belongs_to(host_in(server), _PROVIDERS):
-        return bool(re.search(rf"(?:{_ROUTES}|/(?:{_STORE}|{_HOSTED_BY_PROVIDER})/[^/]+)$", path))
-    # Elsewhere a number marks a row, such as a forum's `/topics/7`.
-    return bool(re.search(rf"(?:{_ROUTES}|/(?:{_STORE})(?:/(?!\d+$)[^/]+)?)$", path))
+        return bool(re.search(rf"/(?:{_STORE}|{_HOSTED_BY_PROVIDER})/[^/]+$", path))
+    # Elsewhere an id marks a row, such as a forum's `/topics/7`, and a name marks a store.
+    return bool(re.search(rf"/(?:{_STORE})/[^/]+$", path)) and not request.ends_in_id
 
 
 def _is_developers_own(server: str) -> bool:
     host = host_in(server)
+    is_container = re.fullmatch(r"[\w-]+", host)
     is_local = is_loopback(host) or belongs_to(host, ("test", "local", "host.docker.internal"))
-    return is_local and not server.endswith(_SERVICE_PORTS)
+    return bool(is_container or is_local) and not server.endswith(_SERVICE_PORTS)

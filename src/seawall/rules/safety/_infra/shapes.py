@@ -40,6 +40,7 @@ _SHAPES = {
         serverless|sls|sst remove
         sam delete
         aws kms schedule-key-deletion
+        az deployment group create ... complete --mode
         eksctl delete cluster
         doctl compute|databases|kubernetes ... delete|rm
         heroku apps:destroy|addons:destroy
@@ -67,7 +68,6 @@ _SHAPES = {
         az storage remove --recursive
         s5cmd rm ... *[*]*""",
     losses.MIRROR: """
-        aws s3 sync ... s3://* --delete
         gsutil rsync -d !-n
         gcloud storage rsync ... gs://* --delete-unmatched-destination-objects
         az storage blob sync !--delete-destination=false
@@ -134,6 +134,7 @@ _SHAPES = {
         heroku pg:backups:delete
         netlify sites:delete
         firebase functions:secrets:destroy|hosting:sites:delete
+        vercel rm|remove
         vercel env|project rm|remove
         wrangler kv namespace delete
         wrangler vectorize delete
