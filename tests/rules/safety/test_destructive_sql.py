@@ -1,3 +1,6 @@
+import sqlite3
+from contextlib import closing
+
 import pytest
 
 from tests.support import cases
@@ -168,3 +171,34 @@ def test_a_scratch_file_passes_and_one_that_is_not_saved_does_not(guard, sandbox
     guard.configure('preset = "strict"')
     assert guard.verdict("sqlite3 /tmp/scratch.db 'DROP TABLE t'") == "deny"
     assert guard.verdict("sqlite3 :memory: 'DROP TABLE t'") == "pass"
+
+
+def query(path, sql):
+    with closing(sqlite3.connect(path, isolation_level=None)) as database:
+        return database.execute(sql).fetchall()
+
+
+@pytest.mark.parametrize("name", ["app.db", "../notes.db"])
+def test_a_saved_file_passes_and_its_table_can_be_restored(guard, sandbox, name):
+    sandbox.write(".git/info/exclude", "*.db")
+    query(path := sandbox.project / name, "CREATE TABLE t AS SELECT 42")
+    assert guard.verdict(f"sqlite3 {name} 'DROP TABLE t'") == "pass"
+    query(path, "DROP TABLE t")
+    sandbox.seawall("restore", "--last", "--yes")
+    assert query(path, "SELECT * FROM t") == [(42,)]
+
+
+@pytest.mark.parametrize(
+    "config",
+    [
+        'rules.snapshot.mode = "off"',
+        'rules.snapshot.exclude = ["*.db"]',
+        "rules.snapshot.max_file_mb = 0.001",
+        'rules.destructive-sql.judge = "command"',
+    ],
+)
+def test_a_file_stays_guarded_unless_its_copy_counts(guard, sandbox, config):
+    query(sandbox.project / "app.db", "CREATE TABLE t AS SELECT 42")
+    guard.configure(config)
+    assert guard.verdict("sqlite3 app.db 'DROP TABLE t'") == "deny"
+    assert guard.verdict("sqlite3 app.db 'DELETE FROM t'") == "ask"

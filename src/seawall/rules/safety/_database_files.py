@@ -39,11 +39,9 @@ def _is_expendable_file(ctx: Context[Any], command: Command, path: str) -> bool:
         return True
     if UNKNOWN in path or is_pattern(path):
         return False
-    return _is_saved(ctx, path) if os.path.exists(path) else _is_made_by_call(ctx, command, path)
+    from seawall.snapshots.forecast import will_save
 
-
-def _is_saved(ctx: Context[Any], path: str) -> bool:
-    return False
+    return will_save(ctx, path) if os.path.exists(path) else _is_made_by_call(ctx, command, path)
 
 
 def _is_made_by_call(ctx: Context[Any], command: Command, path: str) -> bool:
