@@ -1,6 +1,7 @@
 import pytest
 
 from seawall.shell import limits
+from seawall.shell.commands import Assumption
 from seawall.shell.reader import read_script
 from tests.support import json_lines
 
@@ -58,6 +59,8 @@ def last_words(text):
         ('f() { shift; p "$@"; }; f a "b c"', ["p", "b c"]),
         ("read a b <<< 'x y z'; p \"$b\"", ["p", "y z"]),
         ("echo a b | xargs -n 1 p -v", ["p", "-v", "a", "b"]),
+        ('p "$(cd a; pwd)"', ["p", "/srv/app/a"]),
+        ('p "$(q && x=1; echo a)"', ["p", "…\na"]),
         ("x=1 y=2 >out p 2>&1 a <in b", ["p", "a", "b"]),
     ],
 )
@@ -80,7 +83,26 @@ def test_words_are_expanded_as_the_shell_would(text, words):
     ],
 )
 def test_the_directory_is_followed(text, directories):
-    assert [command.cwd for command in read(text).commands if command.program == "p"] == directories
+    meant = [command for command in read(text).commands if not command.assumption]
+    assert [command.cwd for command in meant if command.program == "p"] == directories
+
+
+@pytest.mark.parametrize(
+    ("text", "places"),
+    [
+        ("cd a; p", {"/srv/app/a": None, "/srv/app": Assumption(failed="cd a")}),
+        ("cd a && p", {"/srv/app/a": None}),
+        ("cd a; cd /; p", {"/": None}),
+        ("q && cd /; p", {"/": None, "/srv/app": Assumption(failed="q")}),
+        ('cd "$X" && p', {"…": None, "/srv/app": Assumption(empty="$X")}),
+        ('cd "$X/" && p', {"…": None, "/": Assumption(empty="$X")}),
+        ('cd "$(q)" && p', {"…": None, "/srv/app": Assumption(empty="$(q)")}),
+        ("ssh host 'cd /a; p'", {"/a": None}),
+    ],
+)
+def test_each_directory_that_a_command_may_run_in_has_a_command_of_its_own(text, places):
+    found = [(c.cwd, c.assumption) for c in read(text).commands if c.program == "p"]
+    assert found == list(places.items())
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,6 @@
 """All that a rule may know about an event. Each part is worked out once, when first wanted."""
 
+import os
 import time
 from collections.abc import Callable, Iterable
 from typing import Any, Generic, TypeVar
@@ -11,7 +12,7 @@ from seawall.core.agents import Agent
 from seawall.core.events import Event, ToolEvent
 from seawall.core.findings import Finding
 from seawall.core.modes import Mode
-from seawall.core.tools import ToolCall
+from seawall.core.tools import Dialect, ToolCall
 from seawall.git.project import Project
 from seawall.git.repository import Git, find_repository
 from seawall.hosts.host import Env, Host
@@ -91,6 +92,15 @@ class Context(Generic[E]):
         chosen = self.policy and self.policy.rules.get(rule)
         return chosen.options if chosen and chosen.mode is not Mode.OFF else None
 
+    def supposing(self, text: str, cwd: str) -> "Context[E]":
+        """A trial run of this event, with other shell text in the call's place."""
+        other = object.__new__(type(self))
+        derived = {name for name, part in vars(Context).items() if isinstance(part, _lazy)}
+        vars(other).update(item for item in vars(self).items() if item[0] not in derived)
+        other.event_id, other._shared = "", {}
+        other.shell = self._read(text, cwd, Dialect.SHELL)
+        return other
+
     @_lazy
     def home(self) -> str:
         return real(home_of(self.env))
@@ -100,25 +110,37 @@ class Context(Generic[E]):
         """The reading of the call's command; empty for a tool that runs none."""
         if not self.tool.command:
             return Reading()
-        from seawall.shell.reader import read_script
-
-        env = {"HOME": self.home, "USER": self.home.rpartition("/")[2], **self.env}
-        return read_script(self.tool.command, self.event.cwd, env, self._git_alias)
+        return self._read(self.tool.command, self.event.cwd, self.tool.dialect)
 
     @_lazy
     def commands(self) -> list[Command]:
         return self.shell.commands
 
     @_lazy
+    def script_commands(self) -> list[Command]:
+        """Of the shell scripts on disk that the call starts, what may reach beyond the machine."""
+        return self.in_scripts_of(self.commands)
+
+    def in_scripts_of(self, commands: list[Command]) -> list[Command]:
+        if not any(command.runs_file for command in commands):
+            return []
+        from seawall.shell.script_files import commands_in_files
+
+        return commands_in_files(commands, self._shell_env)
+
+    @_lazy
     def git_calls(self) -> list[GitCall]:
-        return [call for command in self.commands if (call := read_git(command))]
+        """Those of the call itself, and the pushes in its scripts."""
+        commands = (*self.commands, *self.script_commands)
+        return [call for command in commands if (call := read_git(command))]
 
     @_lazy
     def accesses(self) -> list[Access]:
         """The files that the call reads or changes, by a file tool or from the shell."""
         found = [Access(Use.READ, path) for path in self.tool.reads]
         for edit in self.tool.edits:
-            found.append(Access(Use.REMOVE if edit.removes else Use.WRITE, edit.path))
+            use = Use.MOVE if edit.moves else Use.REMOVE if edit.removes else Use.WRITE
+            found.append(Access(use, edit.path, use is not Use.WRITE and os.path.isdir(edit.path)))
         for command in self.commands:
             found += accesses_of(command)
         return found
@@ -247,6 +269,15 @@ class Context(Generic[E]):
     def forget_records_older_than(self, days: int) -> None:
         if self.event_id:
             self._store.journal.forget_older_than(days)
+
+    @_lazy
+    def _shell_env(self) -> Env:
+        return {"HOME": self.home, "USER": self.home.rpartition("/")[2], **self.env}
+
+    def _read(self, text: str, cwd: str, dialect: Dialect) -> Reading:
+        from seawall.shell.reader import read_script
+
+        return read_script(text, cwd, self._shell_env, self._git_alias, dialect)
 
     def _git_alias(self, call: GitCall) -> str:
         git = self.git(call)

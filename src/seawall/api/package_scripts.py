@@ -32,14 +32,15 @@ def scripted_commands(ctx: Context[Any]) -> list[Command]:
     """What the package scripts that the call starts would run, and the scripts that they start."""
     found: list[Command] = []
     seen: set[tuple[str, str]] = set()
-    waiting = list(ctx.commands)
+    waiting = [*ctx.commands, *ctx.script_commands]
     while waiting and len(seen) < _MAX_SCRIPTS:
         command = waiting.pop()
         if command.place is Place.HERE and UNKNOWN not in command.cwd:
             for script in _scripts_of(command):
                 if script not in seen:
                     seen.add(script)
-                    found += (commands := _read(*script))
+                    commands = _read(*script)
+                    found += (commands := commands + ctx.in_scripts_of(commands))
                     waiting += commands
     return found
 

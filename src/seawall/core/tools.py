@@ -20,6 +20,14 @@ class Tool(StrEnum):
     OTHER = "other"
 
 
+class Dialect(StrEnum):
+    """How a tool's command is run."""
+
+    SHELL = "shell"
+    CHAINED_SHELL = "chained shell"  # on the left of the host's own `&&`, so `set -e` does nothing
+    POWERSHELL = "powershell"
+
+
 class FileEdit(Struct, frozen=True):
     """A change to one file: all its content, or `old` replaced by `new`."""
 
@@ -29,6 +37,7 @@ class FileEdit(Struct, frozen=True):
     everywhere: bool = False
     is_loose: bool = False  # the host settles for a near match, and without `old` it appends
     removes: bool = False  # the file, and `new` is empty
+    moves: bool = False  # the file, to another path
 
     def apply(self, content: str) -> str | None:
         """What a file with this content would hold afterwards, if that can be told."""
@@ -65,6 +74,7 @@ class ToolCall(Struct, frozen=True, kw_only=True):
     id: str = ""
     input: dict[str, Any] = {}
     command: str = ""
+    dialect: Dialect = Dialect.SHELL
     reads: tuple[str, ...] = ()  # files whose content the call would show to the model
     span: Span = Span()
     edits: tuple[FileEdit, ...] = ()

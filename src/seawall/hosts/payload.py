@@ -45,3 +45,11 @@ def list_at(mapping: Any, key: str) -> list[Any]:
 def object_at(mapping: Any, key: str) -> dict[str, Any]:
     value = mapping.get(key) if isinstance(mapping, dict) else None
     return value if isinstance(value, dict) else {}
+
+
+def command_in(given: dict[str, Any]) -> str:
+    if words := list_at(given, "command"):
+        import shlex
+
+        return shlex.join(str(word) for word in words)
+    return text_at(given, "command")

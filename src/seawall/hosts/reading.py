@@ -1,22 +1,15 @@
 """What reading any host's payloads takes. Fields that are unknown or wrongly typed are left out."""
 
 import os
-import re
 from functools import cache
 from typing import Any
 
-from msgspec.structs import replace
-
 from seawall.core.events import Event
-from seawall.core.tools import FileEdit, Tool, ToolCall
-from seawall.hosts.payload import list_at, object_at, text_at
+from seawall.core.tools import ToolCall
+from seawall.hosts.mcp import as_mcp
+from seawall.hosts.payload import object_at, text_at
 
 _OPTIONAL = {"tool_response": (str, dict, list), "exit_status": int}  # whose default is None
-
-# An MCP tool declares nothing of what it does; its name and its keys are all there is to go by.
-_MCP_PATH_KEYS = ("path", "file_path", "filePath", "file", "relative_path", "source", "destination")
-_MCP_WRITES = r"write|edit|create|delete|remove|move|rename|replace|patch|append|insert"
-_MCP_RUNS = r"shell|bash|terminal|process|(?:exec|execute|run)_?command"
 
 
 def event_of(kind: type[Event], given: dict[str, Any]) -> Event:
@@ -26,26 +19,6 @@ def event_of(kind: type[Event], given: dict[str, Any]) -> Event:
 
 def directory_at(mapping: Any, key: str, cwd: str) -> str:
     return os.path.normpath(os.path.join(cwd, text_at(mapping, key).replace("\0", "")))
-
-
-def command_in(given: dict[str, Any]) -> str:
-    if words := list_at(given, "command"):
-        import shlex
-
-        return shlex.join(str(word) for word in words)
-    return text_at(given, "command")
-
-
-def as_mcp(call: ToolCall, server: str, action: str, cwd: str) -> ToolCall:
-    """A call of which only the name, id and input are known, as one to an MCP server."""
-    given, verb = call.input, action.lower()
-    call = replace(call, kind=Tool.MCP, server=server, action=action)
-    if "command" in given and re.search(_MCP_RUNS, verb):
-        return replace(call, kind=Tool.SHELL, command=command_in(given))
-    paths = tuple(os.path.join(cwd, given[key]) for key in _MCP_PATH_KEYS if text_at(given, key))
-    if paths and re.search(_MCP_WRITES, verb):
-        return replace(call, edits=tuple(map(FileEdit, paths)))
-    return replace(call, reads=paths) if "read" in verb else call
 
 
 def plain_call(payload: Any, cwd: str) -> ToolCall:

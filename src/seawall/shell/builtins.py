@@ -1,33 +1,41 @@
-"""The builtins that change the shell's own state."""
+"""What a simple command leaves behind: the shell's own state, and its status."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from itertools import pairwise
 
 from msgspec.structs import replace
 
+from seawall.core.text import set_of
 from seawall.shell.commands import UNKNOWN, Command, Word
+from seawall.shell.conditions import after_test
+from seawall.shell.directories import DIRECTORY_COMMANDS, after_cleaning
 from seawall.shell.options import parse_arguments
-from seawall.shell.scope import Scope
+from seawall.shell.scope import Scope, Status
+
+_NEVER_FAIL = set_of(": true echo printf pwd touch sleep export local declare readonly set unset")
+_OPTIONS = {"e": "errexit", "u": "nounset"}
 
 
-def scope_after(command: Command, scope: Scope) -> Scope:
-    builtin = _BUILTINS.get(command.program)
-    return builtin(command, scope) if builtin else scope
+def scopes_after(command: Command, scope: Scope) -> list[Scope]:
+    """One state, or one for each way in which the command may end."""
+    program = command.program
+    scope = scope.ending(Status.PASSED if program in _NEVER_FAIL else Status.UNKNOWN)
+    if program in ("test", "["):
+        return after_test(command.args[: -1 if program == "[" else None], scope)
+    if after := DIRECTORY_COMMANDS.get(program):
+        return after(command, scope)
+    return [_BUILTINS.get(program, after_cleaning)(command, scope)]
 
 
-def _cd(command: Command, scope: Scope) -> Scope:
-    operands = parse_arguments(command.args).operands
-    target = operands[0] if operands else scope.text_of("HOME")
-    return scope.entering(scope.text_of("OLDPWD") if target == "-" else target)
-
-
-def _pushd(command: Command, scope: Scope) -> Scope:
-    return replace(_cd(command, scope), directories=(*scope.directories, scope.cwd))
-
-
-def _popd(_: Command, scope: Scope) -> Scope:
-    if not scope.directories:
-        return scope
-    return replace(scope.entering(scope.directories[-1]), directories=scope.directories[:-1])
+def with_options(words: Sequence[str], scope: Scope) -> Scope:
+    """After `set -eu`, `set +o errexit` or the same on a shell's command line."""
+    options = set(scope.options)
+    for word, following in pairwise((*words, "")):
+        if word[:1] in ("-", "+") and word[1:].isalpha():
+            names = {_OPTIONS[letter] for letter in word if letter in _OPTIONS}
+            names |= {following} & {*_OPTIONS.values()} if word.endswith("o") else set()
+            options = options | names if word[0] == "-" else options - names
+    return replace(scope, options=frozenset(options))
 
 
 def _export(command: Command, scope: Scope) -> Scope:
@@ -61,23 +69,55 @@ def _mapfile(command: Command, scope: Scope) -> Scope:
 
 def _set(command: Command, scope: Scope) -> Scope:
     if command.args[:1] != ("--",):
-        return scope
+        return with_options(command.args, scope)
     return replace(scope, arguments=(Word(UNKNOWN), *command.args[1:]))
 
 
 def _shift(command: Command, scope: Scope) -> Scope:
     if not scope.arguments:
         return scope
-    steps = command.args[0] if command.args else "1"
+    steps: str = command.args[0] if command.args else "1"
+    if "OPTIND" in command.source and (index := _option_index(scope)):
+        steps = str(index - 1)
     if not (steps.isdecimal() and len(steps) < 4):
         return replace(scope, arguments=None)
     return replace(scope, arguments=(scope.arguments[0], *scope.arguments[1 + int(steps) :]))
 
 
+def _getopts(command: Command, scope: Scope) -> Scope:
+    if len(command.args) < 2:
+        return scope
+    letters, name = command.args[:2]
+    index = _option_index(scope)
+    words = (scope.arguments or ())[index:]
+    if not (index and scope.is_exact and scope.arguments) or UNKNOWN in "".join(words[:1]):
+        for each in (name, "OPTARG", "OPTIND"):
+            scope = scope.setting(each, Word(UNKNOWN))
+        return scope
+    if not words or not words[0].startswith("-") or words[0] in ("-", "--"):
+        return scope.ending(Status.FAILED)
+    letter, rest, value = words[0][1], words[0][2:], Word()
+    if f"{letter}:" in letters:
+        value = Word(rest) if rest else Word.joined(words[1:2])
+        index += 1 if rest else 2
+    elif rest:  # of `-abc`, `-bc` is left for the next turn
+        before = scope.arguments[:index]
+        scope = replace(scope, arguments=(*before, Word(f"-{rest}"), *words[1:]))
+    else:
+        index += 1
+    scope = scope.setting("OPTARG", value).setting("OPTIND", Word(index))
+    return scope.setting(name, Word(letter if letter in letters else "?")).ending(Status.PASSED)
+
+
+def _option_index(scope: Scope) -> int:
+    """Zero if it is not known."""
+    index = scope.text_of("OPTIND", "1")
+    return int(index) if index.isdecimal() and len(index) < 4 else 0
+
+
 _BUILTINS: dict[str, Callable[[Command, Scope], Scope]] = {
-    "cd": _cd,
-    "pushd": _pushd,
-    "popd": _popd,
+    "false": lambda _, scope: scope.ending(Status.FAILED),
+    "getopts": _getopts,
     "export": _export,
     "unset": _unset,
     "read": _read,

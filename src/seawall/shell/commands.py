@@ -19,12 +19,19 @@ class Word(str):
 
     variables: frozenset[str] = frozenset()  # those from outside the script whose values it holds
     sources: tuple[Command, ...] = ()  # those whose output it holds
+    # If all that is unknown in it may well be empty, these are the values, such as `$DIR`.
+    unchecked: frozenset[str] = frozenset()
+    is_unquoted = False  # it is all one value without quotes, so if empty it is no word at all
 
     @classmethod
     def made_of(cls, text: str, origins: Iterable[str]) -> Word:
         """New text that comes from wherever the `origins` do."""
-        word = cls(text)
+        word, origins = cls(text), list(origins)
         traced = [o for o in origins if isinstance(o, Word) and (o.variables or o.sources)]
+        if doubtful := [origin.unchecked for origin in traced if origin.unchecked]:
+            unknown = (origin for origin in origins if UNKNOWN in origin)
+            if all(isinstance(origin, Word) and origin.unchecked for origin in unknown):
+                word.unchecked = frozenset().union(*doubtful)
         if len(traced) == 1:
             word.variables, word.sources = traced[0].variables, traced[0].sources
         elif traced:
@@ -46,6 +53,17 @@ class Word(str):
     def but(self, text: str) -> Word:
         """Other text from the same origins."""
         return Word.made_of(text, (self,)) if self.variables or self.sources else Word(text)
+
+    def checked(self) -> Word:
+        """The same, where it is known not to be empty."""
+        word = self.but(self)
+        word.unchecked = frozenset()
+        return word
+
+    @property
+    def if_empty(self) -> str | None:
+        """The text if its unchecked values are empty; None if it has none."""
+        return self.replace(UNKNOWN, "") if self.unchecked and UNKNOWN in self else None
 
     def upstream(self) -> Iterator[Command]:
         """Every command whose output may have led to this word."""
@@ -73,6 +91,13 @@ class Redirect(Struct, frozen=True):
         return ">" in self.operator
 
 
+class Assumption(Struct, frozen=True):
+    """What must go wrong for a command to run in another directory than was meant."""
+
+    failed: str = ""  # a command: a `cd`, or one that stands before `&& cd`
+    empty: str = ""  # a value that `cd` is given
+
+
 class Command(Struct, eq=False, kw_only=True):
     """One program with its arguments. A wrapper and what it wraps are two commands."""
 
@@ -88,6 +113,8 @@ class Command(Struct, eq=False, kw_only=True):
     written: Word | None = None  # what that file, or those of `tee`, then hold
     files: dict[str, Word] = {}  # those it names that the script wrote earlier, and their text
     is_followed: bool = False  # it only starts other commands, and the reading has them
+    runs_file: tuple[Word, ...] = ()  # a file on disk that may be a shell script, and its arguments
+    assumption: Assumption | None = None  # then the reading has it in the directory meant, too
 
     @property
     def args(self) -> tuple[Word, ...]:

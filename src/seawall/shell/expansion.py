@@ -1,8 +1,9 @@
 """From a word as written to the words that a program receives."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from fnmatch import fnmatchcase
 
+from seawall.core.text import set_of
 from seawall.shell.braces import expand_braces
 from seawall.shell.commands import UNKNOWN, Word
 from seawall.shell.limits import MAX_CHARACTERS, Allowance, word_allowance
@@ -10,6 +11,7 @@ from seawall.shell.scope import Scope, Values
 from seawall.shell.syntax.tree import Computed, Parameter, Part, Parts, Substitution, Text
 
 _LONGEST_TRIMMED = 1_000
+_SET_BY_THE_SHELL = set_of("$ ? # ! - 0 RANDOM UID EUID PPID SECONDS HOSTNAME OSTYPE BASH_SOURCE")
 
 
 class Expander:
@@ -56,7 +58,8 @@ class Expander:
         for number, piece in enumerate(pieces):
             if number or value[0].isspace():
                 fields.append([])
-            fields[-1].append(value.but(piece))
+            fields[-1].append(word := value.but(piece))
+            word.is_unquoted = True
         if value[-1:].isspace():
             fields.append([])
 
@@ -95,12 +98,31 @@ class Expander:
         if operator == "+":
             return (operand if is_set or values is None else Word(),)
         if values is None:
-            values = (Word.from_outside(parameter.name),)
+            values = (_unset(parameter.name, scope),)
         if operator in ("-", "=") and not is_set:
             return (Word.made_of(operand, (operand, *values)),)
+        if operator in ("-", "=", "?"):
+            return tuple(value.checked() for value in values)
+        if filled := scope.facts.filled:
+            values = tuple(v.checked() if v.unchecked & filled else v for v in values)
         if operator:  # trimming tries each length in turn
             self.words.spend(sum(min(len(value), _LONGEST_TRIMMED) // 10 for value in values))
         return tuple(_edited(value, operator, operand) for value in values)
+
+
+def _unset(name: str, scope: Scope) -> Word:
+    """A variable that nothing is known to set. The user's profile may have, or it is empty."""
+    word = Word.from_outside(name)
+    if name not in _SET_BY_THE_SHELL and "nounset" not in scope.options:
+        word.unchecked = frozenset((f"${name}",))
+    return word
+
+
+def required_by(words: Iterable[Parts], scope: Scope) -> Iterator[Word]:
+    """The values of each `${name:?}`, for want of which the shell would exit."""
+    for part in (part for word in words for part in word):
+        if isinstance(part, Parameter) and part.operator.endswith("?"):
+            yield from scope.lookup(part.name) or (_unset(part.name, scope),)
 
 
 def _is_literal(text: str) -> bool:
@@ -109,7 +131,7 @@ def _is_literal(text: str) -> bool:
 
 def _edited(value: Word, operator: str, pattern: str) -> Word:
     """`${value%pattern}` and its kin."""
-    if operator in ("", "-", "=", "?"):
+    if not operator:
         return value
     if UNKNOWN in value + pattern or len(value) + len(pattern) > _LONGEST_TRIMMED:
         return value.but(UNKNOWN)

@@ -1,17 +1,13 @@
-"""Walks a script as a shell would, noting each command in place of running it.
-
-Every branch is taken. Branches that leave the shell in different states are followed apart, so
-`cd` or an assignment inside an `if` is judged both ways. A command before `&&` or `;` is taken
-to succeed.
-"""
+"""Walks a script as a shell would, noting each command in place of running it."""
 
 import itertools
 from collections.abc import Callable, Iterable, Mapping, Sequence
 
-from msgspec import Struct
 from msgspec.structs import replace
 
-from seawall.shell.builtins import scope_after
+from seawall.core.text import set_of
+from seawall.core.tools import Dialect
+from seawall.shell.builtins import scopes_after, with_options
 from seawall.shell.commands import (
     UNKNOWN,
     Command,
@@ -23,26 +19,22 @@ from seawall.shell.commands import (
     normalised,
     program_name,
 )
-from seawall.shell.expansion import Expander
+from seawall.shell.directories import is_temporary
+from seawall.shell.expansion import required_by
+from seawall.shell.flow import Streams, Walker
 from seawall.shell.git import COMMON_SUBCOMMANDS, GitCall, read_git
-from seawall.shell.limits import (
-    MAX_COMMANDS,
-    MAX_NESTING,
-    Allowance,
-    LimitError,
-    nesting_allowance,
-    word_allowance,
-)
+from seawall.shell.inline.interpreters import inline_launches
+from seawall.shell.launch import Launch
+from seawall.shell.limits import MAX_NESTING, LimitError, nesting_allowance, word_allowance
 from seawall.shell.output import predict_output
-from seawall.shell.scope import Scope
+from seawall.shell.scope import Scope, Status
 from seawall.shell.syntax import tree
 from seawall.shell.syntax.parser import parse
-from seawall.shell.wrappers import Launch, launches
+from seawall.shell.wrappers import is_shell_script, launches
 
-_MAX_SCOPES = 8
-_MAX_SCOPES_BETWEEN_TURNS = 2
-# After these, the state of a branch reaches nothing that follows it.
-_LEAVING = ("exit", "return", "continue", "break", "die", "fail")
+# The last two are functions of many scripts' libraries.
+_JUMPS = set_of("exit return continue break die fail")
+_ALWAYS_PRINT = set_of("mktemp pwd date uname hostname id whoami basename dirname")
 _TERMINAL = ("/dev/stdout", "/dev/stderr", "/dev/tty")
 
 
@@ -51,161 +43,93 @@ def read_script(
     cwd: str,
     env: Mapping[str, str],
     git_alias: Callable[[GitCall], str] = lambda _: "",
+    dialect: Dialect = Dialect.SHELL,
 ) -> Reading:
     """The commands that `text` would run. `git_alias` looks up a subcommand in Git's config."""
-    reader = _Reader(git_alias)
-    shown: list[Word] = []
-    try:
-        reader.script(Word(text), Scope(cwd=cwd, inherited=env), _Streams(None, shown))
-    except LimitError as limit:
-        reader.reading.limit = str(limit)
-    except RecursionError:  # several kinds of nesting, each within its own limit
-        reader.reading.limit = f"{MAX_NESTING} levels of nesting"
-    reader.close()
-    reader.reading.output = Word.made_of("", shown)
-    return reader.reading
+    scope = Scope(cwd=cwd, inherited=env, ignores_errexit=dialect is Dialect.CHAINED_SHELL)
+    caller = Command(source=text, cwd=cwd)
+    if dialect is Dialect.POWERSHELL:
+        words = [Word("pwsh"), Word("-Command"), Word(text)]
+        return Reader(git_alias).read(Launch(words=words), caller, scope)
+    return Reader(git_alias).read(Launch(script=Word(text), same_shell=True), caller, scope)
 
 
-class _Streams(Struct, frozen=True):
-    stdin: Word | None
-    stdout: list[Word]
+class Reader(Walker):
+    """For one reading. `script_at` gives the text of a script on disk, if it is to be followed."""
 
-
-class _Reader:
-    def __init__(self, git_alias: Callable[[GitCall], str]) -> None:
+    def __init__(
+        self,
+        git_alias: Callable[[GitCall], str] = lambda _: "",
+        script_at: Callable[[str], str] = lambda _: "",
+    ) -> None:
+        super().__init__()
         self.reading = Reading()
         self._git_alias = git_alias
-        self._expand = Expander(self._substitute)
-        self._functions: dict[str, tree.Node] = {}
+        self._script_at = script_at
         self._written: dict[str, Word] = {}  # so that `cat > a.sh; sh a.sh` is followed
         self._parsed_words = word_allowance()
-        self._steps = Allowance(MAX_COMMANDS, "commands")
         self._nesting = nesting_allowance()
 
-    def close(self) -> None:
-        """The expander refers back to us, which would leave all this to the cycle collector."""
-        del self._expand
+    def read(self, launch: Launch, caller: Command, scope: Scope) -> Reading:
+        shown: list[Word] = []
+        try:
+            self._launch(launch, caller, scope, Streams(None, shown))
+        except LimitError as limit:
+            self.reading.limit = str(limit)
+        except RecursionError:  # several kinds of nesting, each within its own limit
+            self.reading.limit = f"{MAX_NESTING} levels of nesting"
+        del self._expand  # it refers back to us, which would leave all this to the cycle collector
+        self.reading.output = Word.made_of("", shown)
+        return self.reading
 
-    def script(self, text: Word, scope: Scope, streams: _Streams) -> list[Scope]:
-        script = parse(text, self._parsed_words)
+    def _script(self, text: Word, launch: Launch, scope: Scope, streams: Streams) -> list[Scope]:
+        if launch.is_powershell:
+            from seawall.shell.powershell.parser import parse_powershell
+
+            script = parse_powershell(text, self._parsed_words)
+        else:
+            script = parse(text, self._parsed_words)
         self.reading.limit = self.reading.limit or script.limit
         self.reading.error = self.reading.error or script.error
         self.reading.unread += script.unread
         outer, self._expand.enclosing = self._expand.enclosing, text
-        scopes = self._run(script.body, [scope], streams)
+        if not launch.same_shell:
+            scopes = self._in_subshell(script.body, scope, streams)
+        else:
+            with self._catching(*["return"] if launch.file else []) as returned:
+                scopes = self._step(script.body, scope, streams) + returned
         self._expand.enclosing = outer
         return scopes
 
-    def _run(self, node: tree.Node, scopes: list[Scope], streams: _Streams) -> list[Scope]:
-        """The states that the shell may be in after the node."""
-        if len(scopes) == 1:
-            return _distinct(self._step(node, scopes[0], streams))
-        return _distinct(after for scope in scopes for after in self._step(node, scope, streams))
-
-    def _step(self, node: tree.Node, scope: Scope, streams: _Streams) -> list[Scope]:
-        match node:
-            case tree.Simple():
-                return self._simple(node, scope, streams)
-            case tree.Block(statements):
-                scopes = [scope]
-                for statement in statements:
-                    scopes = self._run(statement, scopes, streams)
-                return scopes
-            case tree.Chain():
-                return self._chain(node, scope, streams)
-            case tree.Choice():
-                return self._choice(node, scope, streams)
-            case tree.For() | tree.While():
-                return self._loop(node, scope, streams)
-            case tree.Redirected(body, redirections):
-                return self._redirected(body, redirections, scope, streams)
-            case tree.Pipeline(stages):
-                self._pipeline(stages, scope, streams)
-            case tree.Subshell(body):
-                self._step(body, scope, streams)
-            case tree.Function(name, body):
-                self._functions[name] = body
-            case tree.Test(words):
-                self._expand.fields(words, scope)
-        return [scope]
-
-    def _pipeline(self, stages: list[tree.Node], scope: Scope, streams: _Streams) -> None:
-        stdin = streams.stdin
-        for stage in stages[:-1]:
-            stdin = self._output_of(stage, scope, stdin)
-        self._step(stages[-1], scope, _Streams(stdin, streams.stdout))
-
-    def _output_of(self, node: tree.Node, scope: Scope, stdin: Word | None = None) -> Word:
-        output: list[Word] = []
-        self._step(node, scope, _Streams(stdin, output))
-        self._expand.characters.spend(sum(map(len, output)))
-        return Word.joined(output)
-
-    def _chain(self, chain: tree.Chain, scope: Scope, streams: _Streams) -> list[Scope]:
-        before, previous = [scope], chain.first
-        scopes = self._step(previous, scope, streams)
-        for operator, node in chain.rest:
-            if operator == "&&":
-                start, after = scopes, self._run(node, scopes, streams)
-            else:
-                start = before if _last_program(previous) == "cd" else scopes  # it has failed
-                fallback: list[Word] = []  # `$(a || b)` is a's text, not both
-                after = _distinct(
-                    scopes + self._run(node, start, _Streams(streams.stdin, fallback))
-                )
-                streams.stdout.append(Word.made_of("", fallback))
-            before, previous = start, node
-            scopes = scopes if _last_program(node) in _LEAVING else after
-        return scopes
-
-    def _choice(self, choice: tree.Choice, scope: Scope, streams: _Streams) -> list[Scope]:
-        undecided, ends = [scope], []
-        for condition, body in choice.branches:
-            undecided = self._run(condition, undecided, streams)
-            after = self._run(body, undecided, streams)
-            ends += [] if _last_program(body) in _LEAVING else after
-        return ends if choice.exhaustive and ends else ends + undecided
-
-    def _loop(self, loop: tree.For | tree.While, scope: Scope, streams: _Streams) -> list[Scope]:
-        scopes = [scope]
-        if isinstance(loop, tree.For):
-            for item in dict.fromkeys(self._expand.fields(loop.words, scope)) or [Word(UNKNOWN)]:
-                starts = [each.setting(loop.name, item) for each in self._next_turn(scopes)]
-                scopes = self._run(loop.body, starts, streams)
-            return scopes
-        stdin = streams.stdin
-        lines = [stdin.but(line) for line in dict.fromkeys(stdin.splitlines())] if stdin else []
-        for line in lines or (None,):  # as in `while read`
-            turn = _Streams(line, streams.stdout)
-            starts = self._run(loop.condition, self._next_turn(scopes), turn)
-            scopes = self._run(loop.body, starts, turn)
-        return scopes
-
-    def _next_turn(self, scopes: list[Scope]) -> list[Scope]:
-        self._steps.spend()
-        return _distinct(scopes, _MAX_SCOPES_BETWEEN_TURNS)
-
     def _substitute(self, substitution: tree.Substitution, scope: Scope) -> Word:
-        output = self._output_of(substitution.body, scope)
-        if not substitution.direction:
-            return output.but(output.rstrip("\n"))
-        path = f"/dev/fd/{100 + len(self._written)}"
-        self._written[path] = output
-        return output.but(path)
+        output, _ = self._output_of(substitution.body, scope, None)
+        if substitution.direction:
+            path = f"/dev/fd/{100 + len(self._written)}"
+            self._written[path] = output
+            return output.but(path)
+        value = output.but(output.rstrip("\n"))
+        if value == UNKNOWN and (printers := _may_print_nothing(value)):
+            value.unchecked = frozenset((f"$({printers[-1].source})",))
+        return value
 
-    def _redirected(
-        self, body: tree.Node, redirections: list[tree.Redirection], scope: Scope, streams: _Streams
-    ) -> list[Scope]:
-        holder, inner = self._open("", redirections, scope, streams)
+    def _redirected(self, node: tree.Redirected, scope: Scope, streams: Streams) -> list[Scope]:
+        holder, inner = self._open("", node.redirections, scope, streams)
         if holder.redirects:
             self._note(holder)
-        scopes = self._step(body, scope, inner)
+        scopes = self._step(node.body, scope, inner)
         self._close(holder, inner, streams)
         return scopes
 
-    def _simple(self, node: tree.Simple, scope: Scope, streams: _Streams) -> list[Scope]:
+    def _simple(self, node: tree.Simple, scope: Scope, streams: Streams) -> list[Scope]:
         self._steps.spend()
         words = self._expand.fields(node.words, scope)
+        if "?" in node.source:
+            values = (value for assignment in node.assignments for value in assignment.values)
+            required = list(required_by((*node.words, *values), scope))
+            if scope.is_exact and not all(required):
+                return []
+            labels = (label for value in required for label in value.unchecked)
+            scope = replace(scope, facts=scope.facts.filling(labels))
         assigned, names = scope, []
         for assignment in node.assignments:
             assigned = self._assign(assignment, assigned)
@@ -218,7 +142,7 @@ class _Reader:
         if words:
             scopes = self._invoke(_with_words(command, words), scope, inner)
         else:
-            scopes = [scope]
+            scopes = _after_assigning(names, scope)
             if command.redirects:
                 self._note(command)
                 inner.stdout.append(command.stdin or Word())  # as in `$(< file)`
@@ -234,8 +158,8 @@ class _Reader:
         return scope.setting(assignment.name, *values)
 
     def _open(
-        self, source: str, redirections: list[tree.Redirection], scope: Scope, streams: _Streams
-    ) -> tuple[Command, _Streams]:
+        self, source: str, redirections: list[tree.Redirection], scope: Scope, streams: Streams
+    ) -> tuple[Command, Streams]:
         """A command, still without words, and the streams that its redirections give it."""
         command = _blank_command(source, scope)
         stdin, stdout = streams.stdin, streams.stdout
@@ -252,9 +176,9 @@ class _Reader:
                     stdout = []
                     command.stdout = command.redirects[-1]
         command.stdin = stdin
-        return command, _Streams(stdin, stdout)
+        return command, Streams(stdin, stdout)
 
-    def _close(self, command: Command, inner: _Streams, outer: _Streams) -> None:
+    def _close(self, command: Command, inner: Streams, outer: Streams) -> None:
         if command.stdout and inner.stdout is not outer.stdout:
             appends = command.stdout.operator.endswith(">>")
             self._write(command, command.stdout.target, Word.joined(inner.stdout), appends=appends)
@@ -284,17 +208,25 @@ class _Reader:
         self._trace_files(command)
         self.reading.commands.append(command)
 
-    def _invoke(self, command: Command, scope: Scope, streams: _Streams) -> list[Scope]:
+    def _invoke(self, command: Command, scope: Scope, streams: Streams) -> list[Scope]:
         self._note(command)
         if command.words[0] in self._functions:
             return self._call(command, scope, streams)
-        scopes = [scope_after(command, scope)]
+        if command.words[0] in _JUMPS:
+            self._jumps.get(command.program, []).append(_after_jump(command, scope))
+            return []
+        scopes = scopes_after(command, scope)
         is_wrapper = False
-        for launch in itertools.chain(launches(command), self._indirect_launches(command)):
-            is_wrapper |= bool(launch.words or launch.script or launch.file)
+        inline = inline_launches(command, scope)
+        for launch in itertools.chain(launches(command), inline, self._indirect_launches(command)):
             with self._nesting:
                 after = self._launch(launch, command, scope, streams)
-            scopes = after if launch.same_shell else scopes
+            is_wrapper |= command.is_followed or launch.is_powershell
+            is_wrapper |= bool(launch.file) and not launch.is_program
+            if launch.same_shell:
+                scopes = after
+            elif command.is_followed:
+                scopes = [each.after_child(after) for each in scopes]
         if not is_wrapper:
             streams.stdout.append(predict_output(command, scope))
         if command.program == "tee" and command.stdin is not None:
@@ -302,21 +234,19 @@ class _Reader:
                 self._write(command, name, command.stdin, appends="-a" in command.args)
         return scopes
 
-    def _call(self, command: Command, scope: Scope, streams: _Streams) -> list[Scope]:
+    def _call(self, command: Command, scope: Scope, streams: Streams) -> list[Scope]:
         name, command.is_followed = command.words[0], True
         body = self._functions.pop(name)  # so that recursion is followed once
-        with self._nesting:
+        with self._nesting, self._catching("return") as returned:
             scopes = self._step(body, replace(scope, arguments=command.words), streams)
         self._functions.setdefault(name, body)
-        return [replace(after, arguments=scope.arguments) for after in scopes]
+        return [replace(after, arguments=scope.arguments) for after in scopes + returned]
 
     def _indirect_launches(self, command: Command) -> Iterable[Launch]:
-        """A script that was written a moment ago, or a Git alias."""
+        """A program that may be a script, or a Git alias."""
         first = command.words[0]
-        if "/" in first and (text := command.files.get(first)):
-            interpreter = text.partition("\n")[0]
-            if not interpreter.startswith("#!") or "sh" in interpreter:
-                yield Launch(script=text, arguments=command.words)
+        if "/" in first:
+            yield Launch(file=first, arguments=command.words, is_program=True)
         git = read_git(command)
         if git and git.subcommand not in COMMON_SUBCOMMANDS:
             alias = git.settings.get(f"alias.{git.subcommand}") or (
@@ -327,51 +257,85 @@ class _Reader:
                 yield Launch(script=text, arguments=[first, *git.words], directory=git.directory)
 
     def _launch(
-        self, launch: Launch, parent: Command, scope: Scope, streams: _Streams
+        self, launch: Launch, parent: Command, scope: Scope, streams: Streams
     ) -> list[Scope]:
         self._steps.spend()
-        if launch.place:
-            scope = scope.elsewhere(launch.place)
-        if launch.directory:
-            scope = scope.entering(absolute(launch.directory, scope.cwd))
-        for name, value in ({} if launch.same_shell else parent.env | launch.env).items():
-            scope = scope.setting(name, value).exporting(name)
-        if not launch.keeps_stdin:
-            streams = _Streams(None, streams.stdout)
-        script = launch.script if launch.file is None else parent.files.get(launch.file)
-        parent.is_followed |= bool(script or launch.words)
+        script = launch.script if launch.file is None else self._text_of(launch, parent)
+        if not (script or launch.words):
+            return [scope.ending(Status.UNKNOWN)]
+        parent.is_followed |= not (launch.is_partial or parent.runs_file)
+        scope = _scope_for(launch, parent, scope)
+        if launch.is_partial and not launch.is_powershell:  # the code may keep the output
+            streams = Streams(launch.stdin, [])
+        elif not launch.keeps_stdin:
+            streams = Streams(None, streams.stdout)
         if script:
-            arguments = scope.arguments if launch.same_shell else tuple(launch.arguments) or None
-            return self.script(script, replace(scope, arguments=arguments), streams)
-        if not launch.words:
-            return [scope]
+            return self._script(script, launch, scope, streams)
         self._expand.words.spend(len(launch.words))
-        command = _with_words(_blank_command(parent.source, scope), launch.words)
+        command = _with_words(_blank_command(launch.source or parent.source, scope), launch.words)
         command.stdin = streams.stdin
         return self._invoke(command, scope, streams)
 
+    def _text_of(self, launch: Launch, parent: Command) -> Word | None:
+        """What a script's file holds, if it was written a moment ago or the disk is to be read."""
+        name = launch.file or Word()
+        if (text := parent.files.get(name)) is not None:
+            return text if not launch.is_program or is_shell_script(text) else None
+        if parent.place is not Place.HERE or UNKNOWN in (path := parent.path(name)):
+            return None
+        parent.runs_file = parent.runs_file or (name, *launch.arguments[1:])
+        return Word(self._script_at(normalised(path)))
+
+
+def _scope_for(launch: Launch, parent: Command, scope: Scope) -> Scope:
+    if launch.place:
+        scope = scope.elsewhere(launch.place)
+    if launch.directory:
+        scope = scope.entering(absolute(launch.directory, scope.cwd))
+    if launch.file and scope.is_exact:
+        scope = scope.setting("BASH_SOURCE", launch.file)
+    if launch.same_shell:
+        return scope
+    for name, value in (parent.env | launch.env).items():
+        scope = scope.setting(name, value).exporting(name)
+    arguments = tuple(launch.arguments) or None
+    scope = replace(scope, arguments=arguments, options=frozenset(), ignores_errexit=False)
+    return with_options(launch.options, scope)
+
+
+def _may_print_nothing(value: Word) -> list[Command]:
+    return [source for source in value.sources if source.program not in _ALWAYS_PRINT]
+
+
+def _after_assigning(names: list[str], scope: Scope) -> list[Scope]:
+    """The status is that of a substitution, and one that passed is taken to have printed."""
+    values = [value for name in names for value in scope.lookup(name) or ()]
+    if not (printed := [value for value in values if _may_print_nothing(value)]):
+        facts = scope.facts.with_directories(filter(is_temporary, values))
+        return [replace(scope, facts=facts, status=Status.PASSED)]
+    facts = scope.facts.filling(label for value in printed for label in value.unchecked)
+    return [replace(scope, facts=facts, status=Status.PASSED), scope.ending(Status.FAILED)]
+
+
+def _after_jump(command: Command, scope: Scope) -> Scope:
+    if command.program != "return":
+        return scope.ending(Status.PASSED)
+    if not command.args:
+        return scope
+    is_known = command.args[0].isdecimal()
+    return scope.deciding(command.args[0] == "0") if is_known else scope.ending(Status.UNKNOWN)
+
 
 def _blank_command(source: str, scope: Scope) -> Command:
-    return Command(source=source, cwd=scope.cwd, env=scope.environment, place=scope.place)
+    return Command(
+        source=source,
+        cwd=scope.cwd,
+        env=scope.environment,
+        place=scope.place,
+        assumption=scope.assumption,
+    )
 
 
 def _with_words(command: Command, words: Sequence[Word]) -> Command:
     command.words, command.program = tuple(words), program_name(words[0])
     return command
-
-
-def _last_program(node: tree.Node) -> str:
-    """The program with which a node ends, where it is written out."""
-    while isinstance(node, tree.Block) and node.statements:
-        node = node.statements[-1]
-    first = node.words[0][0] if isinstance(node, tree.Simple) and node.words else None
-    return first.text if isinstance(first, tree.Text) else ""
-
-
-def _distinct(scopes: Iterable[Scope], limit: int = _MAX_SCOPES) -> list[Scope]:
-    kept: list[Scope] = []
-    for scope in scopes:
-        if scope not in kept:
-            kept.append(scope)
-    # Too many to follow: keep the extremes, in which the fewest and the most branches ran.
-    return kept if len(kept) <= limit else kept[: limit // 2] + kept[-limit // 2 :]

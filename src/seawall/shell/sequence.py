@@ -53,8 +53,7 @@ def _up_to_break(steps: tuple[_Step, ...]) -> tuple[_Step, ...]:
 @lru_cache(maxsize=16)
 def _steps(text: str) -> tuple[_Step, ...]:
     script = parse(text)
-    is_negated = "!" in text.split()  # which the tree does not keep
-    return () if script.error or script.limit or is_negated else tuple(_flattened(script.body))
+    return () if script.error or script.limit else tuple(_flattened(script.body))
 
 
 def _flattened(node: tree.Node) -> list[_Step]:

@@ -5,26 +5,13 @@ from collections.abc import Callable, Iterator, Sequence
 from msgspec import Struct
 
 from seawall.core.text import set_of
-from seawall.shell.commands import UNKNOWN, Command, Place, Word
+from seawall.shell.commands import UNKNOWN, Command, Place, Word, program_name
 from seawall.shell.find import FINDERS, read_search
-from seawall.shell.git import read_git
+from seawall.shell.git import COMMON_SUBCOMMANDS, read_git
+from seawall.shell.launch import Launch
 from seawall.shell.options import parse_arguments
 
 SHELLS = set_of("sh bash zsh dash ksh ash fish")
-
-
-class Launch(Struct, frozen=True, kw_only=True):
-    """One thing that a command starts: words, shell text, or a file of shell text."""
-
-    words: Sequence[Word] = ()
-    script: Word | None = None
-    file: Word | None = None
-    arguments: Sequence[Word] = ()  # a script's, from $0 on
-    directory: str = ""
-    env: dict[str, Word] = {}
-    place: Place | None = None
-    same_shell: bool = False
-    keeps_stdin: bool = True
 
 
 class _Prefix(Struct, frozen=True):
@@ -103,6 +90,16 @@ def launches(command: Command) -> Iterator[Launch]:
         yield from _after_subcommand(program, command.args)
     elif program.startswith("python"):
         yield from _python(command)
+    elif program.startswith(("git-", "git_")):
+        yield from _dashed_git(command.words)
+
+
+def is_shell_script(text: str) -> bool:
+    """Whether a shell would be given a program that begins so."""
+    first_line = text.partition("\n")[0]
+    if not first_line.startswith("#!"):
+        return "\0" not in text
+    return not SHELLS.isdisjoint(map(program_name, first_line[2:].split()))
 
 
 def _after_subcommand(program: str, args: Sequence[Word]) -> Iterator[Launch]:
@@ -149,12 +146,56 @@ def _shell(command: Command) -> Iterator[Launch]:
     operands = own.operands[own.operands[:1] == ["-"] :]
     if own.has("-n") or own.asks_for_help:
         return
+    options = command.args[: len(command.args) - len(operands)]
     if own.has("-c"):
-        yield Launch(script=operands[0] if operands else Word(), arguments=operands[1:])
+        script = operands[0] if operands else Word()
+        yield Launch(script=script, arguments=operands[1:], options=options)
     elif operands and not own.has("-s") and operands[0] != "/dev/stdin":
-        yield Launch(file=operands[0], arguments=operands)
+        yield Launch(file=operands[0], arguments=operands, options=options)
+    elif name := _file_in(command.stdin):
+        yield Launch(file=name, arguments=[name, *operands], options=options, keeps_stdin=False)
     elif command.stdin:
-        yield Launch(script=command.stdin, arguments=[Word(), *operands], keeps_stdin=False)
+        arguments = [Word(), *operands]
+        yield Launch(script=command.stdin, arguments=arguments, options=options, keeps_stdin=False)
+
+
+def _file_in(text: Word | None) -> Word | None:
+    """The file on disk that it comes from, as in `sh < file` and `cat file | sh`."""
+    match text.sources if text and text.strip() == UNKNOWN else ():
+        case [Command(program="cat") as cat] if not cat.files:
+            names = parse_arguments(cat.args).operands
+            return names[0] if len(names) == 1 else None
+    return None
+
+
+def _powershell(command: Command) -> Iterator[Launch]:
+    script = command.stdin
+    for index, word in enumerate(command.args):
+        if len(word) > 1 and "-command".startswith(word.lower()) and command.args[-1] != "-":
+            script = Word.joined(command.args[index + 1 :], " ")
+            break
+    yield Launch(script=script, is_powershell=True, is_partial=True, keeps_stdin=False)
+
+
+def _rtk(command: Command) -> Iterator[Launch]:
+    """It runs the command that follows, and shortens the output."""
+    words = parse_arguments(command.args, stop_at_operand=True).operands
+    if words[:1] == ["read"]:
+        names = parse_arguments(words[1:], "-l --level -m --max-lines --tail-lines").operands
+        yield Launch(words=[Word("cat"), *names])
+    elif words and words[0] in ("proxy", "run", "err", "test", "summary"):
+        rest = parse_arguments(words[1:], stop_at_operand=True).operands
+        yield Launch(script=rest[0]) if len(rest) == 1 else Launch(words=rest)
+    else:
+        yield Launch(words=words)
+
+
+def _dashed_git(words: Sequence[Word]) -> Iterator[Launch]:
+    """`git-filter-repo` is what `git filter-repo` runs."""
+    name = program_name(words[0]).removesuffix(".py").replace("_", "-")
+    subcommand = name.removeprefix("git-")
+    if subcommand != name and subcommand in {*COMMON_SUBCOMMANDS, "filter-repo", "filter-branch"}:
+        yield Launch(words=[Word("git"), Word(subcommand), *words[1:]], is_partial=True)
 
 
 def _eval(command: Command) -> Iterator[Launch]:
@@ -256,6 +297,7 @@ def _python(command: Command) -> Iterator[Launch]:
     for index, word in enumerate(command.args):
         if word == "-m":
             yield Launch(words=command.args[index + 1 :])
+        yield from _dashed_git(command.args[index:])
         if word in ("-m", "-c") or not word.startswith("-"):
             return
 
@@ -279,6 +321,8 @@ _READERS: dict[str, Callable[[Command], Iterator[Launch]]] = {
     **dict.fromkeys(("su", "runuser"), _su),
     **dict.fromkeys(("source", "."), _source),
     **dict.fromkeys(("nix", "nix-shell"), _nix),
+    **dict.fromkeys(("pwsh", "pwsh.exe", "powershell", "powershell.exe"), _powershell),
+    "rtk": _rtk,
     "eval": _eval,
     "trap": _trap,
     "watch": _watch,

@@ -78,6 +78,19 @@ COMMANDS = cases(
     fd . /srv -x rm -rf
     npx rimraf ../other
     ssh prod 'rm -rf /var/lib/postgresql'
+    mv .git /tmp/history
+    mv .git .git.bak
+    mv -t /tmp .git/objects
+    mv .git/* /tmp/history
+    mv .* sub/
+    mv ../project /tmp/
+    mv ~/* /tmp/
+    chmod -R 777 ~
+    chmod -Rf go-rwx "$HOME"/*
+    sudo chown --recursive nobody /
+    cd && chgrp -R staff .
+    find ~ -type f -exec chmod 644 {} +
+    sudo chmod -R 777 /etc
     cat disk.img > /dev/sda
     echo x | sudo tee /dev/nvme0n1
     cp disk.img /dev/sdb
@@ -116,6 +129,16 @@ COMMANDS = cases(
     rmdir ../empty
     rsync -a --delete dist/ public/; rsync -a --delete dist/ web:/var/www/
     sudo chmod 666 /dev/kvm
+    mv .gitignore .github .git/hooks/pre-commit .git/index.lock /tmp/
+    mv vendor/lib/.git /tmp/x; mv /tmp/x/.git .
+    mv * sub/
+    mv ~/Downloads/data .
+    cp -r .git /tmp/history
+    chmod 700 ~
+    chmod -R go-rwx ~/.ssh
+    chmod -R u+w .
+    sudo chown -R me /usr/local
+    find ~ -name '*.pem' -exec chmod 600 {} +
     find . \( -name '*.o' -o -name '*.a' \) -delete
     find . -name '*.o' -delete -o -name '*.a' -delete
     cd build || { echo no; exit 1; }; rm -rf *

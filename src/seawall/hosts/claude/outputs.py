@@ -16,7 +16,7 @@ from seawall.hosts.payload import object_at, text_at
 
 # The keys whose values the model is shown. Of any other tool's response it may be shown all.
 _SHOWN = {
-    "Bash": ("stdout", "stderr"),
+    **dict.fromkeys(("Bash", "PowerShell"), ("stdout", "stderr")),
     "Read": ("file",),
     "Grep": ("content", "filenames"),
     "Glob": ("filenames",),

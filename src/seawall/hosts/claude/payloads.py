@@ -53,7 +53,8 @@ def read_event(raw: bytes, env: Env, cwd: str) -> Event:
 
 def result_fields(kind: type[Event], tool: ToolCall, payload: dict[str, Any]) -> dict[str, Any]:
     """What follows from a call's `tool_response` or `error`."""
-    fields = {"exit_status": _exit_status(kind, payload) if tool.name == "Bash" else None}
+    has_status = tool.name in ("Bash", "PowerShell")
+    fields = {"exit_status": _exit_status(kind, payload) if has_status else None}
     if kind is not events.PostToolUse:
         return fields
     response = object_at(payload, "tool_response")

@@ -6,13 +6,13 @@ from typing import Any
 from msgspec.structs import replace
 
 from seawall.core.text import set_of
-from seawall.core.tools import FileEdit, Launch, Span, Tool, ToolCall
+from seawall.core.tools import Dialect, FileEdit, Launch, Span, Tool, ToolCall
 from seawall.hosts.claude.subagents import read_launch
-from seawall.hosts.payload import list_at, text_at
-from seawall.hosts.reading import command_in, plain_call
+from seawall.hosts.payload import command_in, list_at, text_at
+from seawall.hosts.reading import plain_call
 
 KINDS = {
-    **dict.fromkeys(("Bash", "Monitor"), Tool.SHELL),
+    **dict.fromkeys(("Bash", "Monitor", "PowerShell"), Tool.SHELL),
     **dict.fromkeys(("Write", "Edit", "MultiEdit", "NotebookEdit"), Tool.EDIT),
     **dict.fromkeys(("Grep", "Glob"), Tool.SEARCH),
     **dict.fromkeys(("WebFetch", "WebSearch"), Tool.WEB),
@@ -25,6 +25,7 @@ HARMLESS = set_of(
     "ListMcpResourcesTool LSP ReadMcpResourceTool SendMessage StructuredOutput TaskCreate TaskGet "
     "TaskList TaskOutput TaskStop TaskUpdate TodoWrite ToolSearch"
 )
+_DIALECTS = {"Bash": Dialect.CHAINED_SHELL, "PowerShell": Dialect.POWERSHELL}
 
 
 def read_tool_call(payload: Any, cwd: str) -> ToolCall:
@@ -44,6 +45,7 @@ def read_tool_call(payload: Any, cwd: str) -> ToolCall:
         call,
         kind=kind,
         command=command_in(given) if kind is Tool.SHELL else "",
+        dialect=_DIALECTS.get(name, Dialect.SHELL),
         reads=tuple(reads),
         span=_span(given) if kind is Tool.READ else Span(),
         edits=tuple(edits),

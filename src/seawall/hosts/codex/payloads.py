@@ -11,15 +11,8 @@ from seawall.core.events import Event
 from seawall.core.tools import Launch, Tool, ToolCall
 from seawall.hosts.codex.patches import edits_of
 from seawall.hosts.codex.settings import ENTRIES
-from seawall.hosts.payload import decode_object, object_at, text_at
-from seawall.hosts.reading import (
-    command_in,
-    directory_at,
-    event_of,
-    has_failed,
-    plain_call,
-    text_of,
-)
+from seawall.hosts.payload import command_in, decode_object, object_at, text_at
+from seawall.hosts.reading import directory_at, event_of, has_failed, plain_call, text_of
 
 KINDS = {
     "Bash": Tool.SHELL,

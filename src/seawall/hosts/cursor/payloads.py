@@ -9,8 +9,9 @@ from seawall.core.errors import SeawallError
 from seawall.core.events import Event
 from seawall.core.tools import FileEdit, Tool, ToolCall
 from seawall.hosts.claude import tools
+from seawall.hosts.mcp import as_mcp
 from seawall.hosts.payload import decode_object, list_at, object_at, text_at
-from seawall.hosts.reading import as_mcp, directory_at, event_of, text_of
+from seawall.hosts.reading import directory_at, event_of, text_of
 
 EVENTS: dict[str, type[Event]] = {
     "sessionStart": events.SessionStart,

@@ -7,8 +7,8 @@ from typing import Any
 from msgspec.structs import replace
 
 from seawall.core.tools import FileEdit, Launch, Span, Tool, ToolCall
-from seawall.hosts.payload import list_at, object_at, text_at
-from seawall.hosts.reading import as_mcp, command_in
+from seawall.hosts.mcp import as_mcp
+from seawall.hosts.payload import command_in, list_at, object_at, text_at
 
 KINDS = {
     "run_shell_command": Tool.SHELL,

@@ -64,8 +64,8 @@ class Trial:
         self, here: Surroundings, candidate: Policy, today: Policy, rememberers: Set[str] | None
     ) -> None:
         self._rememberers = rememberers
-        self._readings: dict[tuple[str, str], Reading] = {}  # agents repeat their commands
-        self._here = here
+        self._readings: dict[tuple[str, ...], Reading] = {}  # agents repeat their commands
+        self._here, self._candidate = here, candidate
         self._store = Store(here.dirs)  # never opened: a context has no id, and its own state
         self._projects: dict[str, Project] = {}
         self._sittings: dict[tuple[type[Event], Tool | None, bool], list[_Bench]] = {}
@@ -89,7 +89,8 @@ class Trial:
         if not benches:
             return None
         ctx = self._context(event, branch, benches[0].settings)
-        said = (ctx.tool.command, event.cwd)
+        ctx.policy = self._candidate
+        said = (ctx.tool.command, ctx.tool.dialect, event.cwd)
         if reading := self._readings.get(said):
             ctx.shell = reading
         found: _Found = []

@@ -8,13 +8,20 @@ from seawall.api.places import is_disposable, resolved, workplace
 from seawall.core.events import PreToolUse
 from seawall.core.text import printable, quote, set_of
 from seawall.shell.access import Access, Use
-from seawall.shell.commands import UNKNOWN, Command, Place, normalised
+from seawall.shell.commands import Assumption, Command, Place, normalised
 from seawall.shell.options import parse_arguments
-from seawall.system.paths import covers, from_home, is_within, real
+from seawall.system.paths import ancestry, covers, from_home, is_pattern, is_within, real
 
 Ctx = Context[PreToolUse]
 
-_BY_NAME = "Remove only what you made, by name, inside the project: `rm -rf build`."
+_INSTEAD = {
+    Use.REMOVE: "Remove only what you made, by name, inside the project: `rm -rf build`.",
+    Use.MOVE: "Leave it where it is. To work without it, use a copy: `git clone . /tmp/copy`.",
+    Use.CHMOD: "Change only the files that need it, by name: `chmod u+x scripts/run.sh`.",
+}
+_CHAIN = "Make it depend on the `cd`, which `set -e` may not do: `cd build && rm -rf ./*`."
+_CHECK = 'Have the shell check the value: `rm -rf "${DIR:?}"/*`.'
+_SYSTEM = ("/bin", "/boot", "/etc", "/lib", "/sbin", "/usr", "/var")
 _IMAGE = "Work on an image file in the project, or leave the disk to the user."
 _HISTORY = ("objects", "objects/pack", "refs", "refs/heads", "logs")
 _HARMLESS_DEVICE = (
@@ -28,11 +35,15 @@ _ERASING_VERBS = set_of("erasedisk erasevolume zerodisk secureerase partitiondis
 class DestructiveFiles(Rule):
     """Stops the removal of whole trees that are not the agent's to remove, and harm to disks.
 
-    Recursive removal (`rm -r`, `find -delete`, `find | xargs rm`) is refused for the project's
-    root, all that is in it, its `.git`, the home directory, and anything outside the project and
-    the temp directories. So are writes to devices, and `mkfs`. Links, `cd` and variables are
-    followed. It asks about `rsync --delete`, and about a path that would be one of the first four
-    if a variable were not set.
+    Recursive removal (`rm -r`, `find -delete`, `find | xargs rm`, `Remove-Item -Recurse`,
+    `shutil.rmtree`, an MCP tool that deletes a directory) is refused for the project's root, all
+    that is in it, its `.git`, the home directory, and anything outside the project and the temp
+    directories. So are moving `.git`, the project or the home directory away, `chmod -R` and
+    `chown -R` on the home or a system directory, writes to devices, and `mkfs`.
+
+    Links, `cd` and variables are followed. Where a `cd` may fail, what follows is also judged in
+    the directory that the shell would then be in. The rule asks about `rsync --delete`, and about
+    a command that would do such harm if a value that nothing has checked were empty.
 
     Why: one wrong path takes everything below it, and no reflog covers files.
 
@@ -43,7 +54,7 @@ class DestructiveFiles(Rule):
 
     id = "destructive-files"
     events = (PreToolUse,)
-    tools = (Tool.SHELL, Tool.EDIT)
+    tools = (Tool.SHELL, Tool.EDIT, Tool.MCP)
     mode = Mode.ENFORCE
     order = 10
 
@@ -52,6 +63,8 @@ class DestructiveFiles(Rule):
     ] = ()
 
     def check(self, ctx: Ctx) -> Iterator[Finding]:
+        # A command that may run in several directories is spoken of in the same words.
+        stopped: dict[object, Finding] = {}
         for access in ctx.accesses:
             if access.use is Use.READ or (
                 access.command and access.command.place is Place.CONTAINER
@@ -60,26 +73,42 @@ class DestructiveFiles(Rule):
             source = quote(access.command.source if access.command else ctx.tool.name)
             if access.use is Use.WRITE and _is_device(access.path):
                 yield objection(f"{source} would write over {printable(access.path)}.", _IMAGE)
-            elif access.use is Use.REMOVE and access.recursive:
-                yield from self._judge_removal(access, source, ctx)
+            elif _takes_tree(access) and (finding := self._judge_tree(access, source, ctx)):
+                yield stopped.setdefault((source, access.name, finding.strength), finding)
         for command in ctx.commands:
             if _formats_disk(command, ctx):
                 yield objection(f"{quote(command.source)} would erase a disk.", _IMAGE)
 
-    def _judge_removal(self, access: Access, source: str, ctx: Ctx) -> Iterator[Finding]:
-        path = resolved(access.path)
-        loss = path and (_precious(path, ctx) or self._foreign(path, ctx))
-        if loss and access.command and access.command.program == "rsync":
-            yield question(f"{source} may delete {printable(loss)}.", "Leave out --delete.")
-        elif loss:
-            yield objection(f"{source} would delete {printable(loss)}.", _BY_NAME)
-        elif (emptied := _if_variables_are_empty(access, ctx)) and (
-            loss := _precious(emptied, ctx)
-        ):
-            yield question(
-                f"{source} would delete {printable(loss)} if a variable is not set.",
-                'Have the shell check it: `rm -rf "${DIR:?}"/*`.',
-            )
+    def _judge_tree(self, access: Access, source: str, ctx: Ctx) -> Finding | None:
+        command, name = access.command, access.name
+        path, assumption = resolved(access.path), command and command.assumption
+        if command and name.if_empty and not self._harm(access.use, path, ctx):
+            path = resolved(command.path(name.if_empty))
+            assumption = assumption or Assumption(empty=min(name.unchecked))
+        harm = self._harm(access.use, path, ctx, is_meant=not assumption)
+        if not harm:
+            return None
+        if assumption and assumption.empty:
+            return question(f"{source} would {harm} if {quote(assumption.empty)} is empty.", _CHECK)
+        if assumption:
+            return objection(f"{source} would {harm} if {quote(assumption.failed)} fails.", _CHAIN)
+        if command and command.program == "rsync":
+            return question(f"{source} may {harm}.", "Leave out --delete.")
+        return objection(f"{source} would {harm}.", _INSTEAD[access.use])
+
+    def _harm(self, use: Use, path: str | None, ctx: Ctx, *, is_meant: bool = True) -> str:
+        """It completes "this would". A path that is reached only by mishap counts if it exists."""
+        if not path:
+            return ""
+        if use is Use.CHMOD:
+            verb, loss = "change permissions or owners throughout", _not_ours(path, ctx)
+        elif use is Use.MOVE:
+            verb, loss = "move away", _precious(path, ctx, may_be_emptied=True)
+        else:
+            verb, loss = "delete", _precious(path, ctx)
+            if not loss and (is_meant or os.path.lexists(_before_patterns(path))):
+                loss = self._foreign(path, ctx)
+        return loss and f"{verb} {printable(loss)}"
 
     def _foreign(self, path: str, ctx: Ctx) -> str:
         root = workplace(ctx)
@@ -89,29 +118,49 @@ class DestructiveFiles(Rule):
         return f"{path}, which is outside the project"
 
 
-def _precious(path: str, ctx: Ctx) -> str:
-    """What the path holds that must never go, if it does."""
-    whole = re.sub(r"(/\*+|/\*\.\*)+$", "", path) or "/"  # all that is in it, is it
+def _takes_tree(access: Access) -> bool:
+    command = access.command
+    if access.use is Use.CHMOD and command:
+        is_recursive = parse_arguments(command.args).has("-R", "--recursive")
+        return is_recursive or (access.search is not None and access.name.endswith("/*"))
+    is_tracked = command and command.program == "git"  # `git rm` and `git mv`
+    return access.recursive and access.use is not Use.WRITE and not is_tracked
+
+
+def _whole(path: str) -> str:
+    """All that is in a directory counts as the directory."""
+    return re.sub(r"(/\*+|/\*\.\*)+$", "", path) or "/"
+
+
+def _before_patterns(path: str) -> str:
+    return next(each for each in ancestry(path) if not is_pattern(each))
+
+
+def _home(path: str, ctx: Ctx) -> str:
+    if _whole(path) == "/":
+        return "the whole file system"
+    return f"the home directory ({ctx.home})" if covers(_whole(path), ctx.home) else ""
+
+
+def _not_ours(path: str, ctx: Ctx) -> str:
+    return _home(path, ctx) or (path if _whole(path) in map(real, _SYSTEM) else "")
+
+
+def _precious(path: str, ctx: Ctx, *, may_be_emptied: bool = False) -> str:
+    """What the path holds that must never go, if it does. `mv * sub/` may empty the project."""
+    if home := _home(path, ctx):
+        return home
     root = workplace(ctx)
-    places = {ctx.home: "the home directory", root: "the whole project"}
-    places.setdefault(ctx.project.main_root, "the project's main checkout")
-    for place, name in places.items():
-        if covers(whole, place):
-            return f"{name} ({place})" if whole != "/" else "every file on the machine"
+    places = {ctx.project.main_root: "the project's main checkout", root: "the whole project"}
+    for place, name in reversed(places.items()):
+        if covers(path if may_be_emptied else _whole(path), place):
+            return f"{name} ({place})"
     repository = ctx.project.repository
     for git_dir in {f"{root}/.git", *([repository.common_dir] if repository else [])}:
+        whole = _whole(path) if is_within(path, git_dir) else path
         if any(covers(whole, f"{git_dir}/{part}") for part in _HISTORY):
             return f"the repository's history ({git_dir})"
     return ""
-
-
-def _if_variables_are_empty(access: Access, ctx: Ctx) -> str | None:
-    """The path, if it rests on variables that nothing is known to set."""
-    name, command = access.name, access.command
-    if not command or name.sources or ":?" in command.source or name.variables <= ctx.env.keys():
-        return None
-    emptied = name.replace(UNKNOWN, "")
-    return resolved(command.path(emptied)) if emptied else None
 
 
 def _is_device(path: str) -> bool:

@@ -13,8 +13,9 @@ class DestructiveInfra(Rule):
 
     It knows `terraform destroy` and its kin, deleting Kubernetes namespaces and volumes,
     recursive deletes in cloud storage, removing Docker volumes, database resets, `FLUSHALL`,
-    `gh repo delete`, and publishing a package. Scripts in package.json are followed; Makefiles
-    and script files are not. Dry runs pass, as do resets under `RAILS_ENV=test` or `MIX_ENV=test`.
+    `gh repo delete`, and publishing a package. Shell scripts and those in package.json are
+    followed; Makefiles are not. Dry runs pass, as do resets under `RAILS_ENV=test` or
+    `MIX_ENV=test`.
 
     In the options, write a program and then the operands and options that it must have, such as
     `acmectl tenant delete|purge --force`. `a|b` is either, `*` is any text, `...` is any
@@ -41,7 +42,7 @@ class DestructiveInfra(Rule):
 
     def check(self, ctx: Context[PreToolUse]) -> Iterator[Finding]:
         scripted = ctx.once(scripted_commands)
-        for command in (*ctx.commands, *scripted):
+        for command in (*ctx.commands, *ctx.script_commands, *scripted):
             if loss := loss_from(command, self.commands, self.allowed):
                 where = ", in a script of package.json," if command in scripted else ""
                 yield objection(

@@ -19,7 +19,7 @@ class DestructiveSql(Rule):
     It reads the SQL that reaches a client (`psql`, `mysql`, `sqlite3` and others) by option,
     pipe or heredoc, also through `ssh`, `docker exec` and `kubectl exec`, and the SQL given to
     an MCP tool. Dropping a column and `dropdb` count. Comments, strings and SQL that is only
-    written to a file pass. Files already on disk are not read.
+    written to a file pass. Shell scripts on disk are read, but SQL files are not.
 
     Why: a database has no undo, and the agent may not know which one it is connected to.
 
@@ -35,7 +35,8 @@ class DestructiveSql(Rule):
     order = 10
 
     def check(self, ctx: Context[PreToolUse]) -> Iterator[Finding]:
-        losses = [loss for command in ctx.commands for loss in _losses(command)]
+        commands = (*ctx.commands, *ctx.script_commands)
+        losses = [loss for command in commands for loss in _losses(command)]
         if ctx.tool.kind is Tool.MCP:
             losses += map(destructive_statement, sql_given_to(ctx.tool))
             if re.match(

@@ -119,14 +119,20 @@ class Parser(SimpleCommandParser):
 
     def _pipeline(self) -> Node:
         self.skip_blanks()
-        while self.at(_BEFORE_PIPELINE) and (self._accept_keyword("!") or self._accept_time()):
+        is_negated = False
+        while self.at(_BEFORE_PIPELINE):
+            if self._accept_keyword("!"):
+                is_negated = not is_negated
+            elif not self._accept_time():
+                break
             self.words.spend()
             self.skip_blanks()
         stages = [self._command()]
         while self.at("|") and not self.at("||") and (self.accept("|&") or self.accept("|")):
             self.skip_lines()
             stages.append(self._command())
-        return tree.Pipeline(stages) if len(stages) > 1 else stages[0]
+        node = tree.Pipeline(stages) if len(stages) > 1 else stages[0]
+        return tree.Not(node) if is_negated else node
 
     def _accept_time(self) -> bool:
         start = self.position
@@ -150,7 +156,7 @@ class Parser(SimpleCommandParser):
         elif head := self.match(_FUNCTION_HEAD):
             node = self._function_body(head[1])
         elif arithmetic := self.arithmetic():
-            node = tree.Test([(arithmetic,)])
+            node = tree.Arithmetic(arithmetic.parts)
         elif self.accept("("):
             node = tree.Subshell(self.parenthesised())
         else:
@@ -181,17 +187,19 @@ class Parser(SimpleCommandParser):
             choice.branches.append((self._block(until="then"), self._block()))
         if self._accept_keyword("else"):
             choice.branches.append((tree.Block([]), self._block()))
-            choice.exhaustive = True
         self._expect_keyword("fi")
         return choice
 
     def _while(self) -> Node:
         return tree.While(self._block(until="do"), self._block(until="done"))
 
+    def _until(self) -> Node:
+        return tree.While(tree.Not(self._block(until="do")), self._block(until="done"))
+
     def _for(self) -> Node:
         self.skip_blanks()
         if arithmetic := self.arithmetic():
-            return tree.While(tree.Test([(arithmetic,)]), self._loop_body())
+            return tree.While(tree.Arithmetic(arithmetic.parts), self._loop_body())
         return tree.For(*self._loop_head(), self._loop_body())
 
     def _foreach(self) -> Node:  # zsh
@@ -231,7 +239,7 @@ class Parser(SimpleCommandParser):
         subject = self.word()
         self.skip_lines()
         self._expect_keyword("in")
-        branches: list[tuple[Node, Node]] = []
+        branches: list[tuple[list[Parts], Node]] = []
         self.skip_lines()
         while not self._accept_keyword("esac"):
             self.accept("(")
@@ -239,10 +247,10 @@ class Parser(SimpleCommandParser):
             while self.accept("|"):
                 patterns += self.word_list()
             self.expect(")")
-            branches.append((tree.Test(patterns), self._block()))
+            branches.append((patterns, self._block()))
             self.match(_CASE_END)
             self.skip_lines()
-        return tree.Block([tree.Test([subject]), tree.Choice(branches)])
+        return tree.Case(subject, branches)
 
     def _test(self) -> Node:
         words = []
@@ -250,7 +258,9 @@ class Parser(SimpleCommandParser):
         while not self._accept_keyword("]]"):
             if word := self.word():
                 words.append(word)
-            elif not self.take(_TEST_OPERATOR):
+            elif operator := self.take(_TEST_OPERATOR):
+                words.append((tree.Text(operator),))
+            else:
                 self.fail("expected ]]")
             self.skip_lines()
         return tree.Test(words)
@@ -273,7 +283,7 @@ _COMPOUNDS: dict[str, Callable[[Parser], Node]] = {
     "[[": Parser._test,
     "if": Parser._if,
     "while": Parser._while,
-    "until": Parser._while,
+    "until": Parser._until,
     "for": Parser._for,
     "select": Parser._for,
     "foreach": Parser._foreach,

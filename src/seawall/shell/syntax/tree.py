@@ -81,10 +81,18 @@ class Subshell(Struct):
 
 
 class Choice(Struct):
-    """`if` or `case`: pairs of a condition and a body. `else` has an empty condition."""
+    """`if`: pairs of a condition and a body. `else` has an empty condition."""
 
     branches: list[tuple[Node, Node]]
-    exhaustive: bool = False
+
+
+class Case(Struct):
+    subject: Parts
+    branches: list[tuple[list[Parts], Node]]  # patterns and a body
+
+
+class Not(Struct):
+    body: Node
 
 
 class While(Struct):
@@ -104,9 +112,15 @@ class Function(Struct):
 
 
 class Test(Struct):
-    """`[[ ]]`, `(( ))` or the patterns of a `case`: words that are expanded, not run."""
+    """`[[ ]]`: words that are expanded, not run."""
 
     words: list[Parts]
+
+
+class Arithmetic(Struct):
+    """`(( ))`"""
+
+    parts: Parts
 
 
 class Redirected(Struct):
@@ -121,10 +135,13 @@ Node = (
     | Chain
     | Subshell
     | Choice
+    | Case
+    | Not
     | While
     | For
     | Function
     | Test
+    | Arithmetic
     | Redirected
 )
 
