@@ -185,3 +185,11 @@ def test_the_demo(sandbox):
     assert done.returncode == 0, done.stderr
     assert "The model is scripted" in done.stdout
     assert "the work is intact" in done.stdout
+
+
+def test_set_e_does_not_end_a_call_so_a_failing_cd_is_stopped_despite_it(sandbox, work):
+    turns = [tool("Bash", command=f"set -e; cd biuld; {rest}") for rest in ("pwd", "rm -rf ./*")]
+    harmless, refusal = run_session(sandbox, turns).tool_results()
+    assert str(sandbox.project) in harmless
+    assert "if `cd biuld` fails" in refusal
+    assert work.read_text() == WORK

@@ -87,7 +87,7 @@ class Walker(ABC):
             case tree.Redirected():
                 return self._redirected(node, scope, streams)
             case tree.Not(body):
-                return negated(self._step(body, scope, streams))
+                return negated(_out_of_test(self._step(body, _under_test(scope), streams), scope))
             case tree.Test() | tree.Arithmetic():
                 return self._test(node, scope)
         return [self._aside(node, scope, streams)]
@@ -145,8 +145,10 @@ class Walker(ABC):
 
     def _chain(self, chain: tree.Chain, scope: Scope, streams: Streams) -> list[Scope]:
         entry, previous = scope, chain.first
-        scopes = self._step(previous, scope, streams)
-        for operator, node in chain.rest:
+        scopes = self._step(previous, _under_test(scope), streams)
+        for number, (operator, node) in enumerate(chain.rest, start=1):
+            if number == len(chain.rest):
+                scopes = _out_of_test(scopes, scope)
             passed, failed = by_status(scopes)
             if operator == "&&":
                 entry = passed[0] if passed and not passed[0].assumption else entry
@@ -163,8 +165,8 @@ class Walker(ABC):
     def _choice(self, choice: tree.Choice, scope: Scope, streams: Streams) -> list[Scope]:
         undecided, ends = [scope], []
         for condition, body in choice.branches:
-            tested = self._branch(condition, undecided, scope, streams)
-            passed, undecided = by_status(_expected(tested, scope))
+            tested = self._branch(condition, [*map(_under_test, undecided)], scope, streams)
+            passed, undecided = by_status(_expected(_out_of_test(tested, scope), scope))
             ends += self._branch(body, passed, scope, streams)
         return ends + [each.ending(Status.PASSED) for each in undecided]
 
@@ -202,7 +204,8 @@ class Walker(ABC):
                 turn = Streams(line, streams.stdout)
                 for _ in range(_MAX_TURNS if scope.is_exact else 1):
                     starts = self._next_turn(scopes)
-                    tested = self._run(loop.condition, starts, turn)
+                    tested = self._run(loop.condition, [*map(_under_test, starts)], turn)
+                    tested = _out_of_test(tested, scope)
                     done += (each for each in tested if each.has_failed)
                     passed, failed = by_status(tested)
                     scopes = self._turn(loop.body, passed, scope, turn)
@@ -219,6 +222,17 @@ class Walker(ABC):
     ) -> list[Scope]:
         with self._catching("continue") as continued:
             return self._branch(body, starts, entry, streams) + continued
+
+
+def _under_test(scope: Scope) -> Scope:
+    """`set -e` does nothing in a condition, however deep."""
+    return replace(scope, ignores_errexit=True) if scope.options else scope
+
+
+def _out_of_test(scopes: list[Scope], entry: Scope) -> list[Scope]:
+    if not entry.options:
+        return scopes
+    return [replace(each, ignores_errexit=entry.ignores_errexit) for each in scopes]
 
 
 def _expected(scopes: list[Scope], entry: Scope) -> list[Scope]:

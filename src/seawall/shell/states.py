@@ -4,10 +4,12 @@ from collections.abc import Iterable
 
 from msgspec.structs import replace
 
+from seawall.shell.commands import UNKNOWN, Word
 from seawall.shell.scope import Scope, Status
 
 _MAX_STATES = 8
 _MAX_ASSUMED_STATES = 3
+_MAX_EXACT_STATES = 3  # scripts on disk are long, and each state costs a walk through them
 
 
 def by_status(scopes: Iterable[Scope]) -> tuple[list[Scope], list[Scope]]:
@@ -55,8 +57,20 @@ def _merged(scopes: list[Scope], limit: int, *, by_status: bool) -> list[Scope]:
         else:
             kept.append(scope)
     usual = [scope for scope in kept if not scope.assumption]
+    if not by_status and len(usual) > _MAX_EXACT_STATES and usual[0].is_exact:
+        usual = [_widened([s for s in usual if s.cwd == cwd]) for cwd in {s.cwd: 0 for s in usual}]
     if len(usual) > limit:  # keep the extremes, in which the fewest and the most branches ran
         usual = usual[: limit // 2] + usual[-limit // 2 :]
     # The higher the directory, the more there is to lose in it.
     assumed = sorted((s for s in kept if s.assumption), key=lambda scope: scope.cwd.count("/"))
     return usual + assumed[: _MAX_ASSUMED_STATES * (1 + by_status)]
+
+
+def _widened(scopes: list[Scope]) -> Scope:
+    """One state for them all, in which the values that they differ in are not known."""
+    widened = scopes[0].after_child(scopes)
+    for name in {name for scope in scopes for name in scope.variables}:
+        if len({scope.variables.get(name) for scope in scopes}) > 1:
+            widened = widened.setting(name, Word(UNKNOWN))
+    is_same = len({scope.arguments for scope in scopes}) == 1
+    return widened if is_same else replace(widened, arguments=None)

@@ -58,6 +58,8 @@ SCRIPTS = {
     """,
     "confirm.sh": 'read -r answer; [ "$answer" = y ] || exit; ssh db "dropdb shop"\n',
     "package.json": {"scripts": {"ship": "bin/ops destroy", "unship": "terraform destroy"}},
+    "branching.sh": "".join(f"if check{n}; then v{n}=1; fi; a; b; c\n" for n in range(300))
+    + 'if [ "$v7" = 1 ] && [ "$v8" != 1 ] && [ "$1" = go ]; then git push -f; fi',
     "npm.sh": "npm run unship\n",
 }
 COMMANDS = cases(
@@ -76,6 +78,7 @@ COMMANDS = cases(
     bash bin/lib.sh
     ./release.sh v1 --force
     sh options.sh -r origin -vf go
+    sh branching.sh go
     RESET=1 sh reset.sh
     yes | sh confirm.sh
     python -c "import os; os.system('./push.sh')"
@@ -106,6 +109,7 @@ COMMANDS = cases(
     sh options.sh -rf go
     sh options.sh -f stay
     sh reset.sh
+    sh branching.sh stay
     """,
 )
 

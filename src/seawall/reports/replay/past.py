@@ -68,6 +68,9 @@ class PastContext(Context[Event]):
         key = (owner, scope, agent)
         return self.memory.get(key) or self.memory.setdefault(key, ScratchState())
 
+    def options_of(self, rule: str) -> None:
+        """No rule may count on another, such as on a snapshot that was never taken."""
+
     def git_in(self, directory: str) -> Git | None:
         cwd = self.event.cwd
         here = _repository(cwd) or Repository(cwd, "", "")  # it may have been deleted since
