@@ -19,7 +19,7 @@ _KNOWN = set_of(
 _INTERPRETERS = SHELLS | set_of("python node ruby perl php")  # whose first operand is a script
 _TAKE_SHELL_TEXT = set_of("tmux screen hyperfine concurrently watchexec nodemon entr npm-watch")
 _BEFORE_SHELL_TEXT = set_of("-c -x --cmd --command --exec --run --shell -- exec run")
-_PROGRAM = r"[\w./][\w./+-]*"
+_PROGRAM = r"(?:\.?/[\w./+-]*|\w[\w.+-]*)"  # `src/name` is more likely a file to work on
 _MAX_STARTS = 12  # a wrapper has no more arguments of its own
 _MAX_CHARACTERS = 10_000
 

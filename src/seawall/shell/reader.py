@@ -311,7 +311,7 @@ def _after_assigning(names: list[str], scope: Scope) -> list[Scope]:
     """The status is that of a substitution, and one that passed is taken to have printed."""
     values = [value for name in names for value in scope.lookup(name) or ()]
     if not (printed := [value for value in values if _may_print_nothing(value)]):
-        facts = scope.facts.with_directories(filter(is_temporary, values))
+        facts = scope.facts.with_directories(value for value in values if is_temporary(value))
         return [replace(scope, facts=facts, status=Status.PASSED)]
     facts = scope.facts.filling(label for value in printed for label in value.unchecked)
     return [replace(scope, facts=facts, status=Status.PASSED), scope.ending(Status.FAILED)]

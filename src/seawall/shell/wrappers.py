@@ -206,7 +206,7 @@ def _source(command: Command) -> Iterator[Launch]:
     if command.args[:1] == ("/dev/stdin",):
         yield Launch(script=command.stdin, same_shell=True, keeps_stdin=False)
     elif command.args:
-        yield Launch(file=command.args[0], same_shell=True)
+        yield Launch(file=command.args[0], arguments=command.args, same_shell=True)
 
 
 def _trap(command: Command) -> Iterator[Launch]:

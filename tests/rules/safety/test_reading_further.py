@@ -114,6 +114,7 @@ WRAPPERS = cases(
     man git reset --hard
     seawall check git push --force
     svn rm -r .
+    mypy src/seawall "$MORE"
     python tools/check.py 'git push -f'
     """,
 )

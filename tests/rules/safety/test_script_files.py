@@ -67,7 +67,7 @@ COMMANDS = cases(
     ./push.sh
     bash push.sh
     /bin/bash -x push.sh
-    source push.sh
+    source pass-on.sh --force
     sh < push.sh
     cat push.sh | bash
     cd bin && sudo ../push.sh
