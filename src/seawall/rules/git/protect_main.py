@@ -38,7 +38,7 @@ class ProtectMain(Rule):
         visited: dict[str, list[str]] = {}  # for each checkout, its branches so far
         for call in ctx.git_calls:
             git = ctx.git(call) if call.subcommand in ("commit", "switch", "checkout") else None
-            if git is None or call.is_dry_run:
+            if git is None or call.is_dry_run or call.command.assumption:
                 continue
             branches = visited.setdefault(git.repository.root, [git.branch()])
             if call.subcommand != "commit":

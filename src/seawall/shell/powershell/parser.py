@@ -7,6 +7,7 @@ from seawall.shell.limits import MAX_CHARACTERS, Allowance, LimitError, nesting_
 from seawall.shell.powershell.cmdlets import Argument, command, literal_of, printing, translated
 from seawall.shell.powershell.words import WordParser, variable_name
 from seawall.shell.syntax import tree
+from seawall.shell.syntax.parser import chain_of
 from seawall.shell.syntax.scanner import ShellSyntaxError
 from seawall.shell.syntax.tree import Computed, Node, Parts, Substitution
 
@@ -64,13 +65,7 @@ class _Parser(WordParser):
         self.position = start
         if found := self.match(_ASSIGNMENT):
             return self._assignment(found)
-        chain = tree.Chain(self._pipeline(), [])
-        while self.at(("&&", "||")):
-            operator = self.peek() * 2
-            self.position += 2
-            self.skip_lines()
-            chain.rest.append((operator, self._pipeline()))
-        node = chain if chain.rest else chain.first
+        node = chain_of(self._pipeline, self, self.skip_lines)
         return tree.Subshell(node) if self.accept("&") else node
 
     def _assignment(self, head: re.Match[str]) -> Node:

@@ -12,7 +12,7 @@ from seawall.shell.limits import (
     word_allowance,
 )
 from seawall.shell.syntax import tree
-from seawall.shell.syntax.scanner import ShellSyntaxError
+from seawall.shell.syntax.scanner import Scanner, ShellSyntaxError
 from seawall.shell.syntax.simple import SimpleCommandParser
 from seawall.shell.syntax.tree import Node, Parts
 
@@ -38,6 +38,17 @@ def parse(text: str, words: Allowance | None = None) -> tree.Script:
     except LimitError as limit:
         script.limit = str(limit)
     return script
+
+
+def chain_of(pipeline: Callable[[], Node], text: Scanner, skip_lines: Callable[[], object]) -> Node:
+    """Pipelines joined by `&&` and `||`, which PowerShell writes in the same way."""
+    chain = tree.Chain(pipeline(), [])
+    while text.at(("&&", "||")):
+        operator = text.peek() * 2
+        text.position += 2
+        skip_lines()
+        chain.rest.append((operator, pipeline()))
+    return chain if chain.rest else chain.first
 
 
 class Parser(SimpleCommandParser):
@@ -108,13 +119,7 @@ class Parser(SimpleCommandParser):
         return tree.Block(statements)
 
     def _statement(self) -> Node:
-        chain = tree.Chain(self._pipeline(), [])
-        while self.at(("&&", "||")):
-            operator = self.peek() * 2
-            self.position += 2
-            self.skip_lines()
-            chain.rest.append((operator, self._pipeline()))
-        node = chain if chain.rest else chain.first
+        node = chain_of(self._pipeline, self, self.skip_lines)
         return tree.Subshell(node) if self.take(_SEPARATOR).startswith("&") else node
 
     def _pipeline(self) -> Node:
