@@ -61,9 +61,7 @@ def _up_to_break(steps: tuple[_Step, ...]) -> tuple[_Step, ...]:
 def _steps(text: str, loosely: bool = False) -> tuple[_Step, ...]:
     """`loosely` also finds what runs although its status is lost, as before `|` or `||`."""
     script = parse(text)
-    is_negated = "!" in text.split()  # which the tree does not keep
-    is_unread = script.error or script.limit or is_negated
-    return () if is_unread else tuple(_flattened(script.body, loosely))
+    return () if script.error or script.limit else tuple(_flattened(script.body, loosely))
 
 
 def _flattened(node: tree.Node, loosely: bool) -> list[_Step]:

@@ -11,7 +11,7 @@ from seawall.rules.safety._infra import loss_by_tool, loss_from
 class DestructiveInfra(Rule):
     """Asks before a loss that Git cannot undo.
 
-    It knows these, and follows the scripts in package.json to them:
+    It knows these, and follows shell scripts and those in package.json to them:
 
     - `terraform destroy` and its kin, and deleting Kubernetes namespaces, volumes and secrets.
     - Whatever `aws`, `gcloud` or `az` would delete, destroy, purge or terminate, in any service.
@@ -52,7 +52,7 @@ class DestructiveInfra(Rule):
         if ctx.tool.kind is Tool.MCP and (loss := loss_by_tool(ctx.tool)):
             yield objection(f"{quote(ctx.tool.name)} would {loss.effect}.", loss.instead)
         scripted = ctx.once(scripted_commands)
-        for command in (*ctx.commands, *scripted):
+        for command in (*ctx.commands, *ctx.script_commands, *scripted):
             if loss := loss_from(command, self.commands, self.allowed):
                 where = ", in a script of package.json," if command in scripted else ""
                 yield objection(

@@ -22,8 +22,8 @@ class DestructiveSql(Rule):
     It reads the SQL that reaches a client (`psql`, `mysql`, `sqlite3` and others) by option,
     pipe or heredoc, also through `ssh`, `docker exec` and `kubectl exec`, and the SQL given to
     an MCP tool. Dropping a column and `dropdb` count. Comments, strings and SQL that is only
-    written to a file pass. Files already on disk are not read. A DELETE or UPDATE passes if
-    it is rolled back, or if its table is a temporary one that the same SQL made.
+    written to a file pass. Shell scripts on disk are read, but SQL files are not. A DELETE or
+    UPDATE passes if it is rolled back, or if the same SQL made its table as a temporary one.
 
     Anything passes in a SQLite or DuckDB database that is in memory, lies in a temp directory, is
     made by the same call, or will be saved by the `snapshot` rule before the call.
@@ -48,7 +48,7 @@ class DestructiveSql(Rule):
     ] = "loss"
 
     def check(self, ctx: Context[PreToolUse]) -> Iterator[Finding]:
-        for command in ctx.commands:
+        for command in (*ctx.commands, *ctx.script_commands):
             if _drops_database(command):
                 yield _refusal(command.source)
             findings = list(_judge(sql_sent_by(command), command.program))
