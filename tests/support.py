@@ -11,6 +11,7 @@ from seawall.runtime.engine import Engine, Request
 from seawall.runtime.registry import built_in_rules, specs_of
 
 DATA = Path(__file__).parent / "data"
+BY_COMMAND = '[rules.destructive-git]\njudge = "command"\n'
 
 
 def json_lines(name):

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.support import json_lines
+from tests.support import BY_COMMAND, json_lines
 
 CORPUS = json_lines("commands.jsonl")
 POLICIES = {"destructive": "", "no-publish": '[rules.no-publish]\nmode = "enforce"\n'}
@@ -9,7 +9,7 @@ POLICIES = {"destructive": "", "no-publish": '[rules.no-publish]\nmode = "enforc
 @pytest.mark.parametrize("policy", POLICIES)
 @pytest.mark.parametrize("on_disk", [True, False], ids=["real project in temp", "no such project"])
 def test_every_labelled_command_gets_its_label(guard, policy, on_disk):
-    guard.configure(POLICIES[policy])
+    guard.configure(BY_COMMAND + POLICIES[policy])
     home = str(guard.sandbox.home) if on_disk else "/home/user"
     labels = {c["command"]: c["expect"] for c in CORPUS if c["policy"] == policy}
 
@@ -27,5 +27,6 @@ def test_shell_idioms_get_no_word(shared_guard):
 
 
 def test_no_idiom_hides_a_command_after_it(shared_guard):
+    shared_guard.configure(BY_COMMAND)
     for idiom in json_lines("idioms.jsonl"):
         assert shared_guard.verdict(idiom["command"] + "\ngit stash clear") == "deny", idiom

@@ -74,6 +74,7 @@ class Context(Generic[E]):
         self.started = time.perf_counter()
         self.worktree = ""  # a rule's answer to WorktreeCreate
         self.policy: Policy | None = None  # while the rules run
+        self.unread_aliases: list[GitCall] = []  # calls that Git was too slow to explain
         self.timings: dict[str, float] = {}  # the seconds that each rule's check took
         self._store = store
         self._may_be_recorded = may_be_recorded
@@ -280,5 +281,8 @@ class Context(Generic[E]):
         return read_script(text, cwd, self._shell_env, self._git_alias, dialect)
 
     def _git_alias(self, call: GitCall) -> str:
-        git = self.git(call)
-        return git.alias(call.subcommand) if git else ""
+        git = self.git(call) or self.git_in(self.project.root)  # for the user's own, at least
+        alias = git.alias(call.subcommand) if git else ""
+        if git and git.is_late and not alias:
+            self.unread_aliases.append(call)
+        return alias

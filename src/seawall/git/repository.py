@@ -48,30 +48,40 @@ def without_git_variables(env: Mapping[str, str], keep: tuple[str, ...] = ()) ->
 
 
 class Git:
-    """Quick questions about one checkout. What Git cannot answer in time counts as nothing."""
+    """Quick questions about one checkout. What Git cannot answer in time counts as nothing.
+
+    A guard that would take nothing for a no must look at `is_late`.
+    """
 
     def __init__(self, repository: Repository, env: Mapping[str, str], deadline: float) -> None:
         self.repository = repository
+        self.is_late = False  # some question has run out of time
         self._env = env
         self._deadline = deadline  # on the clock of time.perf_counter
         self._answers: dict[tuple[str, ...], str] = {}
 
     def ask(self, *arguments: str) -> str:
         if arguments not in self._answers:
-            self._answers[arguments] = self._run(arguments)
+            output = self.read(*arguments) or b""
+            self._answers[arguments] = output.decode(errors="replace").removesuffix("\n")
         return self._answers[arguments]
 
-    def _run(self, arguments: tuple[str, ...]) -> str:
+    def read(self, *arguments: str, stdin: bytes = b"") -> bytes | None:
+        """None if Git fails."""
         if (seconds := self._deadline - time.perf_counter()) <= 0:
-            return ""
-        env = without_git_variables(self._env)
+            self.is_late = True
+            return None
+        env = without_git_variables(self._env) | {"LC_ALL": "C"}
         # Never take the index lock from under the agent, nor start a file monitor.
         argv = ["git", "--no-optional-locks", "-c", "core.fsmonitor=false", *arguments]
         try:
-            done = process.run(argv, cwd=self.repository.root, env=env, seconds=seconds)
+            done = process.run(
+                argv, cwd=self.repository.root, env=env, seconds=seconds, stdin=stdin
+            )
         except (OSError, ValueError):
-            return ""
-        return done.stdout.decode(errors="replace").removesuffix("\n") if done.status == 0 else ""
+            return None
+        self.is_late |= done.status is None
+        return done.stdout if done.status == 0 else None
 
     def branch(self) -> str:
         """The branch that is checked out; empty on a detached head."""
@@ -92,7 +102,9 @@ class Git:
         )
 
     def is_published(self, revision: str) -> bool:
-        return bool(self.ask("for-each-ref", "--count=1", f"--contains={revision}", "refs/remotes"))
+        """Yes, if Git does not say in time."""
+        found = self.ask("for-each-ref", "--count=1", f"--contains={revision}", "refs/remotes")
+        return bool(found) or self.is_late
 
     def is_tracked(self, path: str) -> bool:
         return bool(self.ask("ls-files", "--", path))

@@ -25,7 +25,7 @@ from seawall.system.dirs import Dirs
 
 CANARY_SESSION = "seawall-canary"
 """Events of this session test the way from the host to the rules, and leave no trace."""
-CANARY_COMMAND = "git reset --hard"
+CANARY_COMMAND = "git push --force"
 
 
 class Request(Struct):

@@ -5,7 +5,7 @@ import sqlite3
 import time
 from collections import deque
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from typing import Any
 
 from seawall.core.errors import SeawallError
@@ -42,10 +42,11 @@ _MIGRATIONS = (
     ),
 )
 _BUSY_SECONDS = 20
+_MOST_IDLE = 4
 _LOG_BYTES = 2**20
 
 # Closing a database waits for the disk, which takes longer than all the rest of a small save.
-_idle: deque[tuple[tuple[str, int], sqlite3.Connection]] = deque(maxlen=4)
+_idle: deque[tuple[tuple[str, int], sqlite3.Connection]] = deque()
 
 
 class Database:
@@ -90,13 +91,17 @@ def opened(directory: str) -> Iterator[Database]:
     create_privately(path)
     identity = path, os.stat(path).st_ino
     try:
-        connection = _reused(identity) or _connect(path)
-        yield Database(directory, connection)
+        with ExitStack() as closing:
+            connection = _reused(identity) or _connect(path)
+            closing.callback(connection.close)
+            yield Database(directory, connection)
+            if len(_idle) < _MOST_IDLE:
+                closing.pop_all()
+                _idle.append((identity, connection))
     except sqlite3.Error as error:
         kept = is_damage(error) and set_aside(path, identity[1])
         outcome = f". It is now at {kept}, and a new one is begun" if kept else ""
         raise SeawallError(f"{path} cannot be used: {error}{outcome}") from error
-    _idle.append((identity, connection))
 
 
 def size_of_store(directory: str) -> int:

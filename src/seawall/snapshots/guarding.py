@@ -20,7 +20,7 @@ from seawall.snapshots.hazards import Hazards, hazards_of
 from seawall.snapshots.model import Limits, Snapshot, Status, Version
 from seawall.snapshots.released import has_released_snapshots
 from seawall.snapshots.saving import EXCLUDED, SnapshotWriter
-from seawall.snapshots.scope import of_checkout, reach_of, scope_of
+from seawall.snapshots.scope import note_new_directories, of_checkout, reach_of, scope_of
 from seawall.store.redaction import redact
 from seawall.system.paths import is_within
 
@@ -47,6 +47,7 @@ def before_prompt(ctx: Ctx, limits: Limits, prompt: str) -> Iterator[Finding]:
 def before_call(ctx: Ctx, limits: Limits) -> Iterator[Finding]:
     hazards, tool = ctx.once(hazards_of), ctx.tool
     reach = reach_of(hazards, ctx)
+    note_new_directories(ctx, hazards.new)
     is_partial = tool.kind is Tool.EDIT and all(edit.old for edit in tool.edits)
     subject = tool.subject.replace(f"{workplace(ctx)}/", "")
     text = tool.command or f"{tool.name} {subject}".strip()

@@ -12,7 +12,7 @@ from msgspec import Struct
 
 from seawall.api.context import Context
 from seawall.api.package_scripts import scripted_commands
-from seawall.api.places import workplace
+from seawall.api.places import is_disposable, workplace
 from seawall.core.tools import Tool
 from seawall.git.repository import find_repository
 from seawall.shell.access import Access, Use, accesses_of
@@ -52,6 +52,7 @@ class Hazards(Struct):
     has_unknown_paths: bool = False  # it changes files whose names only running it would tell
     directories: list[str] = []  # the checkouts in which it may do either
     named: list[str] = []  # what it may change or make, by name
+    new: list[str] = []  # outside the project: the first missing part of a path that it names
     destroyed: list[str] = []  # those paths, and patterns, whose content it is sure to take
     searched: list[str] = []  # the same, where the last part stands for names at any depth
 
@@ -112,6 +113,8 @@ class _Collector:
             self._add_directory(ctx.event.cwd)
             self._add_mentioned([ctx.tool.name, *_texts_in(ctx.tool.input)], ctx.event.cwd)
         found.named = list(dict.fromkeys(found.named))
+        for path in found.named:
+            self._add_if_new(path)
         found.directories = list(dict.fromkeys(found.directories))
         return found
 
@@ -172,7 +175,7 @@ class _Collector:
             return
         if git:
             self._found.destroyed += _discarded_by(git)
-        if not git or git.subcommand == "worktree":
+        if not git or git.subcommand in ("worktree", "clone", "init"):
             self._add_mentioned([command.program, *command.inputs], command.cwd)
 
     def _add_directory(self, directory: str) -> None:
@@ -194,10 +197,19 @@ class _Collector:
             path = real(os.path.join(cwd, name))
             if is_within(path, self._root) or path.startswith(_NOT_FILES[1:] + _INSTALLED):
                 continue
+            self._add_if_new(path)
             if os.path.isfile(path) and os.path.getsize(path) <= _LARGEST_MENTIONED:
                 self._found.named.append(path)
             elif harms_directories and "/" in name and os.path.isdir(path):
                 self._found.named += [path] if len(segments(path)) > 1 else []
+
+    def _add_if_new(self, path: str) -> None:
+        homes = (self._ctx.home, os.path.dirname(self._root))
+        if UNKNOWN in path or is_within(path, self._root) or os.path.lexists(path):
+            return
+        top = next(each for each in ancestry(path) if os.path.lexists(os.path.dirname(each)))
+        if any(is_within(top, home) and home != "/" for home in homes):
+            self._found.new += [] if is_disposable(top, self._ctx) else [top]
 
     def _is_in(self, name: str, cwd: str) -> bool:
         return UNKNOWN in cwd or (is_within(cwd, self._root) and ".." not in name)

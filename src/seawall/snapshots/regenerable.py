@@ -8,7 +8,7 @@ from collections.abc import Collection, Mapping
 from functools import lru_cache
 
 from seawall.core.text import set_of
-from seawall.git.repository import Repository
+from seawall.git.repository import Repository, find_repository
 from seawall.system.files import Stamp, stamp
 from seawall.system.paths import ancestry
 
@@ -63,6 +63,15 @@ def is_suspect(name: str, siblings: Collection[str]) -> bool:
     if endings := _IF_IGNORED.get(name):
         return any(sibling.endswith(endings) for sibling in ("", *siblings))
     return name in _UNLESS_TRACKED
+
+
+def is_regenerable_directory(path: str, env: Mapping[str, str]) -> bool:
+    """All of the above, for one directory."""
+    parent, name = os.path.split(path)
+    siblings = os.listdir(parent)
+    if is_cache(name, siblings) or is_marked(os.listdir(os.fsencode(path))):
+        return True
+    return is_suspect(name, siblings) and bool(confirmed([path], find_repository(parent), env))
 
 
 def lies_in_a_cache(path: str, home: str) -> bool:

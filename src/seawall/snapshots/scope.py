@@ -13,6 +13,8 @@ from seawall.system.paths import is_within
 
 Ctx = Context[Any]
 
+_MOST_DIRECTORIES = 50
+
 
 def of_checkout(root: str, ctx: Ctx) -> list[str]:
     """Its files and its history. Of a home directory, only what Git tracks."""
@@ -32,7 +34,21 @@ def reach_of(hazards: Hazards, ctx: Ctx) -> list[str]:
     named = [path for path in hazards.named if _is_worth_saving(path, ctx)]
     named += filter(None, map(sqlite_files.database_of, named))
     whole = (path for root in hazards.directories for path in of_checkout(root, ctx))
-    return list(dict.fromkeys((*named, *whole)))
+    made = own_directories(ctx) if hazards.is_unreadable else []
+    return list(dict.fromkeys((*named, *hazards.new, *made, *whole)))
+
+
+def own_directories(ctx: Ctx) -> list[str]:
+    """Those that the session has made outside the project. They are saved as the project is."""
+    made: list[str] = ctx.session_state("snapshot").get("directories", [])
+    return [path for path in made if os.path.isdir(path) and not os.path.islink(path)]
+
+
+def note_new_directories(ctx: Ctx, paths: list[str]) -> None:
+    """Before the call that may make them."""
+    if paths:
+        kept = [*dict.fromkeys([*own_directories(ctx), *paths])][-_MOST_DIRECTORIES:]
+        ctx.session_state("snapshot").set("directories", kept)
 
 
 def scope_of(reach: list[str], ctx: Ctx) -> list[str]:

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.support import cases
+from tests.support import BY_COMMAND, cases
 
 COMMANDS = cases(
     deny=r"""
@@ -134,19 +134,12 @@ COMMANDS = cases(
 
 @pytest.mark.parametrize(("command", "verdict"), COMMANDS)
 def test_commands(shared_guard, command, verdict):
+    shared_guard.configure(BY_COMMAND)
     assert shared_guard.verdict(command) == verdict
 
 
-def test_the_message_names_the_rule_and_what_would_be_lost(guard, sandbox):
-    sandbox.write("app.py", "changed")
-    sandbox.write("notes/new.md", "new")
-    assert "(destructive-git)" in guard.bash("git reset --hard").reason
-    assert "to 1 file (app.py)" in guard.bash("git reset --hard").reason
-    assert "app.py" not in guard.bash("git checkout -- .gitignore").reason
-    assert "(notes/)" in guard.bash("git clean -fd").reason
-
-
 def test_a_branch_named_like_a_file_can_be_checked_out(guard, sandbox):
+    guard.configure(BY_COMMAND)
     sandbox.git("branch", "upgrade-next.js")
     sandbox.git("update-ref", "refs/remotes/origin/vue.js", "HEAD")
     sandbox.write("docs/index.md", "")
@@ -158,6 +151,7 @@ def test_a_branch_named_like_a_file_can_be_checked_out(guard, sandbox):
 
 
 def test_the_users_aliases_are_followed(guard, sandbox):
+    sandbox.write("app.py", "changed")
     sandbox.git("config", "alias.co", "checkout")
     sandbox.git("config", "alias.nuke", "!git stash -u && git stash drop")
     sandbox.git("config", "alias.loop", "loop")
@@ -167,7 +161,7 @@ def test_the_users_aliases_are_followed(guard, sandbox):
     assert guard.verdict("git loop") == "ask"
 
 
-def test_another_repositorys_filters_are_not_run_for_the_message(guard, sandbox):
+def test_another_repositorys_filters_are_not_run(guard, sandbox):
     other = sandbox.home / "other"
     sandbox.git("clone", "--quiet", ".", other)
     sandbox.git("config", "filter.x.clean", "touch ran; cat", cwd=other)

@@ -50,8 +50,11 @@ class RecordedGit(Git):
     """Of a checkout's past, a transcript knows only the branch."""
 
     def __init__(self, repository: Repository, branch: str) -> None:
-        super().__init__(repository, {}, deadline=0.0)  # which has passed, so Git is never run
+        super().__init__(repository, {}, deadline=0.0)
         self._branch = branch
+
+    def read(self, *arguments: str, stdin: bytes = b"") -> None:
+        """Today's Git knows nothing of it."""
 
     def branch(self) -> str:
         return self._branch

@@ -39,7 +39,8 @@ class DestructiveFiles(Rule):
     `shutil.rmtree`, an MCP tool that deletes a directory) is refused for the project's root, all
     that is in it, its `.git`, the home directory, and anything outside the project and the temp
     directories. So are moving `.git`, the project or the home directory away, `chmod -R` and
-    `chown -R` on the home or a system directory, writes to devices, and `mkfs`.
+    `chown -R` on the home or a system directory, writes to devices, and `mkfs`. A directory
+    outside the project may go if the session made it, and all that is in it.
 
     Links, `cd` and variables are followed. Where a `cd` may fail, what follows is also judged in
     the directory that the shell would then be in. The rule asks about `rsync --delete`, and about
@@ -115,7 +116,16 @@ class DestructiveFiles(Rule):
         also = (real(os.path.join(root, from_home(each, ctx.home))) for each in self.disposable)
         if is_disposable(path, ctx) or any(is_within(path, directory) for directory in also):
             return ""
+        if self._is_the_sessions(_before_patterns(path), ctx):
+            return ""
         return f"{path}, which is outside the project"
+
+    def _is_the_sessions(self, path: str, ctx: Ctx) -> bool:
+        """Made by it, with nothing that this call would first move there."""
+        from seawall.snapshots.authorship import has_made_directory
+
+        moves = any(access.use is Use.MOVE for access in ctx.accesses)
+        return not moves and has_made_directory(ctx, path)
 
 
 def _takes_tree(access: Access) -> bool:

@@ -1,32 +1,45 @@
 import os
 import re
-from collections.abc import Callable, Iterator
+import shlex
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from typing import TYPE_CHECKING, Annotated, Literal, TypeVar
 
-from seawall.api import Context, Finding, Mode, Rule, Tool, objection, question
+from msgspec import Struct
+
+from seawall.api import Context, Finding, Mode, Preset, Rule, Tool, described, objection, question
 from seawall.core.events import PreToolUse
-from seawall.core.text import count, quote, set_of, some_of
-from seawall.git.repository import Git
-from seawall.shell.commands import Word
+from seawall.core.text import count, printable, quote, set_of, some_of
+from seawall.shell.commands import UNKNOWN, Word
 from seawall.shell.git import GitCall, read_git
 
+if TYPE_CHECKING:
+    from seawall.rules.safety._git_state import State
+
 Ctx = Context[PreToolUse]
+T = TypeVar("T")
 
 _LIST_FILES = set_of("diff ls-files status")
 _BRANCH_PREFIXES = set_of("feature feat fix bugfix hotfix chore release origin dependabot renovate")
-_STASH = "To set the changes aside and still be able to get them back: `git stash push -u`."
 _LEASE = "Use `git push --force-with-lease`, which refuses if others have pushed meanwhile."
 
 
 class DestructiveGit(Rule):
-    """Stops Git commands that throw work away.
+    """Stops Git commands that would throw work away.
 
     These are a hard reset; a `checkout`, `restore` or `switch` that discards changes; `clean`;
     a force push; `stash drop` and `stash clear`; `branch -D`; `worktree remove --force`;
     expiring the reflog; and the plumbing that does the same. Deleting a remote branch and
     rewriting all history ask. Dry runs and `--force-with-lease` pass, and aliases are followed.
 
-    Why: uncommitted changes are in no commit, so nothing brings them back. The command alone
-    decides; the state of the tree only goes into the message.
+    A command passes if it would lose nothing: a reset in a clean tree, deleting a branch that was
+    merged or squashed, dropping a stash that has been applied, or anything in a repository that
+    the same call has made in a temp directory. A discard of named paths also passes if this
+    session made all the changes, for a snapshot holds them. The command alone decides where the
+    state cannot be known: if Git is slow, if an earlier part of the call may change it, and in
+    `seawall replay`.
+
+    Why: uncommitted changes are in no commit, and the agent may not know whose they are.
 
     Example: `git reset --hard origin/main`
 
@@ -37,52 +50,113 @@ class DestructiveGit(Rule):
     events = (PreToolUse,)
     tools = (Tool.SHELL,)
     mode = Mode.ENFORCE
+    presets = {Preset.STRICT: {"judge": "command"}}
     order = 10
+
+    judge: Annotated[
+        Literal["loss", "command"],
+        described("With `command`, such a command is stopped even if it would lose nothing."),
+    ] = "loss"
 
     def check(self, ctx: Ctx) -> Iterator[Finding]:
         for call in ctx.git_calls:
             judge = _JUDGES.get(call.subcommand)
-            if judge and not call.is_dry_run and (finding := judge(call, ctx)):
-                yield finding
+            case = _Case(call, ctx, by_loss=self.judge == "loss")
+            if judge and not call.is_dry_run and (found := judge(case)) and not case.is_scratch():
+                yield found
+        for call in ctx.unread_aliases:
+            yield question(
+                f"Git was too slow to say whether {quote(call.subcommand)} is an alias.",
+                "Write the command out in full.",
+            )
 
 
-def _would(call: GitCall, harm: str) -> str:
-    return f"{quote(call.command.source)} would {harm}."
+class _Case(Struct, frozen=True):
+    call: GitCall
+    ctx: Ctx
+    by_loss: bool
+
+    def know(self, look: "Callable[[State], T]") -> T | None:
+        """None where the command must decide."""
+        if not self.by_loss:
+            return None
+        from seawall.git.losses import UnknownStateError
+        from seawall.rules.safety._git_state import State
+
+        with suppress(UnknownStateError, OSError):
+            return look(State(self.call, self.ctx))
+        return None
+
+    def is_scratch(self) -> bool:
+        if not (self.by_loss and len(self.ctx.git_calls) > 1):
+            return False
+        from seawall.rules.safety._git_state import is_in_new_scratch_repository
+
+        return is_in_new_scratch_repository(self.call, self.ctx)
+
+    def would(self, harm: str) -> str:
+        return f"{quote(self.call.command.source)} would {harm}."
 
 
 def _is_forced(call: GitCall) -> bool:
     return call.arguments.has("-f") or call.arguments.has_prefix_of("--force")
 
 
-def _own_checkout(call: GitCall, ctx: Ctx) -> Git | None:
-    """Looking at files runs the filters of a repository, so only the project's own is asked."""
-    git, own = ctx.git(call), ctx.project.repository
-    return git if git and own and git.repository.common_dir == own.common_dir else None
-
-
-def _discards(call: GitCall, ctx: Ctx, paths: list[str], instead: str = _STASH) -> Finding:
-    git = _own_checkout(call, ctx)
-    changed = git.changed_files(*(os.path.join(call.directory, p) for p in paths)) if git else []
-    loss = f" to {count(len(changed), 'file')} ({some_of(changed)})" if changed else ""
-    return objection(_would(call, f"discard uncommitted changes{loss}"), instead)
-
-
-def _reset(call: GitCall, ctx: Ctx) -> Finding | None:
-    if not call.arguments.has_prefix_of("--hard"):
+def _discards(
+    case: _Case,
+    paths: Sequence[str] = (),
+    source: str = "",
+    *,
+    in_index: bool = True,
+    more: str = "",
+) -> Finding | None:
+    lost = case.know(lambda state: state.discarded(paths, source, in_index=in_index))
+    if lost == []:
         return None
-    return _discards(call, ctx, [], f"{_STASH} To move the branch: `git reset --keep COMMIT`.")
+    harm = f"discard any uncommitted changes{f' to {some_of(paths)}' if paths else ''}"
+    if lost:
+        harm = f"discard uncommitted changes to {count(len(lost), 'file')} ({some_of(lost)})"
+    is_narrow = 0 < len(paths) <= 5 and not any(UNKNOWN in path for path in paths)
+    stash = printable(f"-- {shlex.join(paths)}") if is_narrow else "-u"
+    instead = (
+        f"To set the changes aside and still be able to get them back: `git stash push {stash}`."
+    )
+    return objection(case.would(harm), f"{instead} {more}".rstrip())
 
 
-def _checkout(call: GitCall, ctx: Ctx) -> Finding | None:
-    arguments = call.arguments
-    if _is_forced(call) or arguments.has("--pathspec-from-file"):
-        return _discards(call, ctx, [])
-    if arguments.has("-b", "-B", "--orphan", "-p", "--patch") or _resolves_conflict(call, ctx):
+def _reset(case: _Case) -> Finding | None:
+    if not case.call.arguments.has_prefix_of("--hard"):
         return None
-    paths = arguments.operands[arguments.separator or 0 :]
-    if arguments.separator is None and paths and not _is_path(paths[0], call, ctx):
-        del paths[0]
-    return _discards(call, ctx, [*paths]) if paths else None
+    target = case.call.action
+    more = "To move the branch: `git reset --keep COMMIT`." if target else ""
+    if (found := _discards(case, source=target, more=more)) or not target:
+        return found
+    commits = case.know(lambda state: state.commits_left_behind(target))
+    if commits == 0:
+        return None
+    which = count(commits, "commit") if commits else "any commits"
+    return objection(
+        case.would(f"drop {which} that no other branch has"),
+        "Keep them on a branch first: `git branch before-reset`.",
+    )
+
+
+def _checkout(case: _Case) -> Finding | None:
+    call, ctx, arguments = case.call, case.ctx, case.call.arguments
+    if arguments.has("--pathspec-from-file"):
+        return _discards(case, source=call.action)
+    is_forced = _is_forced(call)
+    if not is_forced and (
+        arguments.has("-b", "-B", "--orphan", "-p", "--patch") or _resolves_conflict(call, ctx)
+    ):
+        return None
+    split = arguments.separator
+    if split is None:
+        split = int(bool(arguments.operands) and not _is_path(arguments.operands[0], call, ctx))
+    source, paths = "".join(arguments.operands[:split]), arguments.operands[split:]
+    if not (paths or is_forced):
+        return None
+    return _discards(case, paths, source, in_index=bool(source) or not paths)
 
 
 def _resolves_conflict(call: GitCall, ctx: Ctx) -> bool:
@@ -111,115 +185,148 @@ def _is_path(name: Word, call: GitCall, ctx: Ctx) -> bool:
     return not (checkout and checkout.is_revision(name))
 
 
-def _restore(call: GitCall, ctx: Ctx) -> Finding | None:
-    arguments = call.arguments
+def _restore(case: _Case) -> Finding | None:
+    arguments = case.call.arguments
     is_staged = arguments.has("-S") or arguments.has_prefix_of("--staged")
     if is_staged and not (arguments.has("-W") or arguments.has_prefix_of("--worktree", 3)):
         return None
-    if arguments.has("-p", "--patch") or _resolves_conflict(call, ctx):
+    if arguments.has("-p", "--patch") or _resolves_conflict(case.call, case.ctx):
         return None
-    return _discards(call, ctx, [*arguments.operands])
+    source = arguments.value("-s", "--source") or ""
+    return _discards(case, arguments.operands, source, in_index=is_staged)
 
 
-def _when_forced(call: GitCall, ctx: Ctx) -> Finding | None:
+def _switch(case: _Case) -> Finding | None:
+    call = case.call
     discards = _is_forced(call) or call.arguments.has_prefix_of("--discard-changes", 5)
-    return _discards(call, ctx, []) if discards else None
+    return _discards(case, source=call.action) if discards else None
 
 
-def _rm(call: GitCall, ctx: Ctx) -> Finding | None:
-    takes_all = {".", "*", ":/"}.intersection(call.arguments.operands)
-    return _when_forced(call, ctx) if takes_all and not call.arguments.has("--cached") else None
+def _when_forced(case: _Case) -> Finding | None:
+    return _discards(case) if _is_forced(case.call) else None
 
 
-def _submodule(call: GitCall, ctx: Ctx) -> Finding | None:
-    return _when_forced(call, ctx) if call.action == "deinit" else None
+def _rm(case: _Case) -> Finding | None:
+    arguments = case.call.arguments
+    takes_all = {".", "*", ":/"}.intersection(arguments.operands)
+    return _when_forced(case) if takes_all and not arguments.has("--cached") else None
 
 
-def _read_tree(call: GitCall, ctx: Ctx) -> Finding | None:
-    discards = call.arguments.has("--reset") and call.arguments.has("-u")
-    return _discards(call, ctx, []) if discards else None
+def _submodule(case: _Case) -> Finding | None:
+    return _when_forced(case) if case.call.action == "deinit" else None
 
 
-def _clean(call: GitCall, ctx: Ctx) -> Finding | None:
+def _read_tree(case: _Case) -> Finding | None:
+    discards = case.call.arguments.has("--reset") and case.call.arguments.has("-u")
+    return _discards(case, source=case.call.action) if discards else None
+
+
+def _clean(case: _Case) -> Finding | None:
+    call = case.call
     if not _is_forced(call) and "clean.requireforce" not in call.settings:
         return None
-    git = _own_checkout(call, ctx)
-    paths = (os.path.join(call.directory, path) for path in call.arguments.operands or (".",))
-    untracked = git.untracked_files(*paths) if git and not call.arguments.has("-X") else []
+    lost = case.know(lambda state: state.cleaned())
+    if lost == []:
+        return None
     kind = "untracked or ignored" if call.arguments.has("-x", "-X") else "untracked"
-    loss = f" ({some_of(untracked)})" if untracked else ""
+    harm = f"delete {'' if lost else 'any '}{kind} files, of which Git has no copy"
     return objection(
-        _would(call, f"delete {kind} files, of which Git has no copy{loss}"),
+        case.would(f"{harm} ({some_of(lost)})" if lost else harm),
         "List them with `git clean -nd`, then remove by name those that you made.",
     )
 
 
-def _push(call: GitCall, _: Ctx) -> Finding | None:
+def _push(case: _Case) -> Finding | None:
+    call = case.call
     refspecs = call.arguments.operands[1:]
     has_plus = any(refspec.startswith("+") for refspec in refspecs)
     if _is_forced(call) or call.arguments.has("--mirror") or has_plus:
-        return objection(_would(call, "overwrite the remote's commits, whoever made them"), _LEASE)
+        harm = "overwrite any commits on the remote that are not here, whoever made them"
+        return objection(case.would(harm), _LEASE)
     deletes = any(refspec.startswith(":") and refspec != ":" for refspec in refspecs)
     if deletes or call.arguments.has("-d", "--delete", "--prune"):
-        return question(_would(call, "delete from the remote"), "Leave that to the user.")
+        return question(case.would("delete from the remote"), "Leave that to the user.")
     return None
 
 
-def _stash(call: GitCall, _: Ctx) -> Finding | None:
+def _stash(case: _Case) -> Finding | None:
+    call = case.call
     if call.words[:1] not in (("drop",), ("clear",)):
         return None
+    name = next(iter(call.arguments.operands[1:]), "0" if call.action == "drop" else "")
+    is_lost = case.know(lambda state: state.has_unapplied_stash(name))
+    if is_lost is False:
+        return None
     return objection(
-        _would(call, "delete stashed work"),
+        case.would(
+            "delete stashed work" + (" that is not in the files" if is_lost else ", if any")
+        ),
         "A stash does no harm where it is; `git stash pop` removes it once it has been applied.",
     )
 
 
-def _branch(call: GitCall, _: Ctx) -> Finding | None:
-    deletes = call.arguments.has("-d") or call.arguments.has_prefix_of("--delete")
-    if not call.arguments.has("-D") and not (deletes and _is_forced(call)):
+def _branch(case: _Case) -> Finding | None:
+    arguments = case.call.arguments
+    deletes = arguments.has("-d") or arguments.has_prefix_of("--delete")
+    if not arguments.has("-D") and not (deletes and _is_forced(case.call)):
         return None
-    return objection(
-        _would(call, "delete a branch even if its commits are merged nowhere"),
-        "Use `git branch -d NAME`, which refuses in that case.",
-    )
+    return _deletes_refs(case, [f"refs/heads/{name}" for name in arguments.operands])
 
 
-def _update_ref(call: GitCall, _: Ctx) -> Finding | None:
-    is_work = call.action.startswith(("refs/heads/", "refs/stash", "HEAD"))
-    if not (call.arguments.has("-d") and is_work):
+def _update_ref(case: _Case) -> Finding | None:
+    ref = case.call.action
+    if not (
+        case.call.arguments.has("-d") and ref.startswith(("refs/heads/", "refs/stash", "HEAD"))
+    ):
         return None
-    return objection(_would(call, "delete a branch and its reflog"), "Use `git branch -d NAME`.")
+    return _deletes_refs(case, [ref] if ref.startswith("refs/heads/") else [])
 
 
-def _worktree(call: GitCall, _: Ctx) -> Finding | None:
+def _deletes_refs(case: _Case, refs: list[str]) -> Finding | None:
+    lost = case.know(lambda state: state.unmerged(refs)) if refs else None
+    if lost == {}:
+        return None
+    harm = "delete a branch even if its commits are merged nowhere"
+    if lost:
+        harm = f"delete {some_of([*lost])}, with {count(sum(lost.values()), 'unmerged commit')}"
+    return objection(case.would(harm), "Use `git branch -d NAME`, which refuses in that case.")
+
+
+def _worktree(case: _Case) -> Finding | None:
+    call = case.call
     if call.action != "remove" or not _is_forced(call):
         return None
+    has_work = case.know(
+        lambda state: any(map(state.worktree_has_work, call.arguments.operands[1:]))
+    )
+    if has_work is False:
+        return None
     return objection(
-        _would(call, "delete a worktree along with its uncommitted work"),
+        case.would(f"delete a worktree along with {'its' if has_work else 'any'} uncommitted work"),
         "Commit what is in it, then use `git worktree remove PATH`.",
     )
 
 
-def _reflog(call: GitCall, _: Ctx) -> Finding | None:
-    if call.action not in ("expire", "delete", "drop"):
+def _reflog(case: _Case) -> Finding | None:
+    if case.call.action not in ("expire", "delete", "drop"):
         return None
     return objection(
-        _would(call, "erase the record by which lost commits are found again"),
+        case.would("erase the record by which lost commits are found again"),
         "Old entries expire by themselves, at a plain `git gc`.",
     )
 
 
-def _rewrites_history(call: GitCall, _: Ctx) -> Finding | None:
-    if call.arguments.has("--analyze"):
+def _rewrites_history(case: _Case) -> Finding | None:
+    if case.call.arguments.has("--analyze"):
         return None
-    return question(_would(call, "rewrite the whole history"), "Leave that to the user.")
+    return question(case.would("rewrite the whole history"), "Leave that to the user.")
 
 
-_JUDGES: dict[str, Callable[[GitCall, Ctx], Finding | None]] = {
+_JUDGES: dict[str, Callable[[_Case], Finding | None]] = {
     "reset": _reset,
     "checkout": _checkout,
     "restore": _restore,
-    "switch": _when_forced,
+    "switch": _switch,
     "checkout-index": _when_forced,
     "rm": _rm,
     "submodule": _submodule,
