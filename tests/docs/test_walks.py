@@ -278,14 +278,14 @@ def skill(reader, sandbox, api):
 @walk("docs/snapshots.md")
 def snapshots(reader, sandbox, api):
     guard = Guard(sandbox)
-    sandbox.write("src/api.py", "x = 1\n")
-    guard.event("UserPromptSubmit", prompt="Tidy up the sources")
-    draft = sandbox.write("src/draft.py", "y = 2\n")
-    guard.bash("rm -rf src")
-    shutil.rmtree(draft.parent)
+    secret, data = sandbox.write(".env", "KEY=1\n"), sandbox.write("data/survey.csv", "1\n")
+    guard.event("UserPromptSubmit", prompt="Tidy up the project")
+    guard.bash("make clean")
+    secret.unlink()
+    shutil.rmtree(data.parent)
     shown = [in_general(reader.through("seawall restore")) for _ in range(2)]
     assert shown == transcript(block("docs/snapshots.md", "$ seawall restore"))
-    assert draft.exists()
+    assert (secret.exists(), data.exists()) == (True, True)
 
 
 @walk("docs/teams.md")
