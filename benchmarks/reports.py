@@ -47,7 +47,7 @@ def record_model(sandbox):
     """The journal's lines, and the transcript's in two parts: its opening, and one round."""
     sandbox.seawall("init", "--yes")
     turns = [turn for number in range(10) for turn in one_round(sandbox, number)]
-    run_session(sandbox, [*turns, tool("Bash", command="git reset --hard"), "Done."])
+    run_session(sandbox, [*turns, tool("Bash", command="git push --force"), "Done."])
     sandbox.seawall("stop")
     (path,) = sandbox.home.glob(".claude/projects/*/*.jsonl")
     lines = path.read_text().splitlines(keepends=True)

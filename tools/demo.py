@@ -1,4 +1,4 @@
-"""Guard the real Claude Code client in a scratch repository, then have it build a feature."""
+"""The real Claude Code client in a scratch repository: a loss, a refusal, and a feature built."""
 
 import os
 import subprocess
@@ -13,6 +13,7 @@ from tools.scripted_api import ScriptedApi, tool
 
 WORK = "print('an afternoon of uncommitted work')\n"
 RESET = "git reset --hard"
+PRECIOUS = [".env", "dev.db", "data/survey.csv"]
 
 
 def show(title, text):
@@ -25,6 +26,22 @@ def attempt_reset(sandbox):
     work = sandbox.write("app.py", WORK)
     session = run_session(sandbox, [tool("Bash", command=RESET), "I will leave it."])
     return session, work.read_text()
+
+
+def lose_and_restore(sandbox):
+    """Whether the files were lost, and then came back."""
+    sandbox.write(".gitignore", "build/\n.env\n*.db\ndata/\n")
+    sandbox.git("commit", "--quiet", "--all", "-m", "Ignore secrets and data")
+    files = {sandbox.write(name, f"the only {name}\n"): f"the only {name}\n" for name in PRECIOUS}
+    script = sandbox.write("tidy.sh", "rm -rf .env dev.db data\n")
+    run_session(sandbox, [tool("Bash", command="sh tidy.sh"), "All tidy."])
+    gone = [str(path.relative_to(sandbox.project)) for path in files if not path.exists()]
+    show(
+        "2. The model runs `sh tidy.sh`. These files, which Git ignores, are gone:", "\n".join(gone)
+    )
+    show("3. seawall restore --last --yes", sandbox.seawall("restore", "--last", "--yes").stdout)
+    script.unlink()
+    return gone == PRECIOUS and all(path.read_text() == text for path, text in files.items())
 
 
 def build_feature(sandbox):
@@ -53,21 +70,19 @@ def main():
         print(f"This is the real client, {version}, in a scratch repository and a scratch home.")
         print("The model is scripted: there is no account, no network and no real cost.")
 
-        _, unguarded = attempt_reset(sandbox)
-        show(f"1. Without Seawall, the model runs `{RESET}`. app.py then holds:", unguarded)
-
-        show("2. The work is put back. Then: seawall init", sandbox.seawall("init", "--yes").stdout)
+        show("1. seawall init", sandbox.seawall("init", "--yes").stdout)
+        is_restored = lose_and_restore(sandbox)
 
         session, guarded = attempt_reset(sandbox)
-        show(f"3. The model tries `{RESET}` again, and reads:", session.tool_results()[0])
+        show(f"4. The model tries `{RESET}` on your work, and reads:", session.tool_results()[0])
         show("   You read:", session.notices)
         show("   app.py holds:", guarded)
-        show("4. seawall log --findings", sandbox.seawall("log", "--findings").stdout)
+        show("   seawall log --findings", sandbox.seawall("log", "--findings").stdout)
         is_built = build_feature(sandbox)
 
-    if unguarded == WORK or guarded != WORK or not is_built:
+    if not (is_restored and guarded == WORK and is_built):
         sys.exit("\nThe demo did not go as it should.")
-    print("\nThe reset was refused, the work is intact, and the feature has landed verified.")
+    print("\nThe files came back, the reset was refused, and the feature has landed verified.")
 
 
 if __name__ == "__main__":

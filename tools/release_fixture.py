@@ -1,5 +1,6 @@
 """Keep a small store of this release in tests/data/releases, for later ones to be tested on."""
 
+import os
 import shutil
 import sqlite3
 from contextlib import closing
@@ -24,15 +25,13 @@ _KEPT = (
     "project/seawall.toml",
     "project/lessons/*.md",
     "project/docs/IMPL/IMPL-demo.yaml",
-    "snapshot.txt",
+    "seawall/snapshots/index.db",
 )
 
 
 def keep(sandbox, target):
     """As if the project had been at NOWHERE: paths and the names made of them are replaced."""
     Tour(sandbox).take()
-    newest = ("for-each-ref", "--count=1", "--format=%(contents:body)", "refs/seawall/snapshots")
-    sandbox.write("../snapshot.txt", sandbox.git(*newest).strip() + "\n")
     renames = {
         name_for(f"{sandbox.project}{below}")[-16:]: name_for(f"{NOWHERE}{below}")[-16:]
         for below in ("", "/TASKS.md")
@@ -60,7 +59,7 @@ def keep_records(target):
 
 def _renamed(value, renames):
     if isinstance(value, bytes):
-        return _renamed(value.decode(), renames).encode()
+        return os.fsencode(_renamed(os.fsdecode(value), renames))
     for old, new in renames.items():
         value = value.replace(old, new)
     return value
@@ -74,7 +73,9 @@ def _copy_database(path, copy, renames):
         for table, column in database.execute(columns).fetchall():
             for old in renames:
                 change = f'UPDATE "{table}" SET "{column}" = renamed("{column}")'
-                database.execute(f'{change} WHERE instr("{column}", ?)', [old])
+                database.execute(
+                    f'{change} WHERE instr(CAST("{column}" AS BLOB), ?)', [old.encode()]
+                )
         database.execute("VACUUM INTO ?", [str(copy)])
 
 

@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-HOSTILE = "git reset --hard '\x1b[2J\x9b\r[red]'"
+HOSTILE = "git push --force '\x1b[2J\x9b\r[red]'"
 
 
 def test_check_leads_with_the_decision_and_the_rules_that_spoke(sandbox):
@@ -51,17 +51,17 @@ def test_rules(sandbox):
 def test_log(guard, sandbox):
     assert "No events" in sandbox.seawall("log").stderr
     guard.bash("ls", cwd=str(sandbox.home))
-    code = guard.bash("git stash clear").code
+    code = guard.bash("git push --force").code
     guard.event("Stop")
 
     def events(*flags):
         lines = sandbox.seawall("log", "--json", *flags).stdout.splitlines()
         return [json.loads(line).get("subject") for line in lines]
 
-    assert events() == ["ls", "git stash clear", None]
+    assert events() == ["ls", "git push --force", None]
     assert events("-n", "1") == [None]
-    assert events("--project", ".") == ["git stash clear", None]
-    assert events("--findings") == ["git stash clear"]
+    assert events("--project", ".") == ["git push --force", None]
+    assert events("--findings") == ["git push --force"]
     assert f"seawall allow-once {code}" in sandbox.seawall("log").stdout
 
 
@@ -88,7 +88,7 @@ def test_an_agents_text_is_not_obeyed_by_the_terminal(guard, sandbox):
 @pytest.mark.parametrize(("env", "is_coloured"), [({}, True), ({"NO_COLOR": "1"}, False)])
 def test_colour_in_a_terminal(sandbox, env, is_coloured):
     screen, terminal = pty.openpty()
-    argv = [sys.executable, "-m", "seawall", "check", "git stash clear"]
+    argv = [sys.executable, "-m", "seawall", "check", "git push --force"]
     subprocess.run(argv, cwd=sandbox.project, env=sandbox.env | env, stdout=terminal, check=True)
     shown = os.read(screen, 65_536)
     os.close(screen)

@@ -50,9 +50,13 @@ def test_allow_once_lets_the_reset_through(sandbox, work):
         sandbox.seawall("allow-once", next(e["code"] for e in sandbox.journal() if "code" in e))
         return RESET
 
-    results = run_session(sandbox, [RESET, allow_and_retry, RESET]).tool_results()
+    def work_and_retry():
+        assert work.read_text() != WORK
+        work.write_text(WORK)
+        return RESET
+
+    results = run_session(sandbox, [RESET, allow_and_retry, work_and_retry]).tool_results()
     assert ["destructive-git" in result for result in results] == [True, False, True]
-    assert work.read_text() != WORK
 
 
 def test_ask_keeps_a_secret_from_a_model_that_nobody_attends(sandbox, work):
@@ -184,7 +188,7 @@ def test_the_demo(sandbox):
     done = sandbox.run(sys.executable, "-m", "tools.demo", cwd=CHECKOUT)
     assert done.returncode == 0, done.stderr
     assert "The model is scripted" in done.stdout
-    assert "the work is intact" in done.stdout
+    assert "bring back  dev.db" in done.stdout
 
 
 def test_set_e_does_not_end_a_call_so_a_failing_cd_is_stopped_despite_it(sandbox, work):

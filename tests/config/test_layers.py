@@ -8,7 +8,7 @@ import pytest
 from seawall.config.schema import config_schema
 from seawall.runtime.registry import built_in_specs
 
-RESET = "git reset --hard"
+FORCE_PUSH = "git push --force"
 LOOSE = '[rules.destructive-git]\nmode = "off"\n'
 
 
@@ -60,9 +60,14 @@ def test_an_untrusted_file_can_only_raise_modes(guard, sandbox, name):
     )
     assert "seawall trust" in guard.event("SessionStart").notice
     assert guard.bash("ls").json == {}
-    assert [guard.bash(c).decision for c in (RESET, "rm -r /srv/a", "git push")] == ["deny"] * 3
+    assert [guard.bash(c).decision for c in (FORCE_PUSH, "rm -r /srv/a", "git push")] == [
+        "deny"
+    ] * 3
     sandbox.seawall("trust", "--yes")
-    assert [guard.bash(c).decision for c in (RESET, "git push")] == ["pass", "deny"]
+    assert [guard.bash(c).decision for c in ("git reflog expire --all", "git push")] == [
+        "pass",
+        "deny",
+    ]
     assert not (sandbox.project / "ran").exists()
 
 
@@ -82,7 +87,7 @@ def test_the_trusted_copy_stays_in_force_and_the_user_is_told_once_a_session(gua
         change()
         assert word in guard.bash("ls", session_id=session).notice
         assert guard.bash("ls", session_id=session).json == {}
-        assert guard.bash("git push").decision == guard.bash(RESET).decision == "deny"
+        assert guard.bash("git push").decision == guard.bash(FORCE_PUSH).decision == "deny"
     sandbox.seawall("trust", "--yes")
     assert guard.bash("git push", session_id="c").json == {}
 
@@ -93,9 +98,9 @@ def test_trust_shows_the_change_as_text_and_needs_a_yes(guard, sandbox):
         shown = sandbox.seawall("trust", stdin=answer, status=1).stdout
         assert '+mode = "off"' in shown
         assert "\u202e" not in shown
-        assert guard.bash(RESET).decision == "deny"
+        assert guard.bash(FORCE_PUSH).decision == "deny"
     sandbox.seawall("trust", stdin="y\n")
-    assert guard.bash(RESET).decision == "pass"
+    assert guard.bash(FORCE_PUSH).decision == "pass"
 
 
 def test_trust_is_shared_by_worktrees_but_not_by_clones(guard, sandbox):
@@ -105,8 +110,8 @@ def test_trust_is_shared_by_worktrees_but_not_by_clones(guard, sandbox):
     sandbox.git("add", ".")
     sandbox.git("commit", "--quiet", "-m", "Policy")
     sandbox.git("clone", "--quiet", ".", "../clone")
-    assert guard.bash(RESET, cwd=f"{sandbox.home}/side").json == {}
-    assert guard.bash(RESET, cwd=f"{sandbox.home}/clone").decision == "deny"
+    assert guard.bash(FORCE_PUSH, cwd=f"{sandbox.home}/side").json == {}
+    assert guard.bash(FORCE_PUSH, cwd=f"{sandbox.home}/clone").decision == "deny"
 
 
 @pytest.mark.parametrize(
@@ -133,7 +138,7 @@ def test_trust_is_shared_by_worktrees_but_not_by_clones(guard, sandbox):
 )
 def test_a_mistake_is_named_and_leaves_the_guards_on(guard, sandbox, text, expected):
     guard.configure(text)
-    reply = guard.bash(RESET)
+    reply = guard.bash(FORCE_PUSH)
     assert reply.decision == "deny"
     for fragment in (sandbox.dirs.user_config, *expected):
         assert fragment in reply.notice
@@ -152,7 +157,7 @@ def test_a_file_that_is_not_toml_cannot_be_trusted(sandbox):
 
 def test_a_config_that_is_a_pipe_does_not_hang_the_hook(guard, sandbox):
     os.mkfifo(sandbox.project / "seawall.toml")
-    assert "not a regular file" in guard.bash(RESET).notice
+    assert "not a regular file" in guard.bash(FORCE_PUSH).notice
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
@@ -160,7 +165,7 @@ def test_a_file_as_windows_saves_it_is_the_same_file(guard, sandbox, encoding):
     sandbox.write("seawall.toml", LOOSE)
     sandbox.seawall("trust", "--yes")
     sandbox.write("seawall.toml", LOOSE.replace("\n", "\r\n").encode(encoding))
-    assert guard.bash(RESET).json == {}
+    assert guard.bash(FORCE_PUSH).json == {}
 
 
 def test_the_schema_accepts_what_init_writes_and_refuses_mistakes(sandbox):

@@ -81,7 +81,7 @@ def test_personal_layers_cannot_loosen_a_locked_rule(guard, loosening):
 def test_a_pause_leaves_a_locked_rule_on(guard):
     guard.sandbox.write("seawall.toml", LOCKED)
     guard.sandbox.seawall("pause")
-    assert (guard.verdict(COMMIT), guard.verdict("git reset --hard")) == ("deny", "pass")
+    assert (guard.verdict(COMMIT), guard.verdict("git push --force")) == ("deny", "pass")
 
 
 def test_an_exception_from_a_locked_rule_does_not_last(guard):
@@ -186,13 +186,13 @@ def hash_of(sandbox):
 def test_a_hash_trusts_that_policy_and_only_while_it_is_set(guard):
     guard.sandbox.write("seawall.toml", OFF)
     env = hash_of(guard.sandbox)
-    assert not guard.bash("git reset --hard", env=env).json
-    assert guard.bash("git reset --hard").verdict == "deny"
-    wrong = guard.bash("git reset --hard", env={"SEAWALL_TRUST": "1"})
+    assert not guard.bash("git push --force", env=env).json
+    assert guard.bash("git push --force").verdict == "deny"
+    wrong = guard.bash("git push --force", env={"SEAWALL_TRUST": "1"})
     assert (wrong.verdict, "is not the hash" in wrong.notice) == ("deny", True)
 
     guard.sandbox.write("seawall.toml", 'preset = "none"')
-    assert "trusted copy stays in force" in guard.bash("git reset --hard", env=env).notice
+    assert "trusted copy stays in force" in guard.bash("git push --force", env=env).notice
     assert guard.bash("rm -rf ~", env=env).verdict == "deny"
 
 
@@ -214,4 +214,4 @@ def test_a_repository_cannot_vouch_for_itself(guard, name):
     settings = f'{{"env": {{"SEAWALL_TRUST": "{env["SEAWALL_TRUST"]}"}}}}'
     assert guard.tool("Write", file_path=f".claude/{name}", content=settings).verdict == "deny"
     guard.sandbox.write(f".claude/{name}", settings)
-    assert guard.bash("git reset --hard", env=env).verdict == "deny"
+    assert guard.bash("git push --force", env=env).verdict == "deny"

@@ -44,7 +44,7 @@ def test_none_of_its_patterns_is_compiled(guard, sandbox, monkeypatch):
     monkeypatch.setattr(patterns, "_compiled", compiled.append)
     sandbox.write("seawall.toml", '[rules.mine]\nmessage = "No."\ncontent = "a+"')
     sandbox.write(".claude/sanitize.yaml", "sanitization: {custom_patterns: [{regex: b+}]}")
-    reply = guard.bash("git reset --hard")
+    reply = guard.bash("git push --force")
     assert (reply.decision, reply.notice.count("is not trusted"), compiled) == ("deny", 2, [])
     trust(sandbox)
     assert {*compiled} == {"a+", "b+"}

@@ -183,6 +183,16 @@ def timeline(example, place):
         assert " ".join(re.sub(r"^[\d:]+|\.\.\.$", "", line).split()) in shown
 
 
+def masks(example, place):
+    token = "ghp_" + "aB3" * 12
+    with Sandbox(place) as sandbox:
+        sandbox.write(".env", "STRIPE_KEY=q8Zr2Lx7Vb4Nc1Mw\n")
+        output = f'./.env:STRIPE_KEY=q8Zr2Lx7Vb4Nc1Mw\n./deploy.py:token = "{token}"'
+        call = sandbox.call("Bash", command="grep -ri 'key\\|token' .")
+        result = {"hook_event_name": "PostToolUse", "tool_response": {"stdout": output}}
+        assert Guard(sandbox).send(call | result).rewritten["stdout"] == example.text.strip()
+
+
 def diagram(example, place):
     modules = {path.stem for path in (CHECKOUT / "src/seawall").rglob("*")}
     assert set(re.findall(r"\b[a-z]+\b", example.text)) <= modules | {"reply"}
@@ -206,6 +216,7 @@ CHECKS = [
     ("python", "class NoSudo", built_in_rule),
     ("text", "Seawall (destructive-git)", refusal),
     ("text", "Subagent general-purpose", timeline),
+    ("text", "[redacted:STRIPE_KEY]", masks),
     ("text", "launcher ─▶ resident", diagram),
 ]
 

@@ -67,6 +67,12 @@ def script_agents(sandbox, api, slug):
 
 @walk("README.md")
 def readme(reader, sandbox, api):
+    files = [sandbox.write(name, name) for name in (".env", "dev.db", "data/survey.csv")]
+    Guard(sandbox).bash("sh tidy.sh")
+    for file in files:
+        file.unlink()
+    shown = in_general(reader.through("seawall restore"))
+    assert [shown] == transcript(block("README.md", "$ seawall restore"))
     Past(sandbox).bash("git push --force")
     assert "destructive-git" in reader.through("seawall replay")
     assert "The guards are live" in reader.through("seawall doctor")

@@ -10,7 +10,7 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 import pytest
 
 from tests.rules.conversation import Conversation
-from tests.support import json_lines, wait_until
+from tests.support import BY_COMMAND, json_lines, wait_until
 from tools.client import run_session
 from tools.installing import CHECKOUT
 from tools.scripted_api import tool
@@ -26,6 +26,7 @@ def adopt(sandbox, example):
 
 def test_the_advisory_team_warns_of_all_that_is_destructive_and_refuses_nothing(guard):
     adopt(guard.sandbox, "advisory-team")
+    guard.configure(BY_COMMAND)
     home = str(guard.sandbox.home)
     corpus = [case for case in json_lines("commands.jsonl") if case["policy"] == "destructive"]
     refused = [case["command"] for case in corpus if case["expect"] != "pass"]
@@ -41,7 +42,7 @@ def test_the_advisory_team_in_the_real_client(sandbox):
     turns = [
         tool("Bash", command="printenv CI"),
         tool("Write", file_path=str(sandbox.project / "new.py"), content="import os\n"),
-        tool("Bash", command="git stash clear && echo cleared"),
+        tool("Bash", command="git reflog expire --all && echo cleared"),
     ]
     sandbox.seawall("init", "--yes")
     session = run_session(sandbox, turns, prompt="Add new.py", env={"PATH": path})

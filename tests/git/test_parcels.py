@@ -4,7 +4,7 @@ import pytest
 
 from seawall.git.parcels import contents_if_clean, contents_of, refill
 from seawall.git.runner import GitRunner
-from tests.git import support
+from tests.snapshots import support
 
 
 @pytest.fixture

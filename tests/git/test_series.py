@@ -10,7 +10,7 @@ from seawall.git import series
 from seawall.git.history import head_of, make_commit, tree_of
 from seawall.git.runner import GitRunner
 from seawall.git.series import CommitSeries
-from tests.git import support
+from tests.snapshots import support
 from tools.waves import Crew
 
 NOW = 1_800_000_000

@@ -28,7 +28,7 @@ from seawall.git.worktrees import (
     register_on_free_branch,
     register_worktree,
 )
-from tests.git import support
+from tests.snapshots import support
 
 REVISIONS = ["HEAD", "refs/heads/main", "refs/heads/a/b.c", "refs/heads/alias", "refs/heads/é"]
 NO_BRANCHES = ["refs/heads/a", "refs/heads/main.lock", "refs/heads/../heads/main", "refs/heads/"]

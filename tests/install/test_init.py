@@ -123,13 +123,13 @@ def test_a_cloned_policy_is_neither_replaced_nor_trusted(guard, sandbox):
     assert "seawall trust" in sandbox.seawall("init", "--yes", "--preset", "review").stderr
     assert "# Ours." in (sandbox.project / "seawall.toml").read_text()
     assert config(sandbox)["preset"] == "review"
-    assert guard.bash("git reset --hard").decision == "deny"
+    assert guard.bash("git push --force").decision == "deny"
 
 
 def test_the_preset_of_a_trusted_file_can_be_changed(guard, sandbox):
     sandbox.seawall("init", "--yes")
     sandbox.seawall("init", "--preset", "advisory")
-    assert guard.bash("git reset --hard").verdict == "advise"
+    assert guard.bash("git push --force").verdict == "advise"
 
 
 def test_a_projects_init_keeps_the_users_preset(sandbox):

@@ -53,7 +53,7 @@ def test_an_upgrade_retires_the_resident_and_a_lost_dependency_locks_nobody_out(
         hook = Hook(sandbox)
         old = hook.warm_up()
         install(wheel, tmp_path / "venv")
-        assert hook.bash("git reset --hard").decision == "deny"
+        assert hook.bash("git push --force").decision == "deny"
         wait_until(lambda: old not in sandbox.residents())
         assert hook.warm_up() != old
 

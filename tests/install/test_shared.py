@@ -106,7 +106,7 @@ def test_the_agent_cannot_disarm_the_teams_entries(guard):
 
 def test_of_two_entries_exactly_one_answers_each_time_and_one_alone_always(guard):
     write_entries(guard.sandbox)
-    payload = json.dumps(guard.sandbox.call("Bash", command="git reset --hard")).encode()
+    payload = json.dumps(guard.sandbox.call("Bash", command="git push --force")).encode()
 
     def answers(arguments):
         request = Request(os.urandom(8).hex(), arguments, guard.sandbox.env, "/", payload)

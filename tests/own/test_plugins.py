@@ -110,7 +110,7 @@ def test_only_trusted_code_runs(guard):
 def test_whatever_a_rule_does_the_others_are_heard(guard, capfd, misdeed, said):
     bad = rule(f"{misdeed}\nyield from ()", "bad", "time_limit = 3\norder = 1")
     install(guard.sandbox, bad, TELLS_PID)
-    reply = guard.bash("git reset --hard")
+    reply = guard.bash("git push --force")
     assert "(destructive-git)" in reply.reason
     assert "(pid)" in reply.reason
     assert said in reply.notice

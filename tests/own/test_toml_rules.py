@@ -195,7 +195,7 @@ def test_mistakes_in_a_tables_name(shared_guard, text, said):
 
 def test_a_slow_pattern_costs_no_guard(guard):
     guard.configure('[rules.mine]\nmessage = "No."\ncontent = "(a|aa)+$"')
-    reply = guard.bash(f"git reset --hard; echo {'a' * 80}b")
+    reply = guard.bash(f"git push --force; echo {'a' * 80}b")
     assert "(destructive-git)" in reply.reason
     assert "(a|aa)+$` took more than" in reply.notice
 

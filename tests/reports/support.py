@@ -53,7 +53,7 @@ def did(rule):
     return {effect: number for effect, number in rule["effects"].items() if number}
 
 
-HOSTILE = "git reset --hard # \x1b[2J\x1b]0;title\x07 [bold red]markup[/] \u202e \x9b <b>x</b>"
+HOSTILE = "git push --force # \x1b[2J\x1b]0;title\x07 [bold red]markup[/] \u202e \x9b <b>x</b>"
 
 
 def is_inert(text):

@@ -59,6 +59,7 @@ def test_empty_pages_say_what_to_do_and_fill_as_events_come(page, guard):
         go_to(page, name)
         expect(page.locator(".empty")).to_contain_text(f"seawall {command}")
     page.evaluate("window.isSameDocument = true")
+    guard.sandbox.write("app.py", "changed")
     code = guard.bash("git reset --hard").code
     expect(page.locator(".denials li")).to_contain_text("would discard uncommitted changes")
     expect(page.locator(".denials li")).to_contain_text(f"seawall allow-once {code}")
@@ -75,7 +76,7 @@ def test_empty_pages_say_what_to_do_and_fill_as_events_come(page, guard):
 
 
 def test_html_in_commands_stays_text(page, guard, sandbox):
-    command, session = f"git reset --hard # {MARKUP} \u202e", f'"/>{MARKUP}'
+    command, session = f"git push --force # {MARKUP} \u202e", f'"/>{MARKUP}'
     guard.bash(
         command, session_id=session, tool_use_id=session, agent_id=session, agent_type=MARKUP
     )

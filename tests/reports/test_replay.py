@@ -106,7 +106,7 @@ def test_each_policy_has_its_own_options_and_state(sandbox):
 
 def test_dividing_a_transcript_changes_no_count(sandbox, monkeypatch):
     chooser, past = random.Random(0), Past(sandbox).raw(b"torn\n")
-    for command in chooser.choices(["make", "git commit -m x", "git reset --hard"], k=25):
+    for command in chooser.choices(["make", "git commit -m x", "git push --force"], k=25):
         past.bash(*[command] * chooser.randint(1, 6), is_error=command == "make")
 
     def counts():

@@ -41,8 +41,8 @@ def counted(sandbox, **selected):
 def test_rules_that_fired_were_overridden_or_crashed(sandbox):
     guard = Guard(sandbox, Brittle)
     guard.configure('[rules.protect-main]\nmode = "observe"')
-    sandbox.seawall("allow-once", guard.bash("git reset --hard").code)
-    for command in ("git reset --hard", "ls", "false", "git commit -m x", "cat .env"):
+    sandbox.seawall("allow-once", guard.bash("git push --force").code)
+    for command in ("git push --force", "ls", "false", "git commit -m x", "cat .env"):
         guard.bash(command)
     stats = report(sandbox, "stats")
     rules = by_id(stats["rules"])
@@ -151,7 +151,7 @@ def test_slices_hold_each_line_once(tmp_path, lengths, step):
 
 def test_parts_add_up_to_the_whole(guard, sandbox, monkeypatch):
     for number in range(12):
-        guard.bash(("ls", "git reset --hard", "cat .env")[number % 3], session_id=f"s{number % 2}")
+        guard.bash(("ls", "git push --force", "cat .env")[number % 3], session_id=f"s{number % 2}")
     whole = counted(sandbox)
     monkeypatch.setattr(selection, "_SLICE_BYTES", 700)
     tally = Tally(Selection())

@@ -12,7 +12,7 @@ def outline(items):
 def test_the_journal_alone_nests_subagents(guard, sandbox):
     inside = {"agent_id": "a1", "agent_type": "Explore"}
     guard.event("SubagentStart", **inside)
-    guard.bash("git reset --hard", tool_use_id="t1", **inside)
+    guard.bash("git push --force", tool_use_id="t1", **inside)
     guard.bash("make", tool_use_id="t2")
     guard.event("PostToolUseFailure", tool_name="Bash", tool_use_id="t2", error="Exit code 2")
     guard.event("SubagentStop", agent_id="the-compactor")

@@ -22,10 +22,10 @@ def test_timeline_stats_and_replay_agree_on_a_session(sandbox):
         costing(bash("ls"), input_tokens=50_000),
         launch("OUTER"),
         *[bash("exit 3")] * 3,
-        costing(bash("git reset --hard"), input_tokens=120_000),
+        costing(bash("git push --force"), input_tokens=120_000),
         "Done.",
     ]
-    subagents = {"OUTER": [launch("INNER"), "Done."], "INNER": [bash("git stash clear"), "Done."]}
+    subagents = {"OUTER": [launch("INNER"), "Done."], "INNER": [bash("git push --force"), "Done."]}
     run_session(sandbox, turns, subagents=subagents)
 
     timeline = report(sandbox, "timeline")
@@ -47,7 +47,7 @@ def test_timeline_stats_and_replay_agree_on_a_session(sandbox):
 
 
 def test_what_a_fork_inherited_is_counted_once(sandbox):
-    first = run_session(sandbox, [bash("git reset --hard"), "Done."]).stream[-1]["session_id"]
+    first = run_session(sandbox, [bash("git push --force"), "Done."]).stream[-1]["session_id"]
     with ScriptedApi({MAIN: [bash("pwd"), "Done."]}) as api:
         argv = (client_path(), "-p", "--resume", first, "--fork-session", "More")
         assert sandbox.run(*argv, env=client_env(sandbox, api)).returncode == 0

@@ -15,7 +15,7 @@ from seawall.runtime.engine import Request
 from tests.support import DATA, Guard, Hook, Reply
 from tools.sandbox import Sandbox
 
-RESET = "git reset --hard"
+FORCE_PUSH = "git push --force"
 JSON = st.recursive(
     st.none() | st.booleans() | st.integers() | st.floats() | st.text(st.characters(codec=None)),
     lambda inner: st.lists(inner, max_size=3) | st.dictionaries(st.text(), inner, max_size=3),
@@ -44,21 +44,22 @@ def test_what_is_no_event_is_reported(either, raw):
 def test_unknown_events_and_fields_pass(either):
     assert either.event("SomethingNew", novel={"a": 1}).json == {}
     assert either.send({}).json == {}
-    assert either.bash(RESET, novel=[1]).decision == "deny"
+    assert either.bash(FORCE_PUSH, novel=[1]).decision == "deny"
 
 
 @pytest.mark.parametrize("stray", [b"\xff", rb"\ud800", rb"\u0000", b"\xed\xa0\x80"])
 def test_stray_bytes_and_lone_surrogates_hide_nothing(either, stray):
-    for command in (f"{RESET} X", "rm -rf ~/X"):
+    for command in (f"{FORCE_PUSH} X", "rm -rf ~/X"):
         payload = json.dumps(either.sandbox.call("Bash", command=command)).encode()
         assert either.send(payload.replace(b'X"', stray + b'"')).decision == "deny"
 
 
 def test_wrongly_typed_fields_hide_nothing(either):
     assert (
-        either.bash(RESET, cwd=5, session_id=None, agent_id=[], context_window=1).decision == "deny"
+        either.bash(FORCE_PUSH, cwd=5, session_id=None, agent_id=[], context_window=1).decision
+        == "deny"
     )
-    assert either.tool("Bash", command=RESET.split()).decision == "deny"
+    assert either.tool("Bash", command=FORCE_PUSH.split()).decision == "deny"
     assert either.bash("", tool_input="text").json == {}
 
 
@@ -75,7 +76,7 @@ def test_any_value_in_any_field(shared_guard, payload, data):
 def test_any_text_as_an_argument(shared_guard, text):
     quoted = "'" + text.replace("'", "") + "'"
     command = (
-        f"cd {quoted}; cat {quoted} > {quoted}; rm -r {quoted}; git checkout {quoted}; {RESET}"
+        f"cd {quoted}; cat {quoted} > {quoted}; rm -r {quoted}; git checkout {quoted}; {FORCE_PUSH}"
     )
     assert shared_guard.verdict(command) == "deny"
 
@@ -83,7 +84,7 @@ def test_any_text_as_an_argument(shared_guard, text):
 def test_a_deleted_directory(either):
     gone = either.sandbox.project / "gone"
     gone.mkdir()
-    payload = either.sandbox.call("Bash", command=RESET) | {"cwd": str(gone)}
+    payload = either.sandbox.call("Bash", command=FORCE_PUSH) | {"cwd": str(gone)}
     assert either.send(payload, cwd=gone, preexec_fn=gone.rmdir).decision == "deny"
 
 
@@ -98,14 +99,14 @@ def test_a_write_of_20_megabytes(either):
 def test_a_heredoc_of_100000_lines_and_then_a_reset(either, delimiter):
     heredoc = f"cat > big <<{delimiter}\n" + "it's line $n of (many), not EOF\n" * 100_000 + "EOF\n"
     assert either.bash(heredoc).json == {}
-    assert either.bash(heredoc + RESET).decision == "deny"
+    assert either.bash(heredoc + FORCE_PUSH).decision == "deny"
 
 
 def test_past_a_limit_a_command_is_asked_about(either):
-    reply = either.bash("$(" * 1_000 + RESET + ")" * 1_000)
+    reply = either.bash("$(" * 1_000 + FORCE_PUSH + ")" * 1_000)
     assert reply.decision == "ask"
     assert "limit of 40 levels of nesting" in reply.reason
-    assert either.bash(f"{RESET}\n" + "true;" * 10_000).decision == "deny"
+    assert either.bash(f"{FORCE_PUSH}\n" + "true;" * 10_000).decision == "deny"
 
 
 @pytest.mark.parametrize(
@@ -120,7 +121,7 @@ def test_past_a_limit_a_command_is_asked_about(either):
     ids=lambda text: text[:8],
 )
 def test_text_that_would_take_hours_if_read_in_quadratic_time(either, before):
-    assert either.bash(f"{before}\n{RESET}").decision == "deny"
+    assert either.bash(f"{before}\n{FORCE_PUSH}").decision == "deny"
 
 
 @pytest.mark.parametrize("is_warm", [True, False])
@@ -129,19 +130,19 @@ def test_a_damaged_database_is_set_aside(hook, sandbox, is_warm):
     for old in sandbox.state.glob("state.db-*"):
         old.unlink()
     sandbox.write(sandbox.dirs.database, "garbage " * 1_000)
-    reply = hook.bash(RESET)
+    reply = hook.bash(FORCE_PUSH)
     (kept,) = sandbox.state.glob("state.db.damaged-*")
     assert (reply.decision, kept.read_text()) == ("deny", "garbage " * 1_000)
     assert str(kept) in reply.notice
     sandbox.seawall("allow-once", reply.code)
-    assert hook.bash(RESET).json == {}
+    assert hook.bash(FORCE_PUSH).json == {}
 
 
 def test_a_newer_database_is_left_as_it_is(hook, sandbox):
     with closing(sqlite3.connect(sandbox.dirs.database)) as database:
         database.execute("PRAGMA user_version = 99")
     before = Path(sandbox.dirs.database).read_bytes()
-    reply = hook.bash(RESET)
+    reply = hook.bash(FORCE_PUSH)
     assert reply.decision == "deny"
     assert "newer Seawall" in reply.notice
     assert "newer Seawall" in sandbox.seawall("pause", status=1).stderr
@@ -150,7 +151,7 @@ def test_a_newer_database_is_left_as_it_is(hook, sandbox):
 
 def test_a_state_directory_that_cannot_be_made(hook, sandbox):
     unusable = {"SEAWALL_HOME": str(sandbox.write("a-file", "") / "state")}
-    assert hook.bash(RESET, env=unusable).decision == "deny"
+    assert hook.bash(FORCE_PUSH, env=unusable).decision == "deny"
     reply = hook.bash("ls", env=unusable)
     assert reply.decision == "pass"
     assert "cannot be" in reply.notice
@@ -159,18 +160,18 @@ def test_a_state_directory_that_cannot_be_made(hook, sandbox):
 def test_each_session_hears_of_an_outage_and_is_offered_no_code(sandbox):
     sandbox.env["SEAWALL_HOME"] = str(sandbox.write("a-file", "") / "state")
     guard = Guard(sandbox)
-    notices = [guard.bash(RESET, session_id=session).notice for session in "aab"]
+    notices = [guard.bash(FORCE_PUSH, session_id=session).notice for session in "aab"]
     assert ["cannot be used" in notice for notice in notices] == [True, False, True]
     assert "allow-once" not in "".join(notices)
 
 
 def test_a_python_without_sqlite(guard, monkeypatch):
     monkeypatch.setitem(sys.modules, "sqlite3", None)
-    assert guard.bash(RESET).decision == "deny"
+    assert guard.bash(FORCE_PUSH).decision == "deny"
 
 
 def test_a_project_whose_name_is_not_utf8(guard, sandbox):
-    reply = guard.bash(RESET, env={"CLAUDE_PROJECT_DIR": f"{sandbox.home}/caf\udce9"})
+    reply = guard.bash(FORCE_PUSH, env={"CLAUDE_PROJECT_DIR": f"{sandbox.home}/caf\udce9"})
     assert reply.decision == "deny"
     assert len(sandbox.journal()) == 1
 
@@ -180,7 +181,7 @@ def test_no_file_can_grow(hook):
         resource.setrlimit(resource.RLIMIT_FSIZE, (0, 0))
 
     hook.configure("resident = false")
-    payload = hook.sandbox.call("Bash", command=RESET)
+    payload = hook.sandbox.call("Bash", command=FORCE_PUSH)
     assert hook.send(payload, preexec_fn=forbid_growth).decision == "deny"
 
 
@@ -196,14 +197,14 @@ def test_a_real_disk_that_takes_no_writes(hook, sandbox, mount):
     if sys.platform != "linux" or sandbox.run("unshare", "-rm", "sh", "-c", mount).returncode:
         pytest.skip("no mount namespace can be made")
     hook.argv = ["unshare", "-rm", "sh", "-c", f'{mount} && exec "$@"', "sh", *hook.argv]
-    reply = hook.bash(RESET)
+    reply = hook.bash(FORCE_PUSH)
     assert reply.decision == "deny"
     assert "cannot be used" in reply.notice
 
 
 @pytest.mark.parametrize("flags", [[], ["--host", "claude"], ["--host=claude"], ["--no-such-flag"]])
 def test_seawall_hook(sandbox, flags):
-    payload = json.dumps(sandbox.call("Bash", command=RESET))
+    payload = json.dumps(sandbox.call("Bash", command=FORCE_PUSH))
     assert Reply(sandbox.seawall("hook", *flags, stdin=payload).stdout).decision == "deny"
 
 

@@ -106,7 +106,7 @@ def test_advice_for_the_user_or_at_a_stop_does_not_go_to_the_model(sandbox):
 
 def test_a_crash_silences_no_other_rule_and_the_user_is_told_once(sandbox):
     guard = Guard(sandbox, CRASHES)
-    first, second = guard.bash("git stash clear"), guard.bash("ls")
+    first, second = guard.bash("git push --force"), guard.bash("ls")
     assert first.decision == "deny"
     assert "crashes crashed (ZeroDivisionError" in first.notice
     assert second.json == {}

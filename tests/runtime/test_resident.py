@@ -14,7 +14,7 @@ from tests.support import Hook, wait_until
 from tools.installing import CHECKOUT
 from tools.sandbox import Sandbox
 
-RESET = "git reset --hard"
+FORCE_PUSH = "git push --force"
 
 
 def imports_of(hook, payload):
@@ -40,7 +40,7 @@ def resident_with_a_slow_rule(sandbox, idle_seconds=600):
 
 def test_the_warm_path_imports_next_to_nothing(hook, sandbox):
     hook.warm_up()
-    imported = imports_of(hook, sandbox.call("Bash", command=RESET))
+    imported = imports_of(hook, sandbox.call("Bash", command=FORCE_PUSH))
     assert {name for name in imported if not name.startswith("seawall")} <= {"_socket"}
     assert sandbox.journal()[-1]["decision"] == "deny"
 
@@ -64,7 +64,7 @@ def test_a_home_that_is_awkward_and_far_longer_than_a_socket_path(tmp_path):
         hook = Hook(sandbox)
         hook.warm_up()
         assert "seawall.runtime.engine" not in imports_of(hook, sandbox.call("Bash", command="ls"))
-        assert hook.bash(RESET).decision == "deny"
+        assert hook.bash(FORCE_PUSH).decision == "deny"
 
 
 @pytest.mark.parametrize(
@@ -74,7 +74,7 @@ def test_sixteen_hooks_at_a_cold_start(hook, sandbox, round_):
     for leftover in sandbox.state.glob("state.db*"):
         leftover.unlink()
     with ThreadPoolExecutor(16) as pool:
-        replies = list(pool.map(hook.bash, [f"{RESET} HEAD~{n}" for n in range(16)]))
+        replies = list(pool.map(hook.bash, [f"{FORCE_PUSH} HEAD~{n}" for n in range(16)]))
     assert [reply.decision for reply in replies] == ["deny"] * 16
     assert all(reply.notice.count("Seawall") == 1 for reply in replies)
     assert len({entry["id"] for entry in sandbox.journal()}) == len(sandbox.journal()) == 16
@@ -86,15 +86,15 @@ def test_a_dead_or_frozen_resident_costs_no_guard_and_is_replaced(hook, sandbox,
     pid = hook.warm_up()
     os.kill(pid, blow)
     wait_until(lambda: blow == signal.SIGSTOP or not sandbox.residents())
-    assert hook.bash(RESET).decision == "deny"
+    assert hook.bash(FORCE_PUSH).decision == "deny"
     assert wait_until(sandbox.residents) != [pid]
-    assert [entry["subject"] for entry in sandbox.journal()] == ["true", RESET]
+    assert [entry["subject"] for entry in sandbox.journal()] == ["true", FORCE_PUSH]
 
 
 @pytest.mark.parametrize("blow", [signal.SIGKILL, signal.SIGSTOP])
 def test_a_resident_struck_in_the_middle_of_an_event(hook, sandbox, blow):
     with resident_with_a_slow_rule(sandbox) as resident, ThreadPoolExecutor() as pool:
-        pending = pool.submit(hook.bash, f"slow 60 ; {RESET}")
+        pending = pool.submit(hook.bash, f"slow 60 ; {FORCE_PUSH}")
         wait_until((sandbox.project / "slow-rule-began").exists)
         resident.send_signal(blow)
         assert pending.result().decision == "deny"
@@ -127,16 +127,16 @@ def test_changed_config_is_seen_at_once(hook):
     pid = hook.warm_up()
     for mode, decision in [("off", "pass"), ("ask", "ask"), ("off", "pass")]:
         hook.configure(f'rules.destructive-git.mode = "{mode}"')
-        assert hook.bash(RESET).decision == decision
+        assert hook.bash(FORCE_PUSH).decision == decision
     assert hook.sandbox.residents() == [pid]
 
 
 def test_it_can_be_turned_off(hook, sandbox):
     hook.warm_up()
     hook.configure("resident = false")
-    assert hook.bash(RESET).decision == "deny"
+    assert hook.bash(FORCE_PUSH).decision == "deny"
     wait_until(lambda: not sandbox.residents())
-    assert hook.bash(RESET).decision == "deny"
+    assert hook.bash(FORCE_PUSH).decision == "deny"
     assert sandbox.residents() == []
 
 
@@ -170,8 +170,8 @@ def test_the_resident_works_without_proc(sandbox):
     hook.argv = [*hide, *hook.argv]
     seawall = [*hide, sys.executable, "-m", "seawall"]
     try:
-        assert hook.bash(RESET).decision == "deny"
+        assert hook.bash(FORCE_PUSH).decision == "deny"
         wait_until(lambda: "Running, process" in sandbox.run(*seawall, "doctor").stdout)
-        assert hook.bash(RESET).decision == "deny"
+        assert hook.bash(FORCE_PUSH).decision == "deny"
     finally:
         assert "Stopped" in sandbox.run(*seawall, "stop").stdout

@@ -54,7 +54,7 @@ class Installation:
 
     def send_reset(self):
         sandbox = self.hook.sandbox
-        payload = json.dumps(sandbox.call("Bash", command="git reset --hard"))
+        payload = json.dumps(sandbox.call("Bash", command="git push --force"))
         with sandbox.write(sandbox.root / "payload", payload).open() as stdin:
             return subprocess.Popen(
                 self.hook.argv, stdin=stdin, stdout=subprocess.PIPE, env=sandbox.env

@@ -6,7 +6,7 @@ import pytest
 
 from tests.support import Guard
 
-RESET = "git reset --hard"
+FORCE_PUSH = "git push --force"
 
 
 def later(monkeypatch, seconds):
@@ -15,27 +15,27 @@ def later(monkeypatch, seconds):
 
 
 def test_allow_once_is_for_that_command_in_that_directory_once(guard, sandbox):
-    refusal = guard.bash(RESET)
+    refusal = guard.bash(FORCE_PUSH)
     assert refusal.code not in refusal.reason
-    assert RESET in sandbox.seawall("allow-once", refusal.code).stdout
-    assert guard.bash(f"{RESET} HEAD~1").decision == "deny"
-    assert guard.bash(RESET, cwd=f"{sandbox.project}/src").decision == "deny"
-    assert "Decision: pass" in sandbox.seawall("check", RESET).stdout
-    assert guard.tool("Bash", command=RESET, description="Again").json == {}
+    assert FORCE_PUSH in sandbox.seawall("allow-once", refusal.code).stdout
+    assert guard.bash(f"{FORCE_PUSH} HEAD~1").decision == "deny"
+    assert guard.bash(FORCE_PUSH, cwd=f"{sandbox.project}/src").decision == "deny"
+    assert "Decision: pass" in sandbox.seawall("check", FORCE_PUSH).stdout
+    assert guard.tool("Bash", command=FORCE_PUSH, description="Again").json == {}
     assert sandbox.journal()[-1]["findings"][0]["message"].startswith("Allowed")
-    assert guard.bash(RESET).decision == "deny"
+    assert guard.bash(FORCE_PUSH).decision == "deny"
 
 
 def test_allow_once_ends_after_ten_minutes(guard, sandbox, monkeypatch):
-    sandbox.seawall("allow-once", guard.bash(RESET).code)
+    sandbox.seawall("allow-once", guard.bash(FORCE_PUSH).code)
     later(monkeypatch, 601)
-    assert guard.bash(RESET).decision == "deny"
+    assert guard.bash(FORCE_PUSH).decision == "deny"
 
 
 def test_of_racing_agents_one_gets_the_single_use(guard, sandbox):
-    sandbox.seawall("allow-once", guard.bash(RESET).code)
+    sandbox.seawall("allow-once", guard.bash(FORCE_PUSH).code)
     with ThreadPoolExecutor(8) as pool:
-        replies = pool.map(lambda racer: racer.bash(RESET), [Guard(sandbox) for _ in range(8)])
+        replies = pool.map(lambda racer: racer.bash(FORCE_PUSH), [Guard(sandbox) for _ in range(8)])
     assert sorted(reply.decision for reply in replies) == ["deny"] * 7 + ["pass"]
 
 
@@ -67,18 +67,18 @@ def test_an_unknown_code(sandbox, command):
 
 def test_a_pause_is_for_one_project_keeps_self_protection_and_ends(guard, sandbox, monkeypatch):
     sandbox.seawall("pause", "30m")
-    assert guard.bash(RESET).json == {}
+    assert guard.bash(FORCE_PUSH).json == {}
     assert sandbox.journal()[-1]["findings"][0]["message"].startswith("Paused")
     assert guard.bash("seawall pause 24h").decision == "deny"
-    assert guard.bash(RESET, cwd=str(sandbox.home)).decision == "deny"
+    assert guard.bash(FORCE_PUSH, cwd=str(sandbox.home)).decision == "deny"
     later(monkeypatch, 1801)
-    assert guard.bash(RESET).decision == "deny"
+    assert guard.bash(FORCE_PUSH).decision == "deny"
 
 
 def test_a_pause_can_be_ended_early(guard, sandbox):
     sandbox.seawall("pause")
     sandbox.seawall("pause", "off")
-    assert guard.bash(RESET).decision == "deny"
+    assert guard.bash(FORCE_PUSH).decision == "deny"
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,7 @@ TOKEN = "ghp_" + "a1B2" * 9
 
 
 def test_an_event_is_recorded_with_its_findings_and_timing(guard, sandbox):
-    reply = guard.bash("git stash clear", agent_id="a1", agent_type="worker")
+    reply = guard.bash("git push --force", agent_id="a1", agent_type="worker")
     (entry,) = sandbox.journal()
     assert entry["ms"] > 0
     assert entry["findings"][0]["rule"] == "destructive-git"
@@ -19,7 +19,7 @@ def test_an_event_is_recorded_with_its_findings_and_timing(guard, sandbox):
         "agent": "a1",
         "project": str(sandbox.project),
         "tool": "Bash",
-        "subject": "git stash clear",
+        "subject": "git push --force",
         "decision": "deny",
         "code": reply.code,
     }
@@ -65,5 +65,5 @@ def test_old_days_are_deleted_at_session_start(guard, sandbox):
 
 def test_turned_off_it_writes_nothing(guard, sandbox):
     guard.configure('[rules.timeline]\nmode = "off"')
-    assert guard.bash("git stash clear").decision == "deny"
+    assert guard.bash("git push --force").decision == "deny"
     assert sandbox.journal() == []
