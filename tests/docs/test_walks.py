@@ -77,8 +77,7 @@ def readme(reader, sandbox, api):
     assert "destructive-git" in reader.through("seawall replay")
     assert "The guards are live" in reader.through("seawall doctor")
     assert "Decision: deny" in reader.through("seawall check")
-    Guard(sandbox).bash("make")
-    assert "Bash make" in reader.through("seawall log")
+    assert "Bash sh tidy.sh" in reader.through("seawall log")
     script_agents(sandbox, api, SLUG)
     reader.through(FEATURE)
     assert Crew(sandbox).files() >= {"a.py", "b.py"}

@@ -50,8 +50,7 @@ def restore(sandbox, *paths, root=None, exact=False, name="", last=False):
             plan = planner.of_snapshot(workspace.named(name))
         else:
             plan = planner.of_paths() if paths and not last else planner.of_last_call()
-        if plan.paths:
-            restoring.restore(workspace, plan)
+        restoring.restore(workspace, plan)
         return restored(workspace, plan)
 
 

@@ -62,9 +62,23 @@ def drop(sandbox, site):
         sandbox.git(*step.split(), cwd=site)
 
 
+def rewind(sandbox, site):
+    for step in ("stash clear", "branch -qf topic origin/main", "reset -q --hard origin/main"):
+        sandbox.git(*step.split(), cwd=site)
+
+
 @pytest.mark.parametrize(
     "harm",
-    [remove_git, start_again, clone_again, remove_objects, remove_packs, drop_and_prune, drop],
+    [
+        remove_git,
+        start_again,
+        clone_again,
+        remove_objects,
+        remove_packs,
+        drop_and_prune,
+        drop,
+        rewind,
+    ],
 )
 @pytest.mark.parametrize("paths", [(), ("site",)])
 def test_history_comes_back(guard, site, harm, paths):
@@ -116,5 +130,6 @@ def test_a_whole_project_comes_back_from_beside_it(guard):
     before = files_in(sandbox.project, passing_over=())
     guard.bash("./script")
     shutil.rmtree(sandbox.project)
+    assert "seawall restore project" in sandbox.seawall("restore", cwd=sandbox.home).stdout
     sandbox.seawall("restore", "project", "--yes", cwd=sandbox.home)
     assert files_in(sandbox.project, passing_over=()) == before

@@ -3,9 +3,11 @@
 import json
 import random
 import shutil
+import sqlite3
 import stat
 import sys
 import time
+from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -207,6 +209,99 @@ def test_last_works_back_call_by_call_and_names_what_was_edited_since(guard):
     assert (one.read_text(), two.read_text()) == ("1", "edited since")
     sandbox.seawall(*done.skipped["two"].split(": ")[1].split()[1:], "--yes")
     assert two.read_text() == "2"
+
+
+def lose_the_secret(guard):
+    secret = guard.sandbox.write(".env", "KEY=1")
+    with call(guard, "rm .env"):
+        secret.unlink()
+    return secret
+
+
+def test_last_passes_over_ordinary_work_and_the_agent_hears_nothing_of_it(guard):
+    sandbox = guard.sandbox
+    sandbox.git("branch", "old")
+    sandbox.write("src/new.py", "committed")
+    sandbox.git("add", ".")
+    sandbox.git("commit", "-qm", "New")
+    lose_the_secret(guard)
+    sandbox.write("draft", "to be stashed")
+    for steps in ("stash -qu", "switch -q old", "switch -q main"):
+        with call(guard, f"git {steps}") as replies:
+            sandbox.git(*steps.split())
+        assert replies[1].json == {}
+    with call(guard, tool="Write", given={"file_path": "app.py", "content": "good"}):
+        sandbox.write("app.py", "good")
+    for text in ("2 failed", "ok"):
+        with call(guard, "make test > test.log"):
+            sandbox.write("test.log", text)
+    done = restore(sandbox)
+    assert (done.missing, done.changed) == ([".env"], [])
+    with call(guard, "git rm -r src && git commit -m Drop") as replies:
+        sandbox.git("rm", "-qr", "src")
+        sandbox.git("commit", "-qm", "Drop")
+    assert (replies[1].json, restore(sandbox, ".").missing) == ({}, ["src/new.py"])
+
+
+@pytest.mark.parametrize("ending", ["Stop", "SessionEnd"])
+def test_what_the_person_does_after_a_refused_call_is_not_taken_back(guard, ending):
+    secret = lose_the_secret(guard)
+    guard.bash("make deploy")
+    guard.event(ending)
+    mine = guard.sandbox.write("app.py", "the person's")
+    for _ in range(2):
+        restore(guard.sandbox)
+    assert (secret.read_text(), mine.read_text()) == ("KEY=1", "the person's")
+
+
+def test_last_goes_on_past_what_it_had_to_skip_and_a_part_leaves_the_rest(guard):
+    sandbox = guard.sandbox
+    files = [sandbox.write(name, name) for name in "ab"]
+    with call(guard, "rm a b"):
+        for file in files:
+            file.unlink()
+    lose_the_secret(guard).write_text("made again")
+    assert list(restore(sandbox).skipped) == [".env"]
+    assert [restore(sandbox, name, last=True).missing for name in "ab"] == [["a"], ["b"]]
+
+
+def test_a_restore_can_be_repeated_and_its_undoing_leaves_later_work(guard):
+    sandbox = guard.sandbox
+    secret = sandbox.write(".env", "KEY=1")
+    with call(guard, "cp .env.example .env"):
+        secret.write_text("KEY=")
+    undoing = sandbox.seawall("restore", ".env", "--yes").stdout.rpartition(": ")[2].split()
+    assert (restore(sandbox, ".env").changed, secret.read_text()) == ([], "KEY=1")
+    later = [sandbox.write(name, "later") for name in ("app.py", "new.py")]
+    sandbox.seawall(*undoing[1:], "--yes")
+    assert [file.read_text() for file in (secret, *later)] == ["KEY=", "later", "later"]
+
+
+def test_a_database_that_a_server_goes_on_writing_to(guard):
+    sandbox = guard.sandbox
+    with closing(sqlite3.connect(sandbox.project / "app.db", isolation_level=None)) as server:
+        server.executescript("CREATE TABLE users AS SELECT 1; CREATE TABLE visits (n)")
+        secret = lose_the_secret(guard)
+        with call(guard, "make test"):
+            server.execute("DELETE FROM users")
+        for _ in range(2):
+            server.execute("INSERT INTO visits VALUES (1)")
+            prompt(guard)
+    assert (list(restore(sandbox).skipped), secret.exists()) == (["app.db"], True)
+    assert "Restart any program" in sandbox.seawall("restore", "app.db", "--yes").stdout
+    with closing(sqlite3.connect(sandbox.project / "app.db")) as database:
+        assert database.execute("SELECT * FROM users").fetchall() == [(1,)]
+
+
+def test_a_worktree_that_a_script_names_is_saved_first(guard):
+    sandbox = guard.sandbox
+    side = worktree(sandbox)
+    before = files_in(side)
+    sandbox.write("tidy.py", "shutil.rmtree('../side')")
+    with call(guard, "python tidy.py"):
+        shutil.rmtree(side)
+    restore(sandbox)
+    assert files_in(side) == before
 
 
 def test_a_call_that_never_ran_is_not_blamed_for_a_later_one(guard):

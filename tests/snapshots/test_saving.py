@@ -103,9 +103,11 @@ def test_what_can_be_made_again_is_left_out_and_in_doubt_it_is_saved(guard):
     sandbox = guard.sandbox
     ignored = "/build\ndist/\n.env\ndata\nout\ntarget\n/_site\n*.log\n"
     made_again = """node_modules/a/index.js build/app.o web/dist/app.js src/__pycache__/a.pyc
-        env/lib/x.py tool/CACHEDIR.TAG tool/cached rust/target/debug/app"""
+        env/lib/site-packages/x.py venv/pyvenv.cfg venv/bin/python
+        tool/CACHEDIR.TAG tool/cached rust/target/debug/app"""
     work = """.env data/rows.csv debug.log out/results.json target/labels src/build/steps.py
-        env/pyvenv.cfg env/server.py rust/Cargo.toml fixtures/node_modules/a.js dist/kept
+        env/pyvenv.cfg env/server.py env/lib/view.js
+        rust/Cargo.toml fixtures/node_modules/a.js dist/kept
         _site/index.html"""
     sandbox.write(".gitignore", ignored)
     for name in (*made_again.split(), *work.split()):
@@ -115,7 +117,7 @@ def test_what_can_be_made_again_is_left_out_and_in_doubt_it_is_saved(guard):
     assert prompt(guard).json == {}
     assert saved(sandbox) == {*work.split(), "app.py", ".gitignore"}
 
-    with call(guard, "rm build/app.o && rm -rf node_modules"):
+    with call(guard, "rm build/*.o && rm -rf node_modules"):
         (sandbox.project / "build/app.o").unlink()
         shutil.rmtree(sandbox.project / "node_modules")
     assert restore(sandbox).missing == ["build/app.o"]
@@ -190,6 +192,7 @@ UNSAVED = cases(
         : > data/big.bin
         cp -r new/. data
         find . -name '*.bin' -delete
+        find data -mtime -1 -delete
         git clean -fd data
         npm run wipe
         rm key.pem
@@ -201,6 +204,7 @@ UNSAVED = cases(
         chmod 600 data/big.bin
         cp app.py data
         find . -name '*.py' -delete
+        find . -empty -delete
         ./script
     """,
 )
@@ -235,6 +239,7 @@ def test_large_files_do_not_crowd_out_small_ones(guard):
     guard.configure("[rules.snapshot]\nmax_total_mb = 0.001")
     for name in ("data/one", "data/deep/two"):
         guard.sandbox.write(name, "x" * 1000)
+    time.sleep(0.03)  # so that their times count
     prompt(guard)
     guard.sandbox.write("src/deep/down/draft.py", "x" * 100)
     prompt(guard)

@@ -63,8 +63,9 @@ class GitDirectory:
     def reaches(self, commit: str) -> bool:
         return not (self.lacks([commit]) or self._read("rev-list", "-n1", commit, "--not", "--all"))
 
-    def create_ref(self, name: str, commit: str) -> None:
-        self._read("update-ref", "-m", "seawall restore", name, commit, "")
+    def set_ref(self, name: str, commit: str, replaces: str) -> None:
+        """With nothing to replace, the ref must not exist."""
+        self._read("update-ref", "-m", "seawall restore", name, commit, replaces)
 
     def store_stash(self, commit: str, message: str) -> None:
         self._read("update-ref", "--create-reflog", "-m", message, "refs/stash", commit)

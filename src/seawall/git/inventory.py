@@ -39,10 +39,18 @@ class Inventory:
         changed = self._ask("diff-files", "--name-only", "--ignore-submodules", "-z")
         return set(self.tracked()) - {self._prefix + name for name in changed}
 
-    def blobs(self) -> dict[str, str]:
-        """The id of each file's content in the index."""
-        entries = (entry.partition("\t") for entry in self._ask("ls-files", "--stage", "-z"))
-        return {self._prefix + name: facts.split(" ")[1] for facts, _, name in entries}
+    def blobs(self, paths: Iterable[str], revisions: Collection[str]) -> dict[str, set[str]]:
+        """The ids of each file's content in those revisions. An empty one is the index."""
+        asked = [(p, r) for p in paths if "\n" not in p for r in revisions]
+        lines = (f"{revision}:./{path.removeprefix(self._prefix)}\n" for path, revision in asked)
+        found: dict[str, set[str]] = {}
+        with suppress(GitError):
+            shape = "--batch-check=%(objectname)"
+            answers = self._git.run("cat-file", shape, stdin=os.fsencode("".join(lines)))
+            for (path, _), answer in zip(asked, answers.split("\n"), strict=False):
+                if " " not in answer:
+                    found.setdefault(path, set()).add(answer)
+        return found
 
     def _ask(self, *arguments: str, stdin: bytes = b"") -> list[str]:
         with suppress(GitError):

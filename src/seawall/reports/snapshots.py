@@ -20,12 +20,14 @@ from seawall.rules.safety import snapshot as rule
 from seawall.runtime.registry import built_in_specs
 from seawall.snapshots import catalogue, chunks
 from seawall.snapshots.model import REGENERABLE, Snapshot, Version, outermost, root_of
-from seawall.snapshots.planning import Restoration
+from seawall.snapshots.restoration import Restoration
 from seawall.snapshots.workspace import Workspace, workspace_at
 from seawall.system.dirs import Dirs
 
 _DIFF_BYTES = 2**18
 _DIFF_FILES = 50
+_MOST_LINES = 500
+_OCCASIONS = {"edit": "command", "write": "command"}  # their text begins with the tool's name
 
 
 class Listed(Struct, frozen=True):
@@ -102,7 +104,8 @@ def _listed(
         yield Listed(
             snapshot.id,
             time.strftime("%Y-%m-%dT%H:%M:%S%z", time.localtime(snapshot.time // 10**9)),
-            *(snapshot.checkout, snapshot.branch, snapshot.before, snapshot.text),
+            *(snapshot.checkout, snapshot.branch, _OCCASIONS.get(snapshot.before, snapshot.before)),
+            text=snapshot.text,
             removed=sorted(name(gone[path]) for path in outermost(gone)),
             changed=sorted(name(version) for version in own if not version.vanished),
             left_out={name(v): v.unsaved for v in _held(unsaved, snapshot)},
@@ -154,10 +157,17 @@ def describe_plan(workspace: Workspace, plan: Restoration) -> Iterator[str]:
         yield f"Snapshot {name} of {taken}, before the {occasion}"
     steps = {"bring back": told.missing, "overwrite": told.changed, "remove": told.removed}
     for verb, paths in steps.items():
-        yield from (f"  {verb:10}  {path}" for path in _with_histories_whole(paths))
+        lines = list(_with_histories_whole(paths))
+        yield from (f"  {verb:10}  {path}" for path in lines[:_MOST_LINES])
+        if len(lines) > _MOST_LINES:
+            yield f"  {verb:10}  and {len(lines) - _MOST_LINES:,} more. --json names them all."
     yield from (f"  {'skip':10}  {path} ({why})" for path, why in told.skipped.items())
     if unheld := [workspace.shown(path) for path in plan.unheld]:
         yield f"The snapshot leaves out {some_of(unheld, 20)}. Harm done there is not undone."
+    if rebuilt := [f"{workspace.shown(path)}/" for path in outermost(plan.to_rebuild)]:
+        yield f"Not saved, as dependencies, caches or build output: {some_of(rebuilt, 10)}"
+    if databases := [workspace.shown(path) for path in plan.databases]:
+        yield f"Restart any program that has {some_of(databases)} open."
     if told.kept:
         newer = count(len(told.kept), "newer file")
         yield f"{newer} will stay ({some_of(told.kept)}). With --exact, such files are removed."

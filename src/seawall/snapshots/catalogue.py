@@ -95,9 +95,10 @@ def open_calls(database: Database) -> list[Snapshot]:
     return snapshots(database, where, time.time_ns() - DAY)
 
 
-def running(database: Database, session: str, agent: str) -> list[Snapshot]:
-    wanted = (session, agent, Status.RUNNING)
-    return [s for s in open_calls(database) if (s.session, s.agent, s.status) == wanted]
+def running(database: Database, session: str, agent: str | None) -> list[Snapshot]:
+    """With no agent, those of the whole session."""
+    calls = (call for call in open_calls(database) if call.status == Status.RUNNING)
+    return [call for call in calls if call.session == session and agent in (call.agent, None)]
 
 
 def snapshot_at(database: Database, tick: int | None) -> Snapshot | None:

@@ -7,7 +7,8 @@ and the others in files. Those are put in place and removed only during a transa
 import fcntl
 import os
 import shutil
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from hashlib import sha256
 from typing import IO
@@ -130,6 +131,16 @@ def release(database: Database, chunks: bytes) -> int:
         database.run("UPDATE chunks SET uses = uses - 1 WHERE digest = ?", digest)
         freed += database.value("SELECT size * (uses = 0) FROM chunks WHERE digest = ?", digest)
     return freed
+
+
+def remove_at_once(database: Database, contents: Iterable[bytes]) -> None:
+    """Remove the files that only these use, ahead of their rows: on a full disk, rows cannot go."""
+    uses = Counter(digest for each in contents for digest in _split(each))
+    with database.transaction():
+        for digest, count in uses.items():
+            if database.value("SELECT uses FROM chunks WHERE digest = ?", digest) == count:
+                with suppress(FileNotFoundError):
+                    os.unlink(_path_of(database, digest))
 
 
 def collect(database: Database) -> None:

@@ -10,14 +10,14 @@ from typing import Any
 from seawall.api import Audience, Context, Finding, Tool, advice, question
 from seawall.api.places import is_disposable, workplace
 from seawall.core.errors import SeawallError
-from seawall.core.events import PostToolUse
+from seawall.core.events import PostToolUse, SessionEnd
 from seawall.core.text import printable, some_of
 from seawall.git.repository import find_repository
 from seawall.shell.effects import is_readable
 from seawall.snapshots import catalogue, losses, retention
 from seawall.snapshots.database import Database, note_failure, opened
 from seawall.snapshots.hazards import Hazards, hazards_of
-from seawall.snapshots.model import Limits, Snapshot, Status, Version
+from seawall.snapshots.model import Limits, Snapshot, Status
 from seawall.snapshots.released import has_released_snapshots
 from seawall.snapshots.saving import EXCLUDED, SnapshotWriter
 from seawall.snapshots.scope import note_new_directories, of_checkout, reach_of, scope_of
@@ -30,6 +30,7 @@ Ctx = Context[Any]
 _PROMPT_SECONDS = 10
 _CALL_SECONDS = 45
 _MOST_NAMED = 10
+_MOST_IN_A_COMMAND = 50
 _ASK_THE_USER = "Leave that to the user, or have them confirm that it may go."
 
 
@@ -51,7 +52,7 @@ def before_call(ctx: Ctx, limits: Limits) -> Iterator[Finding]:
     is_partial = tool.kind is Tool.EDIT and all(edit.old for edit in tool.edits)
     subject = tool.subject.replace(f"{workplace(ctx)}/", "")
     text = tool.command or f"{tool.name} {subject}".strip()
-    before = "edit" if is_partial else "command"
+    before = "edit" if is_partial else "write" if _is_write(ctx) else "command"
     snapshot = _describe(ctx, workplace(ctx), before, text, scope_of(reach, ctx))
     snapshot.reach, snapshot.call, snapshot.status = tuple(reach), tool.id, Status.RUNNING
     yield from _save(ctx, limits, snapshot, hazards)
@@ -66,7 +67,8 @@ def after_call(ctx: Ctx, limits: Limits) -> Iterator[Finding]:
     try:
         with opened(ctx.dirs.snapshots) as database:
             writer = SnapshotWriter(database, limits, ctx.env, seconds=_PROMPT_SECONDS)
-            for call in catalogue.running(database, event.session_id, event.agent_id):
+            agent = None if isinstance(event, SessionEnd) else event.agent_id
+            for call in catalogue.running(database, event.session_id, agent):
                 if ctx.tool.id in ("", call.call):
                     writer.finish(call, Status.BACKGROUND if is_background else Status.ENDED)
                     if ctx.tool.name and _hides_its_effects(ctx):
@@ -103,7 +105,7 @@ def _save(ctx: Ctx, limits: Limits, snapshot: Snapshot, hazards: Hazards) -> Ite
         if is_within(ctx.home, path):
             unsaved[path] = "a whole home directory is never saved"
     at_stake = [p for p in unsaved if hazards.destroys(p) and not _is_temporary(p, ctx)]
-    if lost := losses.beyond_git(at_stake, root, ctx.env):
+    if lost := losses.only_on_disk(at_stake, ctx.env):
         names = some_of([f"{_shown(path, root)} ({unsaved[path]})" for path in lost], 5)
         yield question(f"No snapshot holds {names}, which this call would destroy.", _ASK_THE_USER)
     elif not (hazards.is_unreadable or hazards.has_unknown_paths):
@@ -148,17 +150,21 @@ def _files_destroyed(hazards: Hazards) -> Iterator[str]:
         yield from islice(iglob(f"{escape(directory)}/**/{name}", recursive=True), 100)
 
 
-def _tell(ctx: Ctx, call: Snapshot, removed: list[Version]) -> Iterator[Finding]:
-    removed = [version for version in removed if not _is_temporary(version.path, ctx)]
-    if not removed:
+def _tell(ctx: Ctx, call: Snapshot, removed: list[str]) -> Iterator[Finding]:
+    paths = [_shown(path, ctx.event.cwd) for path in removed if not _is_temporary(path, ctx)]
+    if not paths:
         return
-    paths = [_shown(version.path, ctx.event.cwd) for version in removed]
-    words = (f"./{path}" if path[0] == "-" else path for path in paths[:_MOST_NAMED])
+    words = (f"./{path}" if path[0] == "-" else path for path in paths[:_MOST_IN_A_COMMAND])
+    more = " `seawall restore` lists the rest." * (len(paths) > _MOST_IN_A_COMMAND)
     command = printable(shlex.join(["seawall", "restore", "--yes", call.id, *words]))
     yield advice(
         f"This call removed {some_of(paths, _MOST_NAMED)}, which Git cannot bring back.",
-        f"If that was not meant: `{command}`",
+        f"If that was not meant: `{command}`{more}",
     )
+
+
+def _is_write(ctx: Ctx) -> bool:
+    return ctx.tool.kind is Tool.EDIT and not any(edit.removes for edit in ctx.tool.edits)
 
 
 def _hides_its_effects(ctx: Ctx) -> bool:

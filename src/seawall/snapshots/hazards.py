@@ -5,7 +5,8 @@ It leans to yes, for the price of a mistake is only a copy.
 
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterator
+from glob import glob
 from typing import Any
 
 from msgspec import Struct
@@ -19,6 +20,7 @@ from seawall.shell.access import Access, Use, accesses_of
 from seawall.shell.commands import UNKNOWN, Command, Place
 from seawall.shell.effects import is_readable
 from seawall.shell.git import GitCall, read_git
+from seawall.system.files import peek_text
 from seawall.system.paths import (
     ancestry,
     covers,
@@ -36,6 +38,8 @@ _NOT_FILES = ("/dev/", "/proc/", "/sys/")
 _INSTALLED = ("/usr/", "/bin/", "/sbin/", "/lib", "/opt/", "/nix/", "/System/", "/Applications/")
 _LARGEST_MENTIONED = 100 * 2**20
 _MOST_MENTIONED = 200
+_MOST_OF_A_KIND = 20
+_SCRIPTS = (".sh", ".bash", ".py", ".js", ".mjs", ".ts", ".rb", "Makefile")
 _WORD = re.compile(r"""[^\s"'`,;()=<>|]+""")
 _QUOTED = re.compile(r"""["']([^"'\n]{1,500})["']""")
 # With one of these words, an unknown program may harm a directory that it is given.
@@ -153,18 +157,19 @@ class _Collector:
         known = next(d for d in ancestry(pattern) if UNKNOWN not in d and not _has_pattern(d))
         is_search = access.search is not None
         found.has_unknown_paths |= UNKNOWN in pattern
+        if access.search and _takes_content(access) and "-empty" not in access.search.tests:
+            # A test of age or size may well pick any file.
+            found.searched.append(pattern.removesuffix(UNKNOWN) + "*" * pattern.endswith(UNKNOWN))
         if is_within(known, self._root) and not is_within(self._ctx.home, self._root):
             found.named.append(known)
-            if UNKNOWN not in pattern and _takes_content(access):
-                (found.searched if is_search else found.destroyed).append(pattern)
+            if not (is_search or UNKNOWN in pattern):
+                found.destroyed += [pattern] if _takes_content(access) else []
+                found.named += _few_files_of_a_kind(pattern)
         elif UNKNOWN in pattern or is_search:
             # `/tmp/tmp…` is what mktemp will make, and not all that is there.
             is_whole = is_search or os.path.basename(pattern) == UNKNOWN
             found.named += [known] if is_whole and os.path.dirname(pattern) == known else []
-            found.searched += [pattern] if is_search and _takes_content(access) else []
         else:
-            from glob import glob
-
             for path in glob(pattern):
                 self._add_path(real_entry(path), access)
 
@@ -176,7 +181,7 @@ class _Collector:
         if git:
             self._found.destroyed += _discarded_by(git)
         if not git or git.subcommand in ("worktree", "clone", "init"):
-            self._add_mentioned([command.program, *command.inputs], command.cwd)
+            self._add_mentioned([command.program, *command.inputs, *_run_by(command)], command.cwd)
 
     def _add_directory(self, directory: str) -> None:
         found = self._found
@@ -189,7 +194,7 @@ class _Collector:
         """What an unknown program is given may be what it overwrites."""
         home, text = self._ctx.home, "\n".join(texts)[:100_000]
         words = dict.fromkeys([*texts[1:], *_QUOTED.findall(text), *_WORD.findall(text)])
-        self._found.directories += self._worktrees_named(words)
+        self._found.directories += self._worktrees_named(words, cwd)
         harms_directories = bool(_HARMS_DIRECTORIES.search(text))
         names = (re.sub(r"^(?:~|\$HOME|\$env:HOME)(?=/)", lambda _: home, word) for word in words)
         outside = [n for n in names if "\0" not in n and (n[:1] == "/" or not self._is_in(n, cwd))]
@@ -214,17 +219,34 @@ class _Collector:
     def _is_in(self, name: str, cwd: str) -> bool:
         return UNKNOWN in cwd or (is_within(cwd, self._root) and ".." not in name)
 
-    def _worktrees_named(self, words: Iterable[str]) -> Iterator[str]:
-        """By their path, their directory's name or their branch."""
+    def _worktrees_named(self, words: Collection[str], cwd: str) -> Iterator[str]:
+        """By their path, their directory's name or their branch, here or in a script that is run.
+
+        A script that has Git work on worktrees may mean any of them.
+        """
         repository = self._ctx.project.repository
         if repository and os.path.isdir(f"{repository.common_dir}/worktrees"):
             from seawall.git.inventory import linked_worktrees
 
-            names = {os.path.basename(word.rstrip("/")) for word in words}
+            files = (os.path.join(cwd, word) for word in [*words][:10] if word.endswith(_SCRIPTS))
+            in_scripts = _WORD.findall("\n".join(peek_text(file)[:100_000] for file in files))
+            names = {os.path.basename(word.rstrip("/")) for word in (*words, *in_scripts)}
             for root in linked_worktrees(repository.common_dir):
                 branch = git.branch() if (git := self._ctx.git_in(root)) else ""
-                if names & ({os.path.basename(root), os.path.basename(branch)} - {""}):
+                if "worktree" in in_scripts or names & (
+                    {os.path.basename(root), os.path.basename(branch)} - {""}
+                ):
                     yield root
+
+
+def _run_by(command: Command) -> list[str]:
+    return ["Makefile"] if command.program == "make" else [*command.runs_file[:1]]
+
+
+def _few_files_of_a_kind(pattern: str) -> list[str]:
+    """`build/*.jks` names them, though `build` is not saved. `build/*` does not."""
+    files = [] if pattern.endswith("/*") else [p for p in glob(pattern) if os.path.isfile(p)]
+    return [real_entry(path) for path in files] if len(files) <= _MOST_OF_A_KIND else []
 
 
 def _has_pattern(path: str) -> bool:

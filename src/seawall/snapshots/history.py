@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterator, Mapping
 from contextlib import suppress
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from seawall.core.errors import SeawallError
 from seawall.git.contents import GitDirectory
@@ -23,12 +24,13 @@ _SETTINGS = ("config", "info/exclude", "hooks/", "lfs/objects/")
 
 
 class Ref(Struct, frozen=True):
-    """A branch, tag or stash that has been dropped."""
+    """A branch, tag or stash that has been dropped, or a branch that has been reset."""
 
     git_dir: str
     name: str
     commit: str
     message: str = ""
+    replaces: str = ""
 
     @property
     def path(self) -> str:
@@ -39,7 +41,7 @@ class Ref(Struct, frozen=True):
         if self.name == _STASH:
             git.store_stash(self.commit, self.message)
         else:
-            git.create_ref(self.name, self.commit)
+            git.set_ref(self.name, self.commit, self.replaces)
 
 
 class History:
@@ -104,6 +106,27 @@ class History:
             and (ref.name in needed or not self._git.reaches(ref.commit))
         ]
         return settings + (objects if is_damaged else []), dropped
+
+    def rewound(self, rewritten: Collection[str], *, with_files: bool) -> list[Ref]:
+        """The branches that a call has reset, so that nothing leads to their commits any more.
+
+        A reset of the checked-out branch that leaves the files alone has lost nothing.
+        """
+        found = []
+        for ref in self._refs():
+            log = f"{self.path}/logs/{ref.name}"
+            if log in rewritten and (with_files or ref.name != self.branch()):
+                last = peek_text(log).rstrip("\n").rpartition("\n")[2]
+                reset = re.match(rf"{ref.commit} ({_ID}) .*\t(?:reset|branch): ", last)
+                with suppress(GitError):
+                    if reset and not self._git.reaches(ref.commit):
+                        found.append(replace(ref, replaces=reset[1]))
+        return found
+
+    def index_for(self, refs: Collection[Ref]) -> list[Version]:
+        """The index goes back with the branch that is checked out."""
+        index = self.files.get(f"{self.path}/index")
+        return [index] if index and any(ref.name == self.branch() for ref in refs) else []
 
     def _has_tips(self) -> bool:
         with suppress(GitError):

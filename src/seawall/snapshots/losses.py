@@ -1,16 +1,24 @@
-"""What a call would take that has no copy, and what one has taken that Git cannot bring back."""
+"""Which of the files that a call takes are losses: those of which Git has no copy."""
 
 import os
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import suppress
+from functools import cache
 
 from seawall.core.errors import SeawallError
-from seawall.git.repository import find_repository
+from seawall.git.contents import GitDirectory
+from seawall.git.inventory import Inventory, is_blob
+from seawall.git.repository import Repository, find_repository
 from seawall.snapshots import catalogue, chunks
 from seawall.snapshots.database import Database
 from seawall.snapshots.model import Snapshot, Version, outermost, root_of
+from seawall.system.paths import ancestry
+
+Env = Mapping[str, str]
 
 _GIT_SECONDS = 3
+_MOST_COMMITS = 10  # of those that one call has been on
 
 
 def left_out(database: Database, scope: Iterable[str]) -> dict[str, str]:
@@ -20,49 +28,107 @@ def left_out(database: Database, scope: Iterable[str]) -> dict[str, str]:
     return {v.path: v.unsaved for v in found if v.is_left_out and root_of(v.path, roots)}
 
 
-def beyond_git(paths: Collection[str], root: str, env: Mapping[str, str]) -> list[str]:
-    """Those whose present bytes are not in the index of the checkout."""
+def only_on_disk(paths: Collection[str], env: Env) -> list[str]:
+    """Those whose present bytes Git does not have."""
+    held = set()
+    for path, blobs in _blobs(paths, env, ()):
+        with suppress(OSError):
+            held |= {path for blob in blobs if is_blob(blob, os.path.getsize(path), _pieces(path))}
+    return [path for path in paths if path not in held]
 
-    def content(path: str) -> tuple[int, Iterator[bytes]]:
-        return os.path.getsize(path), _pieces(path)
 
-    return _not_in_index(paths, content, root, env)
+def only_in_store(
+    database: Database, versions: Collection[Version], env: Env, commits: Collection[str] = ()
+) -> list[Version]:
+    """Those whose bytes are not in the index, HEAD, the latest stash or these commits."""
+    held, by_path = set(), {version.path: version for version in versions}
+    for path, blobs in _blobs(by_path, env, commits):
+        with suppress(SeawallError):
+            version = by_path[path]
+            held |= {
+                path for b in blobs if is_blob(b, version.size, chunks.read(database, version))
+            }
+    return [version for version in versions if version.path not in held]
 
 
-def removed_for_good(database: Database, call: Snapshot, env: Mapping[str, str]) -> list[Version]:
+def removed_for_good(database: Database, call: Snapshot, env: Env) -> list[str]:
     """The outermost paths that the call removed, and that hold a file which only we have."""
-    gone = {p: v for p, v in catalogue.ended_by(database, call).items() if v.vanished}
+    ended = catalogue.ended_by(database, call)
+    gone = {path: version for path, version in ended.items() if version.vanished}
     if not gone:
         return []
-    moved = {version.chunks for version in catalogue.made_by(database, call).values()}
+    made = catalogue.made_by(database, call)
+    moved = {version.chunks for version in made.values()}
     files = [
-        path
+        version
         for path, version in gone.items()
-        if ((version.chunks not in moved and version.chunks) or version.is_left_out)
+        if ((version.chunks and version.chunks not in moved) or version.is_left_out)
         and (not version.in_git or path.endswith("/.git/HEAD"))
     ]
-    lost = _not_in_index(
-        files, lambda path: (gone[path].size, chunks.read(database, gone[path])), call.checkout, env
-    )
+    commits = _commits_in(_moves_of_head(database, ended, made))
     tops = set(outermost(gone))
-    return [gone[top] for top in sorted({root_of(path, tops) for path in lost})]
+    return sorted({root_of(v.path, tops) for v in only_in_store(database, files, env, commits)})
 
 
-def _not_in_index(
-    paths: Collection[str],
-    content: Callable[[str], tuple[int, Iterable[bytes]]],
-    root: str,
-    env: Mapping[str, str],
-) -> list[str]:
-    if not (paths and find_repository(root)):
-        return list(paths)
-    from seawall.git.inventory import Inventory, is_blob
+def discount_checkouts(database: Database, call: Snapshot, env: Env) -> None:
+    """A switch, a pull or a stash replaces files and loses none, so they are no call's doing."""
+    ended = catalogue.ended_by(database, call)
+    plain = [version for version in ended.values() if not version.in_git]
+    made = catalogue.made_by(database, call) if plain else {}
+    moves = _moves_of_head(database, ended, made)
+    has_stashed = any(path.endswith("/logs/refs/stash") for path in made)
+    if not (has_stashed or any(not message.startswith("commit") for *_, message in moves)):
+        return
+    if moves and moves[-1][2].startswith("reset") and _has_dropped_commits(moves[-1], plain, env):
+        return
+    files = [version for version in plain if not version.is_directory]
+    lost = only_in_store(database, files, env, _commits_in(moves))
+    needed = {above for version in lost for above in ancestry(version.path)}
+    with database.transaction():
+        for version in plain:
+            if version.path not in needed:
+                change = "UPDATE versions SET ended_by = NULL, vanished = NULL WHERE row = ?"
+                database.run(change, version.row)
 
-    blobs, held = Inventory(root, env, _GIT_SECONDS).blobs(), set()
-    for path in blobs.keys() & paths:
-        with suppress(OSError, SeawallError):
-            held |= {path} if is_blob(blobs[path], *content(path)) else set()
-    return [path for path in paths if path not in held]
+
+def _moves_of_head(
+    database: Database, ended: Mapping[str, Version], made: Mapping[str, Version]
+) -> list[tuple[str, ...]]:
+    """What the call has added to HEAD's logs: from which commit, to which, and by what."""
+    moves: list[tuple[str, ...]] = []
+    for path, log in made.items():
+        before = ended.get(path) if path.endswith("/logs/HEAD") else None
+        if before and chunks.only_grew(database, before, log):
+            added = os.fsdecode(b"".join(chunks.read(database, log))[before.size :])
+            lines = (line.partition("\t") for line in added.splitlines())
+            moves += ((*start.split(" ")[:2], message) for start, _, message in lines)
+    return [move for move in moves if len(move) == 3]
+
+
+def _commits_in(moves: list[tuple[str, ...]]) -> list[str]:
+    return [*dict.fromkeys(commit for move in moves for commit in move[:2])][:_MOST_COMMITS]
+
+
+def _has_dropped_commits(reset: tuple[str, ...], files: list[Version], env: Env) -> bool:
+    repository = find_repository(os.path.dirname(files[0].path))
+    with suppress(SeawallError):
+        return bool(
+            repository and not GitDirectory(repository.git_dir, dict(env)).reaches(reset[0])
+        )
+    return True
+
+
+def _blobs(
+    paths: Iterable[str], env: Env, commits: Collection[str]
+) -> Iterator[tuple[str, set[str]]]:
+    checkouts: dict[Repository | None, list[str]] = defaultdict(list)
+    repository_of = cache(find_repository)
+    for path in paths:
+        checkouts[repository_of(os.path.dirname(path))].append(path)
+    for repository, own in checkouts.items():
+        if repository:
+            revisions = ("", "HEAD", "refs/stash", "refs/stash^3", *commits)
+            yield from Inventory(repository.root, env, _GIT_SECONDS).blobs(own, revisions).items()
 
 
 def _pieces(path: str) -> Iterator[bytes]:

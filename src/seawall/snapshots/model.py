@@ -83,7 +83,7 @@ class Snapshot(Struct, kw_only=True):
     project: str
     checkout: str
     branch: str = ""
-    before: str  # "prompt", "command", "edit" or "restore"
+    before: str  # "prompt", "command", "write", "edit" or "restore"
     text: str = ""
     scope: tuple[str, ...]  # the files and directories that it holds
     reach: tuple[str, ...] = ()  # those in which a change may be the call's doing

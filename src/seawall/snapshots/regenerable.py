@@ -18,8 +18,10 @@ _CACHES = set_of(
     ".zig-cache .stack-work dist-newstyle DerivedData .pnpm-store"
 )
 _MARKERS = frozenset((b"CACHEDIR.TAG", b"conda-meta"))
-# A virtual environment may have been made in a directory of sources.
-_OF_A_VIRTUAL_ENVIRONMENT = set_of("bin include lib lib64 share Include Lib Scripts")
+# One with other names in it was made among sources. Then only its site-packages is passed over.
+_VIRTUAL_ENVIRONMENT = frozenset(
+    b"pyvenv.cfg .gitignore .lock bin etc include lib lib64 man share Include Lib Scripts".split()
+)
 _UNLESS_TRACKED = set_of("node_modules bower_components jspm_packages site-packages __pypackages__")
 # These count only if Git ignores them, and if a file with one of the endings lies beside them.
 _IF_IGNORED: dict[str, tuple[str, ...]] = {
@@ -46,15 +48,14 @@ def is_regenerable_file(name: str) -> bool:
     return f"/{name}".endswith(_FILE_ENDINGS)
 
 
-def is_cache(name: str, siblings: Collection[str]) -> bool:
-    """Whether a directory's name, among those of the files beside it, leaves no doubt."""
-    if name in _OF_A_VIRTUAL_ENVIRONMENT and "pyvenv.cfg" in siblings:
-        return True
+def is_cache(name: str) -> bool:
     return name in _CACHES
 
 
 def is_marked(names: Collection[bytes]) -> bool:
     """Whether the names in a directory mark it as a tool's own."""
+    if b"pyvenv.cfg" in names and _VIRTUAL_ENVIRONMENT.issuperset(names):
+        return True
     return not _MARKERS.isdisjoint(names)
 
 
@@ -69,7 +70,7 @@ def is_regenerable_directory(path: str, env: Mapping[str, str]) -> bool:
     """All of the above, for one directory."""
     parent, name = os.path.split(path)
     siblings = os.listdir(parent)
-    if is_cache(name, siblings) or is_marked(os.listdir(os.fsencode(path))):
+    if is_cache(name) or is_marked(os.listdir(os.fsencode(path))):
         return True
     return is_suspect(name, siblings) and bool(confirmed([path], find_repository(parent), env))
 

@@ -4,12 +4,14 @@ import os
 import stat
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 
 from seawall.core.errors import SeawallError
 from seawall.snapshots import catalogue, chunks, sqlite_files
 from seawall.snapshots.database import Database
+from seawall.snapshots.history import Ref
 from seawall.snapshots.model import Snapshot, Status, Version, outermost
-from seawall.snapshots.planning import Restoration
+from seawall.snapshots.restoration import Restoration, is_only_locked
 from seawall.snapshots.scanning import DRAFT_NAME
 from seawall.snapshots.workspace import Workspace
 from seawall.system.locks import locked
@@ -18,14 +20,14 @@ from seawall.system.paths import real
 
 def restore(workspace: Workspace, plan: Restoration) -> None:
     """What fails is moved to the plan's `skipped`, and the rest goes on."""
-    database = workspace.database
+    database, foreseen = workspace.database, set(plan.skipped)
     with locked(f"{database.directory}/restore.lock"):
-        saved = _save_present(workspace, plan)
+        saved = _save_present(workspace, plan) if plan.paths else None
         _apply(workspace, plan)
         with suppress(OSError, SeawallError):
             if saved:
                 workspace.writer().finish(saved)
-            if plan.snapshot and plan.takes_back and not plan.skipped:
+            if plan.snapshot and plan.takes_back and plan.skipped.keys() == foreseen:
                 catalogue.set_status(database, plan.snapshot, Status.TAKEN_BACK)
 
 
@@ -50,9 +52,11 @@ def _save_present(workspace: Workspace, plan: Restoration) -> Snapshot | None:
             raise
         return None  # nothing is overwritten
     for path in (*plan.missing, *expected):
-        if path in now and not now[path].equals(expected.get(path)):
-            catalogue.set_status(workspace.database, snapshot, Status.ENDED)
-            raise SeawallError("Files changed meanwhile, so nothing was restored. Run this again.")
+        was, present = expected.get(path), now.get(path)
+        # A database that is in use changes all the time, and it has just been saved.
+        is_in_use = was and present and not present.unsaved and sqlite_files.is_database(path)
+        if present and not (is_in_use or present.equals(was) or (was and was.row == present.row)):
+            _skip(plan, path, "it has changed while this was being asked")
     plan.saved_as = snapshot.id
     return snapshot
 
@@ -69,11 +73,14 @@ def _apply(workspace: Workspace, plan: Restoration) -> None:
         _attempt(plan, path, _make_directory)
     # A repository that has its HEAD counts as whole, so a restore that is cut short can go on.
     for path in sorted(due.keys() - directories, key=lambda path: (path.endswith("/HEAD"), path)):
-        _attempt(plan, path, lambda path: _write(workspace.database, due[path]))
+        if is_only_locked(plan.present.get(path), due[path]):
+            _attempt(plan, path, lambda path: os.chmod(path, stat.S_IMODE(due[path].mode)))
+        else:
+            _attempt(plan, path, lambda path: _write(workspace.database, due[path]))
     for path in reversed(directories):
         _attempt(plan, path, lambda path: os.chmod(path, stat.S_IMODE(due[path].mode)))
     for ref in plan.refs:
-        _attempt(plan, ref.path, lambda _, ref=ref: ref.restore(workspace.env))  # type: ignore[misc]
+        _attempt(plan, ref.path, partial(_restore_ref, ref, workspace.env))
     plan.refs = [ref for ref in plan.refs if ref.path not in plan.skipped]
 
 
@@ -83,9 +90,17 @@ def _attempt(plan: Restoration, path: str, action: Callable[[str], None]) -> Non
     try:
         action(path)
     except (OSError, SeawallError) as error:
-        plan.skipped[path] = (getattr(error, "strerror", "") or str(error)).lower()
-        for paths in (plan.missing, plan.changed, plan.removed):
-            paths.pop(path, None)
+        _skip(plan, path, (getattr(error, "strerror", "") or str(error)).lower())
+
+
+def _skip(plan: Restoration, path: str, why: str) -> None:
+    plan.skipped[path] = why
+    for paths in (plan.missing, plan.changed, plan.removed):
+        paths.pop(path, None)
+
+
+def _restore_ref(ref: Ref, env: dict[str, str], _: str) -> None:
+    ref.restore(env)
 
 
 def _remove(path: str) -> None:

@@ -79,6 +79,7 @@ def evict(database: Database, needed: float, wanted: float) -> bool:
 def forget(database: Database, paths: Iterable[str], snapshots: Iterable[Snapshot] = ()) -> int:
     """Erase every version at or below the paths, and those snapshots. The result counts files."""
     found = [v for root in outermost(paths) for v in catalogue.versions_under(database, root, "1")]
+    chunks.remove_at_once(database, [version.chunks for version in found])
     _delete(database, [version.row for version in found])
     with database.transaction():
         for snapshot in snapshots:

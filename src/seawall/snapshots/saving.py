@@ -11,11 +11,13 @@ from msgspec.structs import astuple
 
 from seawall.api.secrets import matches_any
 from seawall.core.text import some_of
+from seawall.git.inventory import Inventory
 from seawall.snapshots import catalogue, chunks
 from seawall.snapshots.checkouts import register
 from seawall.snapshots.chunks import Draft
 from seawall.snapshots.copying import copy_into
 from seawall.snapshots.database import Database, note_failure
+from seawall.snapshots.losses import discount_checkouts
 from seawall.snapshots.model import (
     MB,
     REGENERABLE,
@@ -68,6 +70,8 @@ class SnapshotWriter:
         is_whole = snapshot.session and snapshot.checkout in snapshot.scope
         earlier = catalogue.running(database, snapshot.session, snapshot.agent) if is_whole else []
         self.update([*snapshot.scope, *(path for call in earlier for path in call.reach)])
+        for call in earlier:
+            discount_checkouts(database, call, self._env)
         with database.transaction():
             for call in earlier:
                 catalogue.set_status(database, call, Status.ENDED)
@@ -80,6 +84,7 @@ class SnapshotWriter:
         """Save what the call has left, so that its changes can be told from later ones."""
         self._ending = call
         self.update(call.reach)
+        discount_checkouts(self.database, call, self._env)
         catalogue.set_status(self.database, call, status)
 
     def update(self, scope: Iterable[str]) -> None:
@@ -162,8 +167,6 @@ class SnapshotWriter:
         is_full = scan.size > limits.total_bytes
         if not (files and (is_full or any(v.size > limits.file_bytes for v in files))):
             return
-        from seawall.git.inventory import Inventory
-
         directory = root if root in scan.listings or os.path.isdir(root) else os.path.dirname(root)
         committed = Inventory(directory, self._env, 3).unchanged()
         every = (catalogue.state(self.database, [root]) if is_full else {}) | scan.changed

@@ -193,7 +193,7 @@ class Scanner:
             if in_git:
                 if not (name == "seawall" and "HEAD" in siblings):  # our locks
                     self._waiting.append(place)
-            elif regenerable.is_cache(name, siblings):
+            elif regenerable.is_cache(name):
                 self._pass_over(place, REGENERABLE)
             elif regenerable.is_suspect(name, siblings):
                 self._suspects[place.repository].append(place)

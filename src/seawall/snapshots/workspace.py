@@ -13,6 +13,7 @@ from seawall.git.inventory import Inventory, linked_worktrees
 from seawall.git.project import Project
 from seawall.snapshots import catalogue, checkouts, retention
 from seawall.snapshots.database import Database, opened
+from seawall.snapshots.losses import discount_checkouts
 from seawall.snapshots.migration import migrate
 from seawall.snapshots.model import Limits, Snapshot, Version, root_of
 from seawall.snapshots.released import has_released_snapshots
@@ -99,10 +100,20 @@ class Workspace:
     def refresh_running(self) -> None:
         """Nobody has looked since a call that removed the hook, or ended the session."""
         calls = catalogue.open_calls(self.database)
-        own = (
-            call for call in calls if call.project == self.project.id or call.checkout == self.root
+        own = [c for c in calls if c.project == self.project.id or c.checkout == self.root]
+        if self.refresh(path for call in own for path in call.reach):
+            for call in own:
+                discount_checkouts(self.database, call, self.env)
+
+    def has_calls(self) -> bool:
+        return bool(
+            catalogue.snapshots(self.database, "checkout = ? AND reach != x'' LIMIT 1", self.root)
         )
-        self.refresh(path for call in own for path in call.reach)
+
+    def lost_checkouts(self) -> list[str]:
+        """Those below this directory that have snapshots, and have gone."""
+        below = (root for root in checkouts.roots(self.database) if is_within(root, self.root))
+        return sorted(root for root in below if not os.path.lexists(root))
 
     def present(self, scope: Iterable[str]) -> dict[str, Version]:
         scope = list(scope)

@@ -1,4 +1,5 @@
 import os
+import shlex
 import sys
 from collections.abc import Iterable
 
@@ -10,8 +11,10 @@ from seawall.core.errors import SeawallError
 from seawall.core.text import count, some_of
 from seawall.reports import snapshots
 from seawall.snapshots import restoring
-from seawall.snapshots.planning import Planner, Restoration
+from seawall.snapshots.model import Snapshot
+from seawall.snapshots.planning import Planner
 from seawall.snapshots.printing import content_of
+from seawall.snapshots.restoration import Restoration
 from seawall.snapshots.workspace import Workspace
 from seawall.system.paths import real_entry
 
@@ -23,6 +26,7 @@ _RECENT = 50
 @click.option(
     "--last", is_flag=True, help="Take back the last call that removed or replaced files."
 )
+@click.option("--call", is_flag=True, help="Take back only what the call after snapshot ID did.")
 @click.option("--exact", is_flag=True, help="Also remove the files that were made since.")
 @click.option("--print", "prints", is_flag=True, help="Print a saved file, and change nothing.")
 @click.option(
@@ -35,6 +39,7 @@ _RECENT = 50
 def restore(
     words: tuple[str, ...],
     last: bool,
+    call: bool,
     exact: bool,
     prints: bool,
     forget: bool,
@@ -48,9 +53,9 @@ def restore(
     A PATH alone gets its latest version that differs. With an ID, the PATHs or all files become as
     they were in that snapshot. It shows what it will do, asks, and saves the present state first.
     """
-    if forget and (last or exact or prints):
+    if forget and (last or call or exact or prints):
         raise click.UsageError("--forget takes only PATHs.")
-    if not (words or last or forget) and (yes or exact or dry_run or prints):
+    if not (words or last or forget) and (yes or call or exact or dry_run or prints):
         raise click.UsageError("Name a PATH, or a snapshot by its ID or with --last.")
     with snapshots.opened_at(os.getcwd(), dict(os.environ)) as workspace:
         for problem in workspace.problems:
@@ -66,13 +71,17 @@ def restore(
         if prints:
             _print(content_of(workspace, snapshot, paths, of_last_call=last))
             return 0
-        planner = Planner(workspace, paths, exact=exact)
-        if snapshot:
-            plan = planner.of_snapshot(snapshot)
-        else:
-            plan = planner.of_last_call() if last else planner.of_paths()
+        plan = _plan(Planner(workspace, paths, exact=exact), snapshot, last=last, call=call)
         _restore(workspace, plan, dry_run=dry_run, yes=yes, as_json=as_json)
     return int(bool(plan.skipped) and not dry_run)
+
+
+def _plan(planner: Planner, snapshot: Snapshot | None, *, last: bool, call: bool) -> Restoration:
+    if snapshot:
+        return planner.of_call(snapshot) if call else planner.of_snapshot(snapshot)
+    if call:
+        raise SeawallError("--call needs the ID of a snapshot. `seawall restore` lists them.")
+    return planner.of_last_call() if last else planner.of_paths()
 
 
 def _restore(
@@ -84,9 +93,9 @@ def _restore(
         for line in snapshots.describe_plan(workspace, plan):
             say(line)
     foreseen = set(plan.skipped)
-    if is_due:
-        if not (yes or confirm(f"Restore {count(plan.size, 'file')}?")):
-            raise SeawallError("Nothing was restored. Without a terminal, use --yes.")
+    if is_due and not (yes or confirm(f"Restore {count(plan.size, 'file')}?")):
+        raise SeawallError("Nothing was restored. Without a terminal, use --yes.")
+    if is_due or (yes and not dry_run):  # with only skips, --last then moves on
         restoring.restore(workspace, plan)
     if as_json:
         say_json(snapshots.restored(workspace, plan))
@@ -95,8 +104,8 @@ def _restore(
             say(line)
         for path in () if yes else sorted(plan.skipped.keys() - foreseen):
             say(f"Could not restore {workspace.shown(path)}: {plan.skipped[path]}", "failed")
-        undoing = plan.saved_as and f" To take that back: seawall restore {plan.saved_as} --exact"
-        say(f"Restored {count(plan.size, 'file')}.{undoing}")
+        undoing = f" To take that back: seawall restore {plan.saved_as} --exact --call"
+        say(f"Restored {count(plan.size, 'file')}.{undoing if plan.saved_as else ''}")
     elif not (plan.paths or plan.skipped):
         say("There is nothing to bring back. `seawall restore` lists the snapshots.")
 
@@ -106,6 +115,10 @@ def _list(workspace: Workspace, everywhere: bool, as_json: bool) -> None:
     if as_json:
         say_json(found)
         return
+    for root in map(workspace.shown, workspace.lost_checkouts()):
+        say(
+            f"{root} has gone, but it has snapshots: seawall restore {shlex.quote(root)}", "warning"
+        )
     if not found:
         say("No snapshots yet. One is taken at each prompt, and before a call that can do harm.")
         return

@@ -3,10 +3,15 @@ from typing import TYPE_CHECKING, Annotated
 
 from seawall.api import Context, Finding, Mode, Rule, described
 from seawall.core.events import (
+    Event,
     Interrupt,
     PostToolUse,
     PostToolUseFailure,
     PreToolUse,
+    SessionEnd,
+    Stop,
+    SubagentStop,
+    ToolEvent,
     UserPromptSubmit,
 )
 from seawall.snapshots.hazards import is_harmless
@@ -14,7 +19,8 @@ from seawall.snapshots.hazards import is_harmless
 if TYPE_CHECKING:
     from seawall.snapshots.model import Limits
 
-Ctx = Context[PreToolUse | PostToolUse | PostToolUseFailure | Interrupt | UserPromptSubmit]
+# A call that the host or the person refuses has no event of its own at its end.
+_ENDINGS = (PostToolUse, PostToolUseFailure, Interrupt, Stop, SubagentStop, SessionEnd)
 
 
 class Snapshot(Rule):
@@ -35,7 +41,7 @@ class Snapshot(Rule):
     """
 
     id = "snapshot"
-    events = (PreToolUse, PostToolUse, PostToolUseFailure, Interrupt, UserPromptSubmit)
+    events = (UserPromptSubmit, PreToolUse, *_ENDINGS)
     mode = Mode.ASK
     order = 90
     needs_past_files = True
@@ -58,10 +64,9 @@ class Snapshot(Rule):
         tuple[str, ...], described("Patterns for files that are never copied, such as `*.pem`.")
     ] = ()
 
-    def check(self, ctx: Ctx) -> Iterator[Finding]:
+    def check(self, ctx: Context[Event]) -> Iterator[Finding]:
         event = ctx.event
-        is_call = not isinstance(event, UserPromptSubmit | Interrupt)
-        if not ctx.event_id or (is_call and is_harmless(ctx)):
+        if not ctx.event_id or (isinstance(event, ToolEvent) and is_harmless(ctx)):
             return
         from seawall.snapshots import guarding
 
