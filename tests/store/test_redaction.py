@@ -91,6 +91,15 @@ Server=db;Uid=sa;Pwd=«swordfish»;Database=x
 stripe_key = "«a1b2c3d4e5f6g7»"
 sqlcmd -S db -U sa -P «swordfish» -Q "select 1"
 sqlcmd -P'«sword fish»'
+http -a me:«swordfish» example.com/private
+https POST example.com/private --auth='me:«swordfish»'
+smbclient //nas/share -U me%«swordfish» -c ls
+lftp -u me,«swordfish» ftp.example.com
+requests.get(url, auth=("me", "«swordfish»"))
+session.auth = (user, '«sword fish»')
+HTTPBasicAuth("me", "«swordfish»")
+req.SetBasicAuth("me", "«swordfish»")
+smtp.login("me", "«swordfish»")
 vault login «s.a1b2c3d4e5»
 vault login -no-print «myroot»
 vault login -method=userpass username=me password=«swordfish»
@@ -173,6 +182,10 @@ error: --token is required
 vault login -method=oidc
 Run vault login first.
 sqlcmd -S db -E -Q "select 1"
+http -a me example.com:8080/private
+python -m http.server -a 0.0.0.0:8000
+smbclient //nas/share -U me
+requests.get(url, auth=(user, password))
 cookie: string
 fields = ["password", "email"]
 check_password("field")

@@ -7,6 +7,7 @@ from contextlib import ExitStack, suppress
 from typing import Any
 
 from seawall.api.context import Context
+from seawall.api.secrets import without_secrets
 from seawall.core.text import printable, quote, shorten
 from seawall.git.repository import Git, find_repository
 from seawall.store.redaction import redact
@@ -69,10 +70,10 @@ def _changes(ctx: Context[Any], root: str) -> tuple[str, dict[str, Stamp]]:
     return status, {path: stamp(f"{repository.root}/{path}") for path in paths}
 
 
-def describe_failure(command: str, done: Completed, lines: int) -> str:
+def describe_failure(ctx: Context[Any], command: str, done: Completed, lines: int) -> str:
     """How it ended, and the first lines of its output or, for a negative number, the last."""
     ending = "ran out of time" if done.status is None else f"failed (exit {done.status})"
-    command, every = redact(command, 200), done.output.splitlines()
+    command, every = redact(command, 200), without_secrets(ctx, done.output).splitlines()
     shown = every[:lines] if lines > 0 else every[lines:]
     text = "\n".join(map(_plain, redact("\n".join(shown), _OUTPUT_LIMIT).split("\n")))
     if len(every) > len(shown):

@@ -2,7 +2,7 @@
 
 import os
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any, Generic, TypeVar
 
 from seawall.api.waves.signs import shows_polywave_agent
@@ -10,8 +10,9 @@ from seawall.config.policy import Policy
 from seawall.config.settings import Settings
 from seawall.core.agents import Agent
 from seawall.core.events import Event, ToolEvent
-from seawall.core.findings import Finding
+from seawall.core.findings import Finding, question
 from seawall.core.modes import Mode
+from seawall.core.text import quote
 from seawall.core.tools import Dialect, ToolCall
 from seawall.git.project import Project
 from seawall.git.repository import Git, find_repository
@@ -74,7 +75,7 @@ class Context(Generic[E]):
         self.started = time.perf_counter()
         self.worktree = ""  # a rule's answer to WorktreeCreate
         self.policy: Policy | None = None  # while the rules run
-        self.unread_aliases: list[GitCall] = []  # calls that Git was too slow to explain
+        self._unread_aliases: list[GitCall] = []  # calls that Git was too slow to explain
         self.timings: dict[str, float] = {}  # the seconds that each rule's check took
         self._store = store
         self._may_be_recorded = may_be_recorded
@@ -119,8 +120,15 @@ class Context(Generic[E]):
 
     @_lazy
     def script_commands(self) -> list[Command]:
-        """Of the shell scripts on disk that the call starts, what may reach beyond the machine."""
-        return self.in_scripts_of(self.commands)
+        """What may reach beyond the machine in the scripts on disk and in package.json."""
+        from seawall.api.package_scripts import outward_commands
+
+        return [*self.in_scripts_of(self.commands), *outward_commands(self)]
+
+    def commands_before(self, command: Command) -> list[Command]:
+        """A command in a script may come after any."""
+        commands = self.commands
+        return commands[: commands.index(command)] if command in commands else commands
 
     def in_scripts_of(self, commands: list[Command]) -> list[Command]:
         if not any(command.runs_file for command in commands):
@@ -134,6 +142,14 @@ class Context(Generic[E]):
         """Those of the call itself, and the pushes in its scripts."""
         commands = (*self.commands, *self.script_commands)
         return [call for command in commands if (call := read_git(command))]
+
+    def doubts_about_aliases(self) -> Iterator[Finding]:
+        """For each guard of Git: what may be an alias may be the very command that it stops."""
+        for call in self._unread_aliases if self.commands else ():
+            yield question(
+                f"Git was too slow to say whether {quote(call.subcommand)} is an alias.",
+                "Write the command out in full.",
+            )
 
     @_lazy
     def accesses(self) -> list[Access]:
@@ -284,5 +300,5 @@ class Context(Generic[E]):
         git = self.git(call) or self.git_in(self.project.root)  # for the user's own, at least
         alias = git.alias(call.subcommand) if git else ""
         if git and git.is_late and not alias:
-            self.unread_aliases.append(call)
+            self._unread_aliases.append(call)
         return alias

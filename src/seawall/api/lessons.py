@@ -8,6 +8,7 @@ from contextlib import suppress
 from typing import Any
 
 from seawall.api.context import Context
+from seawall.api.secrets import without_secrets
 from seawall.core.text import quote, some_of
 from seawall.store.redaction import redact
 from seawall.system.files import short_hash
@@ -33,7 +34,8 @@ def note_test_run(ctx: Context[Any], command: str, passed: bool, output: str) ->
     failure = failures.get(key)
     is_pending = failure and time.time() - failure["time"] < _FAILURE_MATTERS
     if not passed and not is_pending:
-        lines = "\n".join(redact(output[-20_000:], 20_000).strip().splitlines()[-25:])
+        ending = without_secrets(ctx, output[-20_000:])
+        lines = "\n".join(redact(ending, 40_000).strip().splitlines()[-25:])
         failures.set(key, {"time": time.time(), "output": lines[-2_000:]})
     elif passed and failure:
         if is_pending:

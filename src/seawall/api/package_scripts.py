@@ -32,7 +32,7 @@ def scripted_commands(ctx: Context[Any]) -> list[Command]:
     """What the package scripts that the call starts would run, and the scripts that they start."""
     found: list[Command] = []
     seen: set[tuple[str, str]] = set()
-    waiting = [*ctx.commands, *ctx.script_commands]
+    waiting = [*ctx.commands, *ctx.in_scripts_of(ctx.commands)]
     while waiting and len(seen) < _MAX_SCRIPTS:
         command = waiting.pop()
         if command.place is Place.HERE and UNKNOWN not in command.cwd:
@@ -43,6 +43,15 @@ def scripted_commands(ctx: Context[Any]) -> list[Command]:
                     found += (commands := commands + ctx.in_scripts_of(commands))
                     waiting += commands
     return found
+
+
+def outward_commands(ctx: Context[Any]) -> list[Command]:
+    """Of those, the ones that may reach beyond the machine."""
+    if not (commands := ctx.once(scripted_commands)):
+        return []
+    from seawall.shell.script_files import outward
+
+    return outward(commands, "package.json")
 
 
 def _scripts_of(command: Command) -> Iterator[tuple[str, str]]:

@@ -11,7 +11,7 @@ from seawall.api.context import Context
 from seawall.core.text import set_of
 from seawall.detect.dotenv import dotenv_files, dotenv_files_named, known_secrets
 from seawall.detect.names import Secrecy, secrecy_of
-from seawall.detect.values import Value
+from seawall.detect.values import Scanner, Value
 from seawall.shell.access import (
     GREPS,
     PRINTERS,
@@ -110,6 +110,11 @@ def secret_values(ctx: Context[Any], mentions: str, public: Sequence[str]) -> tu
     files = dotenv_files({ctx.project.root, ctx.project.main_root}, cwd)
     files += dotenv_files_named(mentions, cwd)
     return known_secrets(ctx.env, (p for p in files if not (public and matches_any(p, public))))
+
+
+def without_secrets(ctx: Context[Any], output: str) -> str:
+    """The output of a program that Seawall ran, masked as that of the agent's own tools is."""
+    return Scanner(secret_values(ctx, output, ())).masked(output)
 
 
 def secrets_in(word: Word, home: str, patterns: Sequence[str] = ()) -> list[Secret]:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from seawall.api.network import CURL_VALUED
 from seawall.core.text import set_of
 from seawall.core.tools import ToolCall
 from seawall.shell.commands import Command
@@ -26,6 +27,7 @@ _CLOUD_CLIENTS = {"aws": "--sql --query-string --statement", "gcloud": "--sql"}
 _CONSOLES = set_of("dbshell dbconsole pg:psql")  # of Django, Rails and Heroku
 _TAKE_OPERANDS = set_of("sqlite3 sqlite duckdb bq turso")
 _ESCAPE_WITH_BACKSLASH = set_of("mysql mariadb mycli mysqlsh clickhouse clickhouse-client bq")
+_CLICKHOUSE = r"(?i)\A(?:https?://)?[^/\s]*(?::8123\b|clickhouse)|\sCLICKHOUSE_"
 
 _SQL_KEYS = set_of("sql statement statements sql_query sqlquery")
 _DATABASE_TOOL = (
@@ -48,7 +50,8 @@ _DESTRUCTIVE = r"""
 _CHANGE = r"""
     \s* (?: EXPLAIN \s+ ANALY[SZ]E \s+ (?:VERBOSE\s+)? | WITH \b .*? \) \s* )?
     (?P<head> DELETE \s+ (?: (?:\S+\s+){0,2}? FROM \s+ | (?=\S+\s*\Z) ) (?P<from>\S+)
-            | UPDATE \s+ (?P<table>\S+) .{0,300}? \s SET \b )
+            | UPDATE \s+ (?P<table>\S+) .{0,300}? \s SET \b
+            | ALTER \s+ TABLE \s+ \S+ \s+ (?:ON\s+CLUSTER\s+\S+\s+)? (?:DELETE|UPDATE) \b )
 """
 # What ends a statement, or stands before one. Transact-SQL needs no semicolon.
 _BOUNDARY = r"""
@@ -74,6 +77,9 @@ def sql_sent_by(command: Command) -> Iterator[str]:
     if options := _CLOUD_CLIENTS.get(command.program):
         yield from parse_arguments(command.args, options).values(*options.split())
         return
+    if command.program == "curl":
+        yield from _sent_to_clickhouse(command)
+        return
     is_console = not _CONSOLES.isdisjoint(command.args[:3])
     options = _CLIENTS.get(command.program, "-c -e" if is_console else None)
     if options is None or "--dry_run" in command.args:
@@ -85,6 +91,19 @@ def sql_sent_by(command: Command) -> Iterator[str]:
     yield from command.files.values()
     if command.stdin:
         yield command.stdin
+
+
+def _sent_to_clickhouse(command: Command) -> Iterator[str]:
+    """Its web interface takes SQL as the body, or as the parameter `query`."""
+    if not any(re.search(_CLICKHOUSE, " ".join((word, *word.variables))) for word in command.args):
+        return
+    from urllib.parse import parse_qs
+
+    arguments = parse_arguments(command.args, CURL_VALUED)
+    for address in arguments.operands:
+        yield from parse_qs(address.partition("?")[2]).get("query", ())
+    bodies = (value for name, value in arguments.options if name.startswith(("-d", "--data")))
+    yield from (body.removeprefix("query=") for body in (*bodies, command.stdin or ""))
 
 
 def sql_given_to(tool: ToolCall) -> Iterator[str]:

@@ -13,7 +13,7 @@ from seawall.system.files import Stamp, paths_in, peek_text, stamp
 
 _ASSIGNMENT = (
     r"(?m)^[ \t]*(?:export[ \t]+)?([\w.-]+)[ \t]*[=:][ \t]*"
-    r"""(?:"((?>\\.|[^"\\])*+)"|'([^']*)'|(.*))"""
+    r"""(?:"((?>\\.|[^"\\])*+)"|'([^']*)'|`([^`\n]*)`|(.*))"""
 )
 _TEMPLATES = set_of("example sample template dist defaults tpl tmpl")
 _NOT_VARIABLES = set_of("py js ts mjs cjs rb go md json schema")
@@ -32,8 +32,12 @@ def is_dotenv(path: str) -> bool:
 
 
 def assignments_in(text: str) -> Iterator[tuple[str, str]]:
-    for name, double, single, bare in re.findall(_ASSIGNMENT, text):
-        yield name, double or single or bare.partition(" #")[0].strip()
+    """Where loaders differ, a name comes once for each value that a program may get."""
+    for name, double, single, backticked, bare in re.findall(_ASSIGNMENT, text):
+        value = double or single or backticked or re.split(r"\s#", bare)[0].strip()
+        yield name, value
+        if double and (unescaped := re.sub(r'\\(["\\$`])', r"\1", value)) != value:
+            yield name, unescaped
 
 
 def dotenv_files(roots: Iterable[str], cwd: str) -> list[str]:

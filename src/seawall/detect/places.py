@@ -18,6 +18,7 @@ _QUOTED = (
 _ARGUMENT = rf"""(?:{_QUOTED}|(?P<bare>[^\s"'&;|<>]+))"""
 _SCHEME = "(?:basic|bearer|token|apikey|key|bot|ssws|negotiate) "
 _LATER = r"\b(?:[^\n|;&]|\\\n){0,300}?\s"  # in the same command
+_TAKES_LOGIN = r"(?:(?:basic|digest|proxy|ntlm)_?auth|(?:network|plain)credentials?|\.login)"
 
 # Each pattern is compiled and run only if the text holds one of its cues.
 _PLACES = (
@@ -31,6 +32,13 @@ _PLACES = (
     ("cookie:", r"""(?i)cookie: ?(?P<bare>[\w.-]+=[^\n"']+)"""),
     ("curl xh", rf"""\b(?:curl|xh){_LATER}(?:-[a-zA-Z]{{0,5}}[uU] ?|--(?:proxy-)?user[ =])"""
         r"""["']?[^\s:]*:(?P<bare>[^\s"']+)"""),
+    ("http xh", rf"""(?<![\w-])(?:https?|xhs?)(?= ){_LATER}(?:-a ?|--auth[ =])"""
+        r"""["']?[^\s:]*:(?P<bare>[^\s"']+)"""),
+    ("smb rpcclient", rf"""\b(?:smb[a-z]+|rpcclient){_LATER}(?:-U ?|--user[ =])"""
+        r"""["']?[^\s%]*%(?P<bare>[^\s"']+)"""),
+    ("lftp", rf"""\blftp{_LATER}(?:-u ?|--user[ =])["']?[^\s,]*,(?P<bare>[^\s"']+)"""),
+    ("auth credential login", rf"""(?i)(?:auth["']? ?[=:] ?[(\[]|{_TAKES_LOGIN}\()"""
+        rf"""\s*(?:"[^"\n]*"|'[^'\n]*'|[\w.]+),\s*{_QUOTED}"""),
     ("mysql mariadb", rf"\b(?:mysql|mariadb)\w*{_LATER}-p{_ARGUMENT}"),
     ("sshpass", rf"\bsshpass\s+-p ?{_ARGUMENT}"),
     ("login", rf"\slogin{_LATER}-p ?{_ARGUMENT}"),

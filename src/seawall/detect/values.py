@@ -33,7 +33,10 @@ def secrets_of(name: str, value: str) -> tuple[Value, ...]:
     """What is secret in one variable: its value, the password in its URL, or nothing."""
     value = value.strip()
     if "://" in value and (found := re.search(_IN_URL, value)):
-        texts = [found[1] or found[2]]
+        from urllib.parse import unquote
+
+        password = found[1] or found[2]
+        texts = list(dict.fromkeys((password, unquote(password))))
     elif _is_secret(name, value):
         lines = re.split(r"\n|\\n", value)
         long_lines = (line.strip() for line in lines if looks_random(line.strip()))

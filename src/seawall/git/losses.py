@@ -77,6 +77,10 @@ class Losses:
     def commit(self, revision: str) -> str:
         return self._ask("rev-parse", "--verify", "--end-of-options", f"{revision}^{{commit}}")
 
+    def has_commit(self, revision: str) -> bool:
+        answer = self._ask("cat-file", "--batch-check", stdin=f"{revision}^{{commit}}\n")
+        return not answer.endswith(" missing")
+
     def current_ref(self) -> str:
         return f"refs/heads/{self._git.branch()}"
 

@@ -49,6 +49,14 @@ class GitCall(Struct, frozen=True):
         return operands[0] if operands and self.arguments.separator != 0 else ""
 
     @property
+    def is_redirected(self) -> bool:
+        """Whether it may act on another repository, tree or index than its directory has."""
+        options = ("--git-dir", "--work-tree", "--namespace")
+        return any(word.startswith(options) for word in self.command.args) or any(
+            name in ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE") for name in self.command.env
+        )
+
+    @property
     def is_dry_run(self) -> bool:
         return self.arguments.has("--dry-run") or (
             self.subcommand != "commit" and self.arguments.has("-n")

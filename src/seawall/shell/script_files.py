@@ -45,6 +45,13 @@ def commands_in_files(commands: Iterable[Command], env: Mapping[str, str]) -> li
     return found
 
 
+def outward(commands: Iterable[Command], file: str) -> list[Command]:
+    """Those of a file's commands that may reach beyond this machine, each named after the file."""
+    distinct = {(c.words, c.cwd, c.stdin): c for c in commands if _may_reach_out(c)}
+    named = (replace(c, source=f"{file}: {c.source}") for c in distinct.values())
+    return [replace(command, redirects=(), runs_file=()) for command in named]
+
+
 @lru_cache(maxsize=128)
 def _known(*_key: object) -> _Known:
     return _Known()
@@ -64,9 +71,7 @@ def _read(
     reading = Reader(script_at=script_at).read(
         Launch(file=words[0], arguments=words), caller, scope
     )
-    distinct = {(c.words, c.cwd, c.stdin): c for c in reading.commands if _may_reach_out(c)}
-    named = (replace(c, source=f"{words[0]}: {c.source}") for c in distinct.values())
-    return [replace(command, redirects=(), runs_file=()) for command in named], stamps
+    return outward(reading.commands, words[0]), stamps
 
 
 def _script_at(path: str) -> str:

@@ -98,3 +98,9 @@ def test_init_proposes_the_linter_and_trusts_it(editor, sandbox):
     sandbox.seawall("init", "--yes")
     editor.sender.configure("rules.lint-on-edit.budget = 60")
     assert "F401" in editor.write("b.py", "import os\n").advice
+
+
+def test_a_secret_that_the_linter_repeats_is_masked(editor):
+    linting(editor)
+    editor.sandbox.write(".env", "DB_PASSWORD=h7Kq2mZx9w\n")
+    assert "name `[redacted:DB_PASSWORD]`" in editor.write("b.py", "print(h7Kq2mZx9w)\n").advice

@@ -170,6 +170,13 @@ SERVICES = cases(
         doctl registry delete
         crane delete ghcr.io/acme/web:1
         restic -r s3:backups forget --keep-last 1 --prune
+        restic -r /srv/backups --password-file key prune
+        borg compact
+        duplicity remove-older-than 1M --force s3://backups
+        gh repo sync me/fork --force
+        curl -X DELETE localhost:8081/subjects/orders-value
+        curl -X DELETE "$SCHEMA_REGISTRY_URL/subjects/orders-value/versions/1"
+        curl -X DELETE 'https://psrc-1.confluent.cloud/subjects/orders-value?permanent=true'
         borg delete host:repo
         velero backup delete nightly
         rclone sync ./site remote:site
@@ -200,6 +207,12 @@ SERVICES = cases(
         wrangler kv key delete one --binding KV
         wrangler queues consumer remove mail worker
         restic forget --keep-last 1 --dry-run
+        restic prune -n
+        duplicity remove-older-than 1M s3://backups
+        gh repo sync me/fork
+        curl localhost:8081/subjects/orders-value
+        curl -X DELETE localhost:8081/subjects/7
+        curl -X DELETE localhost:3000/subjects/maths
         rclone sync -n ./site remote:site
         rclone copy ./site remote:site
         mc mirror site prod/site
@@ -355,7 +368,7 @@ def test_package_scripts_are_followed(guard):
     write("packages/db/package.json", {"name": "@shop/db", "scripts": {"wipe": "dbmate drop"}})
     write("broken/package.json", "{")
     assert [(command, guard.verdict(command)) for command, _ in THROUGH_SCRIPTS] == THROUGH_SCRIPTS
-    assert "`prisma migrate reset`, in a script of package.json" in guard.bash("yarn fresh").reason
+    assert "`package.json: prisma migrate reset`" in guard.bash("yarn fresh").reason
     write("package.json", {"scripts": {"reset": "true"}})
     assert guard.verdict("npm run reset") == "pass"
 

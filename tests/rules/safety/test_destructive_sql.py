@@ -202,3 +202,28 @@ def test_a_file_stays_guarded_unless_its_copy_counts(guard, sandbox, config):
     guard.configure(config)
     assert guard.verdict("sqlite3 app.db 'DROP TABLE t'") == "deny"
     assert guard.verdict("sqlite3 app.db 'DELETE FROM t'") == "ask"
+
+
+OTHER_DIALECTS = cases(
+    deny="""
+        curl http://db.example.com:8123/ -d 'DROP TABLE events'
+        curl "$CLICKHOUSE_URL/?query=TRUNCATE%20TABLE%20events" -X POST
+        echo 'DROP TABLE events' | curl localhost:8123 --data-binary @-
+        wrangler d1 execute shop --remote --command 'DROP TABLE users'
+    """,
+    ask="""
+        clickhouse-client -q 'ALTER TABLE events DELETE WHERE 1'
+        clickhouse client -q 'ALTER TABLE db.events ON CLUSTER main UPDATE seen = 0 WHERE 1 = 1'
+    """,
+    pass_="""
+        clickhouse-client -q 'ALTER TABLE events DELETE WHERE id = 7'
+        psql -c 'ALTER TABLE a ADD FOREIGN KEY (b) REFERENCES b ON DELETE CASCADE'
+        curl localhost:8123 -d 'SELECT 1'
+        curl localhost:3000/search -d 'DROP TABLE events'
+        npx wrangler d1 execute shop --local --command 'DELETE FROM users; DROP TABLE carts'
+    """,
+)
+
+
+def test_clickhouse_and_d1(guard):
+    assert [(each, guard.verdict(each)) for each, _ in OTHER_DIALECTS] == OTHER_DIALECTS

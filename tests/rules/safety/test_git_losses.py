@@ -238,15 +238,80 @@ def test_a_repository_that_the_call_has_just_made_in_a_temp_directory(guard):
     assert verdicts(guard, IN_A_NEW_REPOSITORY) == IN_A_NEW_REPOSITORY
 
 
-def test_a_slow_git_opens_no_guard(guard, repository, monkeypatch):
-    repository.git("config", "alias.undo", "reset --hard")
+def test_the_other_guards_of_git_pass_a_new_scratch_repository_too(guard):
+    start = "cd $(mktemp -d) && git init -q && cp ~/key .env && git add -f .env && git commit"
+    table = cases(
+        pass_=f"{start} --no-verify -m Try && git commit --amend -m Again",
+        ask=f"{start} -m Try && git push git@example.com:r\n{start} -m Try; gh repo create --push",
+    )
+    assert verdicts(guard, table) == table
+
+
+def test_a_scratch_repository_stays_the_sessions_in_later_calls(guard, repository):
+    ours, theirs = (repository.root / "tmp" / name for name in ("ours", "theirs"))
+    repository.git("clone", "-q", ".", theirs)
+    guard.bash(f"git clone . {ours}; rm -rf {theirs}; git clone . {theirs}")
+    repository.git("clone", "-q", ".", ours)
+    for each in (ours, theirs, repository.project):
+        repository.write(each / "lib.py", "changed")
+    table = cases(
+        pass_=f"cd {ours} && make && git checkout -f main",
+        deny=f"""
+            git -C {theirs} reset --hard
+            git -C {ours} push -f
+            git -C {ours} --work-tree={repository.project} reset --hard
+        """,
+    )
+    assert verdicts(guard, table) == table
+    assert guard.verdict(f"git -C {ours} reset --hard") == "deny"  # in another session
+
+
+@pytest.mark.parametrize("target", ["origin/topic", "FETCH_HEAD"])
+def test_a_reset_to_what_the_call_fetches_first(guard, repository, target):
+    command = f"git fetch origin topic && git reset --hard {target}"
+    assert guard.verdict(command) == "pass"
+    repository.write("draft.py", "the fetched commit may have this name too")
+    assert guard.verdict(command) == "deny"
+    commit(repository, "draft.py", "not pushed")
+    assert "drop 1 commit" in guard.bash(command).reason
+
+
+def test_the_agent_is_told_when_a_call_of_its_own_could_be_judged(guard, repository):
+    assert "a call of its own" in guard.bash("make && git reset --hard").reason
+    repository.write("lib.py", "the person's")
+    assert "a call of its own" not in guard.bash("git reset --hard").reason
+
+
+@pytest.fixture
+def slow_git(repository, monkeypatch):
+    """The variables under which Git never answers in time."""
     slow = repository.write(repository.root / "bin/git", "#!/bin/sh\nexec sleep 5\n")
     slow.chmod(0o755)
     monkeypatch.setattr("seawall.api.context._MAX_GIT_SECONDS", 0.1)
-    env = {"PATH": f"{slow.parent}:{repository.env['PATH']}"}
+    return {"PATH": f"{slow.parent}:{repository.env['PATH']}"}
+
+
+@pytest.mark.parametrize(
+    ("rule", "command"),
+    [
+        ("no-publish", "git ship"),
+        ("risky-git-flags", "git ship"),
+        ("seawall-secret-commits", "git ship"),
+        ("protect-main", "git ship"),
+        ("protect-main", "git checkout lib.py && git commit -am Undo"),
+        ("protect-main", "git switch - && git commit -am Undo"),
+    ],
+)
+def test_each_guard_asks_about_what_a_slow_git_leaves_open(guard, slow_git, rule, command):
+    reply = guard.only(rule).bash(command, env=slow_git)
+    assert (reply.decision, "too slow" in reply.reason) == ("ask", True)
+
+
+def test_a_slow_git_opens_no_guard(guard, repository, slow_git):
+    repository.git("config", "alias.undo", "reset --hard")
     guard.configure('[rules.snapshot]\nmode = "off"')
     table = {"git undo": "ask", "git reset --hard": "deny", "git commit --amend": "ask"}
-    assert {command: guard.bash(command, env=env).decision for command in table} == table
+    assert {command: guard.bash(command, env=slow_git).decision for command in table} == table
 
 
 @pytest.mark.parametrize("command", ["mkdir -p ../scratch/deep", "git clone . ../scratch"])

@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests.made_up_secrets import GITHUB_TOKEN
 from tests.support import Guard, cases
 from tools.sandbox import Sandbox
 
@@ -144,3 +145,54 @@ def test_a_script_past_a_limit_is_judged_as_far_as_it_was_read(guard, sandbox):
     sandbox.write("long.sh", "true\n" * 6_000)
     sandbox.write("early.sh", "git push -f\n" + "true\n" * 6_000)
     assert [guard.verdict(f"sh {name}.sh") for name in ("long", "early")] == ["pass", "deny"]
+
+
+PACKAGE_SCRIPTS = {
+    "ship": "npm run build && git push -f origin main",
+    "release": "git push --follow-tags",
+    "wipe": "psql $DATABASE_URL -c 'DROP TABLE users'",
+    "drop": "dropdb shop",
+    "pretest": "dropdb --if-exists shop_test; psql -c 'DROP DATABASE IF EXISTS cart_test'",
+    "test": "psql postgres://localhost/shop_test -c 'TRUNCATE users' && jest",
+    "fresh": "git reset --hard && git clean -fdx",
+}
+IN_PACKAGE_SCRIPTS = cases(
+    deny="""
+        npm run ship
+        pnpm ship
+        npm run release -- --force
+        yarn wipe
+        yarn drop
+        dropdb shop_test
+    """,
+    pass_="""
+        npm run release
+        npm test
+        npm run fresh
+    """,
+)
+
+
+def test_pushes_and_databases_in_package_scripts(sandbox):
+    sandbox.write("package.json", {"scripts": PACKAGE_SCRIPTS})
+    guard = Guard(sandbox)
+    assert [(each, guard.verdict(each)) for each, _ in IN_PACKAGE_SCRIPTS] == IN_PACKAGE_SCRIPTS
+
+
+def test_a_scratch_database_in_a_script_hides_nothing_after_it(sandbox):
+    scratch = "#!/bin/sh\nsqlite3 $TMPDIR/try.db 'DROP TABLE a'\n"
+    sandbox.write("scratch.sh", scratch)
+    sandbox.write("both.sh", f"{scratch}psql shop -c 'TRUNCATE users'\n")
+    guard = Guard(sandbox)
+    assert (guard.verdict("sh scratch.sh"), guard.verdict("sh both.sh")) == ("pass", "deny")
+
+
+@pytest.mark.parametrize("command", ["sh release.sh", "npm run release"])
+def test_a_push_in_a_script_is_searched_for_secrets(sandbox, command):
+    sandbox.write("release.sh", "#!/bin/sh\ngit push origin main\n")
+    sandbox.write("package.json", {"scripts": PACKAGE_SCRIPTS})
+    guard = Guard(sandbox)
+    assert guard.verdict(command) == "pass"
+    sandbox.write("app.py", f"token = '{GITHUB_TOKEN}'\n")
+    sandbox.git("commit", "-qam", "Log in")
+    assert "would push a secret" in guard.bash(command).reason

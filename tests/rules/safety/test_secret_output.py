@@ -184,3 +184,25 @@ def test_the_real_client_never_sends_a_secret(sandbox):
     assert "(seawall-secret-output)" in written
     assert GITHUB_TOKEN in settings.read_text()
     assert not [secret for secret in (KEY, GITHUB_TOKEN, password) if secret in session.seen()]
+
+
+@pytest.mark.parametrize(
+    ("line", "value"),
+    [
+        ("DB_PASSWORD=h7Kq2mZx9w\t# the replica", "h7Kq2mZx9w"),
+        ("DB_PASSWORD=`h7Kq2m'Zx9w`", "h7Kq2m'Zx9w"),
+        (r'DB_PASSWORD="h7Kq\$2m\"Zx9w"', 'h7Kq$2m"Zx9w'),
+        ("DB_PASSWORD=postgres://app:h7Kq%402mZx9w@db/shop", "h7Kq@2mZx9w"),
+    ],
+)
+def test_a_value_is_masked_as_the_program_gets_it(guard, sandbox, line, value):
+    sandbox.write(".env", f"{line}\n")
+    assert shown(guard, f"tried {value}.") == "tried [redacted:DB_PASSWORD]."
+
+
+def test_the_output_of_a_check_that_seawall_runs_is_masked_too(guard, sandbox):
+    sandbox.write(".env", "DB_PASSWORD=h7Kq2mZx9w\n")
+    sandbox.write("check.sh", '. ./.env; echo "cannot log in with $DB_PASSWORD"; exit 1')
+    guard.configure('[commands]\ntest = "sh check.sh"\n[rules.task-gate]\nmode = "enforce"')
+    reason = guard.event("TaskCompleted", task_id="1", agent_id="mate").reason
+    assert "cannot log in with [redacted:DB_PASSWORD]" in reason

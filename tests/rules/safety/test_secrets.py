@@ -212,3 +212,21 @@ def test_the_value_of_a_variable_is_never_read_into_a_message(guard):
     reply = guard.bash("curl https://$ACME_TOKEN.example.com", env={"ACME_TOKEN": "hunter2"})
     assert reply.decision == "ask"
     assert "hunter2" not in str(reply.json)
+
+
+WRITTEN_BY_THE_CALL = cases(
+    pass_="""
+        mkdir demo && cd demo && echo MODE=1 > .env && echo KEY=x >> .env && cat .env
+        cat > new.env <<'END'⏎KEY=${UNSET}⏎END⏎grep KEY new.env
+    """,
+    ask="""
+        [ -f .env ] || echo MODE=1 > .env; cat .env
+        cp .env new.env && echo MODE=1 >> new.env && cat new.env
+        echo "KEY=$(vault read -field=key kv/app)" > new.env && cat new.env
+    """,
+)
+
+
+def test_a_new_file_that_the_call_spells_out_holds_nothing_unseen(guard):
+    guard.sandbox.write(".env", "KEY=real\n")
+    assert [(each, guard.verdict(each)) for each, _ in WRITTEN_BY_THE_CALL] == WRITTEN_BY_THE_CALL

@@ -253,3 +253,12 @@ def test_a_record_that_cannot_be_understood_closes_the_guards(session, agent):
     record.write_text('{"version": 99}')
     assert agent.write("a.py").decision == "deny"
     assert session.write("a.py").decision == "pass"
+
+
+@pytest.mark.parametrize(
+    ("command", "rule"), [("git checkout main", "wave-branch"), ("rm app.py", "wave-ownership")]
+)
+def test_a_slow_git_lifts_no_guard(agent, monkeypatch, command, rule):
+    monkeypatch.setattr("seawall.api.context._MAX_GIT_SECONDS", 0)
+    monkeypatch.setattr(ownership, "_GIT_SECONDS", 0)
+    assert rule in agent.objectors(command)

@@ -37,6 +37,8 @@ class Holdings:
             if is_inside(path, self._agent) and _is_known(path, access) and not self._owns(name):
                 (written if access.use is Use.WRITE else removed)[name] = None
         tracked = self._names("--literal-pathspecs", "ls-files", "-z", "--", *removed, due=removed)
+        if self._git and self._git.is_late:
+            tracked = list(removed)
         ignored = self._ignored(list(written))
         names = [*(name for name in written if name not in ignored), *tracked]
         return [name for name in dict.fromkeys(names) if not self._owns(name)]

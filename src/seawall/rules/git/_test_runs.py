@@ -50,7 +50,7 @@ def may_be_mended_before(ctx: Context[Any], commit: Command, root: str) -> bool:
     directory, run = _own_run(ctx)
     if run and directory == root and commit.source in run.rest:
         return True
-    earlier = ctx.commands[: ctx.commands.index(commit)]
+    earlier = ctx.commands_before(commit)
     return _may_change_files(_besides_tests(ctx, earlier, run), root)
 
 

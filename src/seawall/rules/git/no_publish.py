@@ -36,6 +36,7 @@ class NoPublish(Rule):
     presets = {Preset.REVIEW: {"mode": Mode.ENFORCE}}
 
     def check(self, ctx: Context[PreToolUse]) -> Iterator[Finding]:
+        yield from ctx.doubts_about_aliases()
         commands = [
             call.command
             for call in ctx.git_calls

@@ -2,7 +2,7 @@ from collections.abc import Iterator
 from fnmatch import fnmatchcase
 from typing import Annotated
 
-from seawall.api import Context, Finding, Mode, Preset, Rule, Tool, described, objection
+from seawall.api import Context, Finding, Mode, Preset, Rule, Tool, described, objection, question
 from seawall.core.events import PreToolUse
 from seawall.core.text import printable, quote
 from seawall.git.repository import Git
@@ -13,8 +13,9 @@ class ProtectMain(Rule):
     """Stops commits made directly on the main branch.
 
     The branch is that of the repository which the command acts on, after any `git switch` or
-    `git checkout` earlier in the same command. If it cannot be told, the commit passes. So does
-    that of a wave agent which was prepared to work on the branch itself.
+    `git checkout` earlier in the same command. If the command does not tell, the commit passes. So
+    does that of a wave agent which was prepared to work on the branch itself. If Git is too slow
+    to tell, the rule asks.
 
     Why: work on a branch can be reviewed, and dropped.
 
@@ -35,6 +36,7 @@ class ProtectMain(Rule):
     )
 
     def check(self, ctx: Context[PreToolUse]) -> Iterator[Finding]:
+        yield from ctx.doubts_about_aliases()
         visited: dict[str, list[str]] = {}  # for each checkout, its branches so far
         for call in ctx.git_calls:
             git = ctx.git(call) if call.subcommand in ("commit", "switch", "checkout") else None
@@ -49,6 +51,11 @@ class ProtectMain(Rule):
                 yield objection(
                     f"{quote(call.command.source)} would commit on {printable(branches[-1])}.",
                     "Make a branch first: `git switch -c NAME`.",
+                )
+            elif git.is_late:
+                yield question(
+                    f"Git was too slow to say which branch {quote(call.command.source)} is on.",
+                    "Commit in a call of its own.",
                 )
 
 

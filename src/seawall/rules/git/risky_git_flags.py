@@ -1,6 +1,7 @@
 from collections.abc import Iterator
 
 from seawall.api import Context, Finding, Mode, Preset, Rule, Tool, objection
+from seawall.api.scratch import is_in_scratch_repository
 from seawall.core.events import PreToolUse
 from seawall.core.text import quote
 from seawall.shell.commands import Command
@@ -15,7 +16,8 @@ class RiskyGitFlags(Rule):
 
     Skipping hooks is `--no-verify`, `commit -n`, `-c core.hooksPath=...` or `HUSKY=0`. A commit
     is published if a remote branch holds it. Going public is `gh repo create --public`, or
-    making a repository public later.
+    making a repository public later. A commit passes in a repository that the session has made in
+    a temp directory.
 
     Why: the hooks are the team's checks, an amended commit needs a force push, and what has
     been public once cannot be made secret again.
@@ -32,18 +34,22 @@ class RiskyGitFlags(Rule):
     presets = {Preset.STRICT: {"mode": Mode.ENFORCE}}
 
     def check(self, ctx: Context[PreToolUse]) -> Iterator[Finding]:
+        yield from ctx.doubts_about_aliases()
         has_moved = False  # then HEAD is no longer the commit that can be looked up
         for call in ctx.git_calls:
             source = quote(call.command.source)
+            amends = call.subcommand == "commit" and call.arguments.has_prefix_of("--amend")
+            if (amends or _skips_hooks(call)) and is_in_scratch_repository(call, ctx):
+                continue
             if _skips_hooks(call):
                 yield objection(
                     f"{source} would skip the repository's Git hooks.",
                     'Mend what they report, then run it plainly: `git commit -m "MESSAGE"`.',
                 )
-            amends = call.subcommand == "commit" and call.arguments.has_prefix_of("--amend")
             if amends and not has_moved and (git := ctx.git(call)) and git.is_published("HEAD"):
+                known = "may have" if git.is_late else "has"
                 yield objection(
-                    f"{source} would rewrite a commit that has been pushed.",
+                    f"{source} would rewrite a commit that {known} been pushed.",
                     'Make a new commit: `git commit -m "MESSAGE"`.',
                 )
             has_moved |= call.subcommand in _MOVE_HEAD

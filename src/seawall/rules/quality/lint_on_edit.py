@@ -4,6 +4,7 @@ from typing import Annotated
 
 from seawall.api import Audience, Context, Finding, Mode, Rule, Situation, Tool, advice, described
 from seawall.api.edits import Change, change_made, edits_in_worktree, extension
+from seawall.api.secrets import without_secrets
 from seawall.core.errors import SeawallError
 from seawall.core.events import PostToolUse
 from seawall.core.text import count, printable
@@ -80,6 +81,7 @@ class LintOnEdit(Rule):
             yield advice(f"{error}.", audience=Audience.USER)
             return
         if found:
-            shown = "\n".join(printable(redact(each.text, 300)) for each in found[: self.lines])
+            texts = (without_secrets(ctx, each.text) for each in found[: self.lines])
+            shown = "\n".join(printable(redact(text, 300)) for text in texts)
             problems = count(len(found), "new problem")
             yield advice(f"Your edit to {printable(path)} brought {problems}:\n{shown}").again()

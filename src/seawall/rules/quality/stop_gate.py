@@ -95,5 +95,5 @@ class StopGate(Rule):
         for command in commands:
             done = run_check(ctx, self.id, command, deadline - time.monotonic())
             if done and done.status != 0:
-                return describe_failure(command, done, -self.lines)
+                return describe_failure(ctx, command, done, -self.lines)
         return ""

@@ -40,6 +40,6 @@ class TaskGate(Rule):
             done = run_tests(ctx, self.id, self.timeout)
         if done and done.status != 0:
             yield objection(
-                f"Tests failed. {describe_failure(command, done, self.lines)}",
+                f"Tests failed. {describe_failure(ctx, command, done, self.lines)}",
                 "Fix that before completing the task.",
             ).later()

@@ -53,7 +53,7 @@ class TestOnEdit(Rule):
         state.set("heard", has_heard_of_failure)
         state.set("failed", done.status != 0)
         if done.status != 0:
-            failure = describe_failure(ctx.settings.commands.test, done, self.lines)
+            failure = describe_failure(ctx, ctx.settings.commands.test, done, self.lines)
             yield advice(f"Tests failed after your edit. {failure}")
         elif has_heard_of_failure:
             yield advice("The tests pass again.")

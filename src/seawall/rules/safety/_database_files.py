@@ -1,4 +1,4 @@
-"""Whether SQL sent to SQLite or DuckDB can lose anything, given the file that it goes to."""
+"""Whether SQL can lose anything that matters, given the database that it goes to."""
 
 import os
 import re
@@ -13,10 +13,18 @@ from seawall.system.paths import is_pattern, is_within, real
 _CLIENTS = ("sqlite3", "sqlite", "duckdb")
 _VALUED = "-cmd -init -separator -newline -nullvalue -vfs -c -s -f"
 _REACHES_FURTHER = r"(?i)\battach\b|(?<!\w)\.(?:open|read)\b"
+_FOR_TESTS = r"(?i)(?:\A|[/=]|\bdatabase (?:if exists )?)[\w-]+[_-]test(?:\Z|[;? ])"
+
+
+def is_test_setup(command: Command, ctx: Context[Any]) -> bool:
+    """Whether one of the project's scripts is clearing a database that is named for tests."""
+    return command not in ctx.commands and any(re.search(_FOR_TESTS, a) for a in command.args)
 
 
 def is_expendable(command: Command, ctx: Context[Any], *, by_state: bool) -> bool:
     """Whether the database is in memory or, `by_state`, a file that is scratch or will be saved."""
+    if command.program == "wrangler":  # its local D1 stands in for the real one
+        return by_state and "--local" in command.args and "--remote" not in command.args
     if command.program not in _CLIENTS or re.search(_REACHES_FURTHER, " ".join(command.inputs)):
         return False
     arguments = parse_arguments(command.args, _VALUED)
@@ -32,8 +40,7 @@ def is_expendable(command: Command, ctx: Context[Any], *, by_state: bool) -> boo
 
 def _is_expendable_file(ctx: Context[Any], command: Command, path: str) -> bool:
     # What a move or a link puts there is not the file that is there now.
-    earlier = ctx.commands[: ctx.commands.index(command)]
-    if any(each.program in ("mv", "ln") for each in earlier):
+    if any(each.program in ("mv", "ln") for each in ctx.commands_before(command)):
         return False
     if is_disposable(path, ctx) and not is_within(path, workplace(ctx)):
         return True

@@ -6,16 +6,13 @@ from contextlib import suppress
 from typing import Any
 
 from seawall.api import Context, Use
-from seawall.api.places import is_disposable, workplace
 from seawall.core.errors import SeawallError
 from seawall.core.text import set_of
 from seawall.git.losses import Losses, Uncommitted, UnknownStateError
-from seawall.git.repository import find_repository
 from seawall.shell.access import accesses_of
-from seawall.shell.commands import UNKNOWN, Command, Place, absolute, normalised
+from seawall.shell.commands import UNKNOWN, Command
 from seawall.shell.effects import is_readable
 from seawall.shell.git import GitCall, read_gh, read_git
-from seawall.shell.options import parse_arguments
 from seawall.snapshots import regenerable
 from seawall.snapshots.authorship import authorship
 from seawall.system.paths import covers, is_within, real
@@ -25,8 +22,11 @@ Ctx = Context[Any]
 # After these there is no work in the files, or on a branch, that was not there before.
 _KEEP_FILES = set_of("fetch push branch tag remote clean restore")
 _KEEP_BRANCHES = _KEEP_FILES | set_of("add checkout switch pull worktree")
-_REDIRECTING = ("--git-dir", "--work-tree", "--namespace")
-_CLONE_VALUED = "-b --branch --depth -o --origin -c --config --filter --template --initial-branch"
+_SWITCHES = ("checkout", "switch", "worktree")
+
+
+class ChangedEarlierError(UnknownStateError):
+    """An earlier part of the call may change the state."""
 
 
 class State:
@@ -35,6 +35,8 @@ class State:
     def __init__(self, call: GitCall, ctx: Ctx) -> None:
         self._call = call
         self._ctx = ctx
+        self._earlier = ctx.commands_before(call.command)
+        self._earlier_git = [git for git in map(read_git, self._earlier) if git]
 
     def discarded(self, pathspecs: Sequence[str], source: str, *, in_index: bool) -> list[str]:
         """The files whose changes would go. The session's own do not count if they are named."""
@@ -45,9 +47,10 @@ class State:
             if (each.is_edited or (in_index and each.is_staged))
             and (not each.is_submodule or self._recurses(losses))
         ]
-        changes += map(
-            Uncommitted, losses.untracked_in_the_way(source, pathspecs) if source else ()
-        )
+        if source and not self._is_yet_to_be_fetched(source, losses):
+            changes += map(Uncommitted, losses.untracked_in_the_way(source, pathspecs))
+        elif source and losses.has_untracked_files():  # any of them may be in its way
+            raise ChangedEarlierError
         if changes and self._are_named(pathspecs, losses):
             changes = self._not_own(changes, in_index=in_index)
         return [os.path.relpath(each.path, self._call.directory) for each in changes]
@@ -67,13 +70,15 @@ class State:
     def commits_left_behind(self, target: str) -> int:
         """If the branch that is checked out were moved there."""
         losses = self._losses()
-        for git in filter(None, map(read_git, _before(self._call.command, self._ctx))):
+        for git in self._earlier_git:
             if (
                 git.subcommand in ("branch", "tag")
                 and len(git.words) == len(git.arguments.operands) == 1
             ):
                 return 0  # it has just given them a name
-        staying = self._staying(losses) | {"target": losses.commit(target)}
+        staying = self._staying(losses)
+        if not self._is_yet_to_be_fetched(target, losses):
+            staying["target"] = losses.commit(target)
         staying.pop(losses.current_ref(), None)
         return losses.commits_only_in(losses.commit("HEAD"), staying)
 
@@ -81,8 +86,7 @@ class State:
         """How many commits each of the refs alone has."""
         losses = self._losses(harmless=_KEEP_BRANCHES)
         every, staying = losses.refs(), self._staying(losses)
-        calls = filter(None, map(read_git, _before(self._call.command, self._ctx)))
-        switches = (git for git in calls if git.subcommand in ("checkout", "switch", "worktree"))
+        switches = (git for git in self._earlier_git if git.subcommand in _SWITCHES)
         visited = {f"refs/heads/{word}" for git in switches for word in git.words}
         if any("@{" in ref or ref in visited for ref in refs):
             raise UnknownStateError
@@ -107,21 +111,20 @@ class State:
 
     def _losses(self, directory: str = "", harmless: frozenset[str] = _KEEP_FILES) -> Losses:
         call, own = self._call, self._ctx.project.repository
-        command, directory = call.command, directory or call.directory
-        is_redirected = any(word.startswith(_REDIRECTING) for word in command.args) or any(
-            name in ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE") for name in command.env
-        )
+        directory = directory or call.directory
         git = self._ctx.git(call) and self._ctx.git_in(directory)
-        if not git or is_redirected or any(UNKNOWN in word for word in call.words):
+        if not git or call.is_redirected or any(UNKNOWN in word for word in call.words):
             raise UnknownStateError
         places = (git.repository.root, git.repository.common_dir)
-        if not all(
-            _changes_nothing(each, places, harmless) for each in _before(command, self._ctx)
-        ):
-            raise UnknownStateError
+        if not all(_changes_nothing(each, places, harmless) for each in self._earlier):
+            raise ChangedEarlierError
         # Looking at files runs a repository's filters, and only the project's own are trusted.
         is_own = own is not None and git.repository.common_dir == own.common_dir
         return Losses(git, directory, runs_filters=is_own)
+
+    def _is_yet_to_be_fetched(self, revision: str, losses: Losses) -> bool:
+        fetches = any(git.subcommand == "fetch" for git in self._earlier_git)
+        return fetches and (revision == "FETCH_HEAD" or not losses.has_commit(revision))
 
     def _deleted_names(self) -> set[str]:
         """Whatever the whole call may delete cannot keep another ref's commits."""
@@ -183,56 +186,6 @@ class State:
         if regenerable.is_regenerable_directory(path, self._ctx.env):
             return False
         return any(self._holds_work(f"{path}/{name}") for name in os.listdir(path))
-
-
-def is_in_new_scratch_repository(call: GitCall, ctx: Ctx) -> bool:
-    """Whether this call has just made the repository in a temp directory, and pushes no further."""
-    earlier = _before(call.command, ctx)
-    calls = [git for git in map(read_git, earlier) if git]
-    made = (_made_by(git) for git in calls if git.subcommand in ("init", "clone"))
-    root = next((each for each in made if is_within(call.directory, each)), "")
-    if not root or call.command.place is not Place.HERE or not _is_scratch(root, ctx):
-        return False
-    removed = (a.path for each in earlier for a in accesses_of(each) if a.use is Use.REMOVE)
-    is_fresh = UNKNOWN in root or any(covers(path, root) for path in removed)
-    if not is_fresh and find_repository(real(call.directory)):
-        return False
-    return call.subcommand != "push" or all(
-        ":" not in address and _is_scratch(normalised(absolute(address, git.directory)), ctx)
-        for git in (*calls, call)
-        for address in _addresses_in(git)
-    )
-
-
-def _made_by(git: GitCall) -> str:
-    operands = parse_arguments(git.words, _CLONE_VALUED).operands
-    if git.subcommand == "clone" and len(operands) == 1:
-        name = os.path.basename(operands[0].rstrip("/")).removesuffix(".git")
-    else:
-        name = operands[-1] if operands else "."
-    return normalised(absolute(name, git.directory))
-
-
-def _addresses_in(git: GitCall) -> list[str]:
-    operands = parse_arguments(git.words, _CLONE_VALUED).operands
-    if git.subcommand == "clone":
-        return [*operands[:1]]
-    if git.subcommand == "remote" and git.action in ("add", "set-url"):
-        return [*operands[-1:]]
-    if git.subcommand == "config" and any("remote." in word or "url." in word for word in operands):
-        return [UNKNOWN]
-    return [*operands[:1]] if git.subcommand == "push" else []
-
-
-def _is_scratch(path: str, ctx: Ctx) -> bool:
-    path = path if path == UNKNOWN else real(path)
-    return path != UNKNOWN and is_disposable(path, ctx) and not is_within(path, workplace(ctx))
-
-
-def _before(command: Command, ctx: Ctx) -> list[Command]:
-    """A command in a script on disk may come after any."""
-    commands = ctx.commands
-    return commands[: commands.index(command)] if command in commands else commands
 
 
 def _changes_nothing(command: Command, places: Sequence[str], harmless: frozenset[str]) -> bool:

@@ -2,12 +2,13 @@ import os
 import re
 import shlex
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import suppress
 from typing import TYPE_CHECKING, Annotated, Literal, TypeVar
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from seawall.api import Context, Finding, Mode, Preset, Rule, Tool, described, objection, question
+from seawall.api.scratch import is_in_scratch_repository, remember_scratch_repository
 from seawall.core.events import PreToolUse
 from seawall.core.text import count, printable, quote, set_of, some_of
 from seawall.shell.commands import UNKNOWN, Word
@@ -21,6 +22,7 @@ T = TypeVar("T")
 
 _LIST_FILES = set_of("diff ls-files status")
 _BRANCH_PREFIXES = set_of("feature feat fix bugfix hotfix chore release origin dependabot renovate")
+_ALONE = "Or run it in a call of its own, where it passes if it would lose nothing."
 _LEASE = "Use `git push --force-with-lease`, which refuses if others have pushed meanwhile."
 
 
@@ -34,7 +36,7 @@ class DestructiveGit(Rule):
 
     A command passes if it would lose nothing: a reset in a clean tree, deleting a branch that was
     merged or squashed, dropping a stash that has been applied, or anything in a repository that
-    the same call has made in a temp directory. A discard of named paths also passes if this
+    the session has made in a temp directory. A discard of named paths also passes if this
     session made all the changes, for a snapshot holds them. The command alone decides where the
     state cannot be known: if Git is slow, if an earlier part of the call may change it, and in
     `seawall replay`.
@@ -63,36 +65,33 @@ class DestructiveGit(Rule):
             judge = _JUDGES.get(call.subcommand)
             case = _Case(call, ctx, by_loss=self.judge == "loss")
             if judge and not call.is_dry_run and (found := judge(case)) and not case.is_scratch():
-                yield found
-        for call in ctx.unread_aliases:
-            yield question(
-                f"Git was too slow to say whether {quote(call.subcommand)} is an alias.",
-                "Write the command out in full.",
-            )
+                hint = _ALONE if case.follows_change else ""
+                yield replace(found, instead=f"{found.instead} {hint}".rstrip())
+            remember_scratch_repository(call, ctx)
+        yield from ctx.doubts_about_aliases()
 
 
-class _Case(Struct, frozen=True):
+class _Case(Struct):
     call: GitCall
     ctx: Ctx
     by_loss: bool
+    follows_change: bool = False  # which is why the state could not be known
 
     def know(self, look: "Callable[[State], T]") -> T | None:
         """None where the command must decide."""
         if not self.by_loss:
             return None
         from seawall.git.losses import UnknownStateError
-        from seawall.rules.safety._git_state import State
+        from seawall.rules.safety._git_state import ChangedEarlierError, State
 
-        with suppress(UnknownStateError, OSError):
+        try:
             return look(State(self.call, self.ctx))
-        return None
+        except (UnknownStateError, OSError) as error:
+            self.follows_change = isinstance(error, ChangedEarlierError)
+            return None
 
     def is_scratch(self) -> bool:
-        if not (self.by_loss and len(self.ctx.git_calls) > 1):
-            return False
-        from seawall.rules.safety._git_state import is_in_new_scratch_repository
-
-        return is_in_new_scratch_repository(self.call, self.ctx)
+        return self.by_loss and is_in_scratch_repository(self.call, self.ctx)
 
     def would(self, harm: str) -> str:
         return f"{quote(self.call.command.source)} would {harm}."
@@ -113,7 +112,8 @@ def _discards(
     lost = case.know(lambda state: state.discarded(paths, source, in_index=in_index))
     if lost == []:
         return None
-    harm = f"discard any uncommitted changes{f' to {some_of(paths)}' if paths else ''}"
+    named = [path for path in paths if path != "."]
+    harm = f"discard any uncommitted changes{f' to {some_of(paths)}' if named else ''}"
     if lost:
         harm = f"discard uncommitted changes to {count(len(lost), 'file')} ({some_of(lost)})"
     is_narrow = 0 < len(paths) <= 5 and not any(UNKNOWN in path for path in paths)

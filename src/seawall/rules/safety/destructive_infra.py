@@ -2,7 +2,6 @@ from collections.abc import Iterator
 from typing import Annotated
 
 from seawall.api import Context, Finding, Mode, Rule, Tool, described, objection
-from seawall.api.package_scripts import scripted_commands
 from seawall.core.events import PreToolUse
 from seawall.core.text import quote
 from seawall.rules.safety._infra import loss_by_tool, loss_from
@@ -15,8 +14,8 @@ class DestructiveInfra(Rule):
 
     - `terraform destroy` and its kin, and deleting Kubernetes namespaces, volumes and secrets.
     - Whatever `aws`, `gcloud` or `az` would delete, destroy, purge or terminate, in any service.
-    - Deleting a search index, topic, queue, secret, registry, backup or repository, by the
-      service's own program, by `curl` or `gh api`, or by an MCP tool.
+    - Deleting a search index, topic, queue, schema, secret, registry, backup or repository, by
+      the service's own program, by `curl` or `gh api`, or by an MCP tool.
     - Recursive deletes in cloud storage, and a sync that deletes there, such as `rclone sync`.
     - Removing Docker volumes, database resets, forced schema pushes and `FLUSHALL`.
     - Publishing a package, as by `npm publish` or `mvn deploy`.
@@ -51,10 +50,6 @@ class DestructiveInfra(Rule):
     def check(self, ctx: Context[PreToolUse]) -> Iterator[Finding]:
         if ctx.tool.kind is Tool.MCP and (loss := loss_by_tool(ctx.tool)):
             yield objection(f"{quote(ctx.tool.name)} would {loss.effect}.", loss.instead)
-        scripted = ctx.once(scripted_commands)
-        for command in (*ctx.commands, *ctx.script_commands, *scripted):
+        for command in (*ctx.commands, *ctx.script_commands):
             if loss := loss_from(command, self.commands, self.allowed):
-                where = ", in a script of package.json," if command in scripted else ""
-                yield objection(
-                    f"{quote(command.source)}{where} would {loss.effect}.", loss.instead
-                )
+                yield objection(f"{quote(command.source)} would {loss.effect}.", loss.instead)

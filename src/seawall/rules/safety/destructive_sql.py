@@ -6,7 +6,7 @@ from seawall.api import Context, Finding, Mode, Preset, Rule, Tool, described, o
 from seawall.api.sql import destructive_statement, sql_given_to, sql_sent_by, unfiltered_change
 from seawall.core.events import PreToolUse
 from seawall.core.text import quote
-from seawall.rules.safety._database_files import is_expendable
+from seawall.rules.safety._database_files import is_expendable, is_test_setup
 from seawall.shell.commands import Command
 
 _DROPPING_TOOL = r"(drop|truncate)[_-]?(table|database|collection)"
@@ -22,11 +22,13 @@ class DestructiveSql(Rule):
     It reads the SQL that reaches a client (`psql`, `mysql`, `sqlite3` and others) by option,
     pipe or heredoc, also through `ssh`, `docker exec` and `kubectl exec`, and the SQL given to
     an MCP tool. Dropping a column and `dropdb` count. Comments, strings and SQL that is only
-    written to a file pass. Shell scripts on disk are read, but SQL files are not. A DELETE or
-    UPDATE passes if it is rolled back, or if the same SQL made its table as a temporary one.
+    written to a file pass. Scripts on disk and in package.json are read, but SQL files are not. A
+    DELETE or UPDATE passes if it is rolled back, or if the same SQL made its table as a temporary
+    one.
 
     Anything passes in a SQLite or DuckDB database that is in memory, lies in a temp directory, is
-    made by the same call, or will be saved by the `snapshot` rule before the call.
+    made by the same call, or will be saved by the `snapshot` rule before the call. So does
+    anything in Wrangler's `--local` database, and what a script does to one named like `shop_test`.
 
     Why: a database has no undo, and the agent may not know which one it is connected to.
 
@@ -49,15 +51,20 @@ class DestructiveSql(Rule):
 
     def check(self, ctx: Context[PreToolUse]) -> Iterator[Finding]:
         for command in (*ctx.commands, *ctx.script_commands):
-            if _drops_database(command):
-                yield _refusal(command.source)
-            findings = list(_judge(sql_sent_by(command), command.program))
-            if findings and not is_expendable(command, ctx, by_state=self.judge == "loss"):
+            findings = [_refusal(command.source)] if _drops_database(command) else []
+            findings += _judge(sql_sent_by(command), command.program)
+            if findings and not self._loses_nothing(command, ctx):
                 yield from findings
         if ctx.tool.kind is Tool.MCP:
             if re.match(_DROPPING_TOOL, ctx.tool.action.lower()):
                 yield _refusal(ctx.tool.name)
             yield from _judge(sql_given_to(ctx.tool))
+
+    def _loses_nothing(self, command: Command, ctx: Context[PreToolUse]) -> bool:
+        by_state = self.judge == "loss"
+        return is_expendable(command, ctx, by_state=by_state) or (
+            by_state and is_test_setup(command, ctx)
+        )
 
 
 def _judge(texts: Iterable[str], client: str = "") -> Iterator[Finding]:

@@ -5,6 +5,7 @@ from contextlib import ExitStack
 from typing import TYPE_CHECKING, Annotated
 
 from seawall.api import Context, Finding, Mode, Preset, Rule, Tool, Use, described, objection
+from seawall.api.scratch import is_in_scratch_repository
 from seawall.api.secrets import is_secret_file, matches_any, secret_values
 from seawall.core.events import PreToolUse
 from seawall.core.text import printable, quote, some_of
@@ -61,10 +62,11 @@ class SecretCommits(Rule):
     ] = ()
 
     def check(self, ctx: Ctx) -> Iterator[Finding]:
-        calls = [call for command in ctx.commands if (call := _as_git(command))]
+        yield from ctx.doubts_about_aliases()
+        calls = [call for each in (*ctx.commands, *ctx.script_commands) if (call := _as_git(each))]
         while calls and calls[-1].subcommand not in _INSTEAD:
             calls.pop()
-        if not calls:
+        if all(_stays_in_scratch(call, ctx) for call in calls if call.subcommand in _INSTEAD):
             return
         from seawall.git.runner import GitError, GitTimeoutError
 
@@ -181,6 +183,10 @@ def _as_git(command: Command) -> GitCall | None:
     return call if call and not call.is_dry_run else None
 
 
+def _stays_in_scratch(call: GitCall, ctx: Ctx) -> bool:
+    return call.command.program != "gh" and is_in_scratch_repository(call, ctx)
+
+
 def _revisions_pushed(arguments: Arguments) -> list[str]:
     if arguments.has("-d", "--delete"):
         return []
@@ -194,7 +200,7 @@ def _revisions_pushed(arguments: Arguments) -> list[str]:
 
 def _written_before(ctx: Ctx, command: Command) -> dict[str, str]:
     """The text that the call's earlier commands put in files, as far as they show it."""
-    earlier = set(ctx.commands[: ctx.commands.index(command)])
+    earlier = set(ctx.commands_before(command))
     written: dict[str, str] = {}
     source = ""
     for access in ctx.accesses:

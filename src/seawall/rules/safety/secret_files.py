@@ -2,11 +2,11 @@ import os
 from collections.abc import Iterator
 from typing import Annotated
 
-from seawall.api import Context, Finding, Mode, Preset, Rule, Tool, described, objection
+from seawall.api import Context, Finding, Mode, Preset, Rule, Tool, Use, described, objection
 from seawall.api.secrets import Secret, is_secret_file, matches_any, secrets_in
 from seawall.core.events import PreToolUse
 from seawall.core.text import printable
-from seawall.shell.commands import normalised
+from seawall.shell.commands import UNKNOWN, normalised
 from seawall.shell.git import read_git
 from seawall.system.paths import is_within, real
 
@@ -23,8 +23,8 @@ class SecretFiles(Rule):
     tools. It follows the content through pipes and substitutions, so it speaks only if the
     values would be shown. Templates such as `.env.example`, public keys, `cp`, `source`,
     `--env-file`, `test -f`, `grep -q`, listing the names and `git diff` of a file that Git does
-    not track all pass. A search of a whole directory passes too, and `seawall-secret-output`
-    masks what it finds.
+    not track all pass, as does a new file whose whole text is in the same call. A search of a
+    whole directory passes too, and `seawall-secret-output` masks what it finds.
 
     Why: what the model reads goes to its provider and stays in the transcript.
 
@@ -55,9 +55,18 @@ class SecretFiles(Rule):
             )
             paths += (path for path in sourced if is_secret_file(path, ctx.home, self.files))
         for path in map(normalised, paths):
-            if not matches_any(path, self.public):
+            if not (matches_any(path, self.public) or _is_spelled_out(path, ctx)):
                 message = f"This would show the secrets in {printable(path)} to the model."
                 yield objection(message, _INSTEAD)
+
+
+def _is_spelled_out(path: str, ctx: Context[PreToolUse]) -> bool:
+    """Whether the call makes the file, from text that the model itself has written."""
+    writes = (each for each in ctx.accesses if each.use is Use.WRITE)
+    texts = [w.command and w.command.written for w in writes if normalised(w.path) == path]
+    if not texts or os.path.lexists(path):
+        return False
+    return all(text and UNKNOWN not in text and not text.variables for text in texts)
 
 
 def _is_empty_diff(secret: Secret, ctx: Context[PreToolUse]) -> bool:
@@ -78,4 +87,4 @@ def _is_empty_diff(secret: Secret, ctx: Context[PreToolUse]) -> bool:
     if reads_history and git.ask("rev-list", "--all", "--reflog", "--count", "--", path) != "0":
         return False
     is_untracked = git.ask("check-ignore", "--", path) or git.ask("ls-files", "-o", "--", path)
-    return bool(is_untracked) and not git.is_tracked(path)
+    return bool(is_untracked) and not git.is_tracked(path) and not git.is_late

@@ -35,6 +35,7 @@ class WaveBranch(Rule):
             return
         from seawall.api.waves.changes import COMMITTING, own_git_calls
 
+        yield from ctx.doubts_about_aliases()
         has_returned = False
         for call, git in own_git_calls(ctx):
             harm = _harm(call, git, agent)
@@ -86,4 +87,6 @@ def _leaves(call: GitCall, git: Git, agent: Agent) -> bool:
     if name in ("", "HEAD", agent.branch):
         return False
     takes_files = len(arguments.operands) > 1 or arguments.has("-p", "--patch")
-    return call.subcommand == "switch" or name == "-" or (not takes_files and git.is_revision(name))
+    if call.subcommand == "switch" or name == "-":
+        return True
+    return not takes_files and (git.is_revision(name) or git.is_late)

@@ -28,6 +28,8 @@ _FLAT_SERVER = (
 )
 # Meilisearch, Qdrant, Typesense, Solr, RabbitMQ, Kafka's proxy and Vault.
 _SERVICE_PORTS = (":7700", ":6333", ":8108", ":8983", ":15672", ":8082", ":8200")
+_SCHEMA_REGISTRY = r":8081$|schema|registry|confluent"
+_SUBJECT = r"/subjects/(?:[^/]+/versions/[^/]+|(?!\d+$)[^/]+)$"
 _MANIFEST = r"/v2/.+/manifests/[^/]+"
 _ROUTES = (
     r"/v1/(?:secret|kv)/.+|/queues/[^/]+/[^/]+(?:/contents)?|/indexes/[^/]+/documents"
@@ -87,7 +89,8 @@ def _names_a_store(request: Request) -> bool:
     """As against one record, or anything in the API that the developer is working on."""
     server, path = request.server, request.path
     is_flat = re.search(_FLAT_SERVER, server) and re.fullmatch(r"/(?:_all|[^_/][^/]*)", path)
-    if is_flat or re.fullmatch(_MANIFEST, path):
+    is_schema = re.search(_SCHEMA_REGISTRY, server) and re.search(_SUBJECT, path)
+    if is_flat or is_schema or re.fullmatch(_MANIFEST, path):
         return True
     if _is_developers_own(server):
         return False

@@ -73,6 +73,7 @@ _SHAPES = {
         az storage blob sync !--delete-destination=false
         azcopy sync --delete-destination
         rclone sync !-n
+        gh repo sync --force
         mc|mcli mirror --remove !--fake
         s3cmd sync --delete-removed !-n
         s5cmd|b2 sync --delete""",
@@ -155,8 +156,10 @@ _SHAPES = {
         docker|podman secret rm|remove
         crane|skopeo|oras delete
         regctl|oras tag|image|manifest delete|rm
-        restic|rustic forget !-n
-        borg delete|prune !-n
+        restic|rustic forget|prune !-n
+        borg delete|prune|compact !-n
+        duplicity remove-* --force
+        barman delete
         pgbackrest expire|stanza-delete
         wal-g delete --confirm
         tarsnap -d
