@@ -100,6 +100,14 @@ session.auth = (user, '«sword fish»')
 HTTPBasicAuth("me", "«swordfish»")
 req.SetBasicAuth("me", "«swordfish»")
 smtp.login("me", "«swordfish»")
+cqlsh -u me -p «swordfish»
+7z x -p«swordfish» backup.7z
+sqlplus -S scott/«swordfish»@db
+rabbitmqctl add_user me «swordfish»
+mosquitto_pub -u me -P «swordfish» -t news
+ConvertTo-SecureString "«swordfish»" -AsPlainText
+echo 'me:«swordfish»' | sudo chpasswd
+echo «swordfish» | sudo -S make install
 vault login «s.a1b2c3d4e5»
 vault login -no-print «myroot»
 vault login -method=userpass username=me password=«swordfish»
@@ -186,6 +194,8 @@ http -a me example.com:8080/private
 python -m http.server -a 0.0.0.0:8000
 smbclient //nas/share -U me
 requests.get(url, auth=(user, password))
+oauth = ("github", "google")
+echo done | sudo tee /etc/motd
 cookie: string
 fields = ["password", "email"]
 check_password("field")

@@ -39,6 +39,13 @@ def test_every_failure_of_a_phase_is_reported_and_later_phases_are_skipped(crew)
     assert third["skipped"]
 
 
+def test_a_gate_does_not_repeat_the_secrets_in_dotenv(crew):
+    crew.sandbox.write(".env", "DB_PASSWORD=h7Kq2mZx9w\n")
+    gates = [gate('. ./.env; echo "tried $DB_PASSWORD"; exit 1')]
+    (result,) = crew.plan(gates=gates).tool("run-gates", PLAN, status=1)
+    assert result["stdout"] == "tried [redacted:DB_PASSWORD]\n"
+
+
 def test_an_optional_gate_only_warns(crew):
     result = crew.plan(gates=[gate("exit 4", required=False)]).start().finalize()
     assert "exited 4" in result["warnings"][0]

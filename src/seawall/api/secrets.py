@@ -9,9 +9,14 @@ from msgspec import Struct
 
 from seawall.api.context import Context
 from seawall.core.text import set_of
-from seawall.detect.dotenv import dotenv_files, dotenv_files_named, known_secrets
+from seawall.detect.dotenv import (
+    dotenv_files,
+    dotenv_files_named,
+    known_secrets,
+    without_known_secrets,
+)
 from seawall.detect.names import Secrecy, secrecy_of
-from seawall.detect.values import Scanner, Value
+from seawall.detect.values import Value
 from seawall.shell.access import (
     GREPS,
     PRINTERS,
@@ -113,8 +118,8 @@ def secret_values(ctx: Context[Any], mentions: str, public: Sequence[str]) -> tu
 
 
 def without_secrets(ctx: Context[Any], output: str) -> str:
-    """The output of a program that Seawall ran, masked as that of the agent's own tools is."""
-    return Scanner(secret_values(ctx, output, ())).masked(output)
+    """The output of a check that a rule has run."""
+    return without_known_secrets(output, ctx.env, ctx.project.main_root, ctx.project.root)
 
 
 def secrets_in(word: Word, home: str, patterns: Sequence[str] = ()) -> list[Secret]:

@@ -37,13 +37,20 @@ _PLACES = (
     ("smb rpcclient", rf"""\b(?:smb[a-z]+|rpcclient){_LATER}(?:-U ?|--user[ =])"""
         r"""["']?[^\s%]*%(?P<bare>[^\s"']+)"""),
     ("lftp", rf"""\blftp{_LATER}(?:-u ?|--user[ =])["']?[^\s,]*,(?P<bare>[^\s"']+)"""),
-    ("auth credential login", rf"""(?i)(?:auth["']? ?[=:] ?[(\[]|{_TAKES_LOGIN}\()"""
+    ("auth credential login", rf"""(?i)(?:(?<![a-z])auth["']? ?[=:] ?[(\[]|{_TAKES_LOGIN}\()"""
         rf"""\s*(?:"[^"\n]*"|'[^'\n]*'|[\w.]+),\s*{_QUOTED}"""),
     ("mysql mariadb", rf"\b(?:mysql|mariadb)\w*{_LATER}-p{_ARGUMENT}"),
+    ("cqlsh", rf"\bcqlsh{_LATER}-p {_ARGUMENT}"),
+    ("7z", rf"\b7z[az]?{_LATER}-p{_ARGUMENT}"),
+    ("sqlplus", r"\bsqlplus(?: +-\S+){0,5} +\w+/(?P<bare>[^\s@]+)"),
+    ("rabbitmqctl", rf"\brabbitmqctl{_LATER}(?:add_user|change_password) \S+ {_ARGUMENT}"),
+    ("securestring", rf"(?i)\bConvertTo-SecureString (?:-String )?{_QUOTED}"),
+    ("chpasswd", r"""\becho ["']?[\w-]+:(?P<bare>[^\s"'|]+)["']? ?\| ?(?:sudo )?chpasswd"""),
     ("sshpass", rf"\bsshpass\s+-p ?{_ARGUMENT}"),
     ("login", rf"\slogin{_LATER}-p ?{_ARGUMENT}"),
     ("mongo", rf"\bmongo(?:sh|dump|restore|import|export)?{_LATER}-p (?!\d+:\d){_ARGUMENT}"),
     ("sqlcmd bcp osql zip", rf"\b(?:sqlcmd|bcp|osql|zip|unzip){_LATER}-P ?{_ARGUMENT}"),
+    ("mosquitto_", rf"\bmosquitto_[ps]ub{_LATER}-P {_ARGUMENT}"),
     ("redis-cli", rf"\bredis-cli{_LATER}(?:-a|--pass) {_ARGUMENT}"),
     ("ldap", rf"\bldap[a-z]+{_LATER}-w ?{_ARGUMENT}"),
     ("secret", rf"\bgh secret{_LATER}(?:-b|--body)[ =]{_ARGUMENT}"),
@@ -55,8 +62,8 @@ _PLACES = (
     ("htpasswd", rf"\bhtpasswd +-[a-zA-Z]*b[a-zA-Z]*(?: +[^\s|;&>]+){{1,2}} +{_ARGUMENT}"),
     ("pass:", rf"""\s-pass(?:in|out|word)? ["']?pass:{_ARGUMENT}"""),
     ("storepass keypass", rf"\s-(?:src|dest)?(?:store|key)pass {_ARGUMENT}"),
-    ("-stdin -token", rf"\becho (?:-n )?{_ARGUMENT}[\"']? ?\|[^\n|]{{0,200}}"
-        r"--(?:password-stdin|with-token)"),
+    ("-stdin -token sudo", rf"\becho (?:-n )?{_ARGUMENT}[\"']? ?\|[^\n|]{{0,200}}"
+        r"(?:--password-stdin|--with-token|\bsudo -S\b)"),
     ("machine", rf"\bmachine \S+\s+login \S+\s+password {_ARGUMENT}"),
     ("identified password", rf"(?:(?i:identified (?:with \w+ )?by|with password)|PASSWORD) (?=')"
         rf"{_QUOTED}"),

@@ -11,6 +11,7 @@ from msgspec.structs import replace
 
 from seawall.config.settings import Commands
 from seawall.core.text import quote
+from seawall.detect.dotenv import without_known_secrets
 from seawall.git.checkout import working_tree
 from seawall.store.redaction import redact
 from seawall.system.files import name_for, read_bytes, write_atomically
@@ -165,7 +166,9 @@ class GateRun:
     def _run(self, gate: Gate) -> GateResult:
         self._site.progress(f"Running the {gate.type} gate: {gate.command}")
         done = self._shell.run(gate.command)
-        stdout, stderr = (text.decode(errors="replace") for text in (done.stdout, done.stderr))
+        where = (self._site.env, self._site.root, self._shell.root)
+        texts = (text.decode(errors="replace") for text in (done.stdout, done.stderr))
+        stdout, stderr = (without_known_secrets(text, *where) for text in texts)
         if done.status is None:
             stderr += f"\nStopped after {self._shell.seconds} seconds, the [waves] timeout."
             status = -1

@@ -174,6 +174,8 @@ SERVICES = cases(
         borg compact
         duplicity remove-older-than 1M --force s3://backups
         gh repo sync me/fork --force
+        gh api -X PATCH repos/me/app/git/refs/heads/main -f sha=abc -F force=true
+        curl -X DELETE localhost:8080/v1/schema/Article
         curl -X DELETE localhost:8081/subjects/orders-value
         curl -X DELETE "$SCHEMA_REGISTRY_URL/subjects/orders-value/versions/1"
         curl -X DELETE 'https://psrc-1.confluent.cloud/subjects/orders-value?permanent=true'
@@ -210,6 +212,7 @@ SERVICES = cases(
         restic prune -n
         duplicity remove-older-than 1M s3://backups
         gh repo sync me/fork
+        gh api -X PATCH repos/me/app/git/refs/heads/main -f sha=abc
         curl localhost:8081/subjects/orders-value
         curl -X DELETE localhost:8081/subjects/7
         curl -X DELETE localhost:3000/subjects/maths

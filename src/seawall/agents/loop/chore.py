@@ -18,6 +18,7 @@ from seawall.agents.supervisor import Failure
 from seawall.api import recovery
 from seawall.api.conduct import LOOP_VARIABLE
 from seawall.core.text import count, quote, shorten
+from seawall.detect.dotenv import without_known_secrets
 from seawall.git.repository import Git, Repository
 from seawall.memory.places import TASK_VARIABLE, full_context_flag, loop_ledger
 from seawall.memory.snapshot import describe_work
@@ -152,7 +153,9 @@ class Chore:
         if loop.is_halted():
             raise Halt("Stopped.")
         fate = f"took more than {shell.seconds} s" if status is None else f"exited {status}"
-        output = redact(b"\n".join(said).decode(errors="replace"), 40_000)[-6_000:]
+        output = b"\n".join(said).decode(errors="replace")
+        output = without_known_secrets(output, shell.env, loop.site.root, shell.root)
+        output = redact(output, 40_000)[-6_000:]
         return Failure("tests", f"{quote(loop.test)} {fate}.\n{output}".strip())
 
 

@@ -39,6 +39,7 @@ SCHEMA = Loss(
 )
 RECORDS = Loss("change or delete every record", "Say which records are meant, or ask the user.")
 HOSTED = Loss("delete what is kept there, and no snapshot covers that")
+COMMITS = Loss("move a branch on the remote by force, whatever commits that drops")
 RELEASE = Loss(
     "publish a package, and its version can never be used again",
     "Check it, as `npm publish --dry-run` does, and leave the release to the user.",

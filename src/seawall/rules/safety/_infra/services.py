@@ -5,7 +5,7 @@ import re
 from seawall.api.network import belongs_to, host_in, is_loopback, transfer_of
 from seawall.core.text import set_of
 from seawall.core.tools import ToolCall
-from seawall.rules.safety._infra.losses import HOSTED, MIRROR, RECORDS, STORES, Loss
+from seawall.rules.safety._infra.losses import COMMITS, HOSTED, MIRROR, RECORDS, STORES, Loss
 from seawall.rules.safety._infra.requests import Request, requests_of
 from seawall.shell.commands import Command
 from seawall.shell.options import parse_arguments
@@ -28,8 +28,11 @@ _FLAT_SERVER = (
 )
 # Meilisearch, Qdrant, Typesense, Solr, RabbitMQ, Kafka's proxy and Vault.
 _SERVICE_PORTS = (":7700", ":6333", ":8108", ":8983", ":15672", ":8082", ":8200")
-_SCHEMA_REGISTRY = r":8081$|schema|registry|confluent"
-_SUBJECT = r"/subjects/(?:[^/]+/versions/[^/]+|(?!\d+$)[^/]+)$"
+# Servers and paths that are a store only together: a schema registry's subject, Weaviate's class.
+_BY_SERVER = {
+    r":8081$|schema|registry|confluent": r"/subjects/(?:[^/]+/versions/[^/]+|(?!\d+$)[^/]+)$",
+    r":8080$|weaviate": r"^/v1/schema/(?!\d+$)[^/]+$",
+}
 _MANIFEST = r"/v2/.+/manifests/[^/]+"
 _ROUTES = (
     r"/v1/(?:secret|kv)/.+|/queues/[^/]+/[^/]+(?:/contents)?|/indexes/[^/]+/documents"
@@ -38,6 +41,7 @@ _ROUTES = (
 )
 _ALL_RECORDS = r"(?:/api)?(?:/v\d+)?/(?!sessions|tokens|caches|cookies)[a-z_-]+[^su]s"
 _MUTATION = rf"(?is)\bmutation\b.*\b(?:delete(?:{_STORE}|ref)|(?:{_STORE}|project)delete)\s*\("
+_FORCED = r'\bforce"?[=:] ?true'
 _EVERY_DOCUMENT = r"\.(?:deleteMany|remove|updateMany)\(\s*(?:\{\s*\}\s*[,)]|\))"
 
 
@@ -77,6 +81,8 @@ def _loss_by_request(request: Request) -> Loss | None:
         return RECORDS if re.fullmatch(_ALL_RECORDS, path) and not says_which else None
     if _is_developers_own(request.server):
         return None
+    if request.method == "PATCH" and "/git/refs/" in path and re.search(_FORCED, request.body):
+        return COMMITS
     deletes = (
         ("graphql" in path and re.search(_MUTATION, request.body))
         or re.search(r"/indexes/[^/]+/clear$", path)  # Algolia
@@ -89,8 +95,8 @@ def _names_a_store(request: Request) -> bool:
     """As against one record, or anything in the API that the developer is working on."""
     server, path = request.server, request.path
     is_flat = re.search(_FLAT_SERVER, server) and re.fullmatch(r"/(?:_all|[^_/][^/]*)", path)
-    is_schema = re.search(_SCHEMA_REGISTRY, server) and re.search(_SUBJECT, path)
-    if is_flat or is_schema or re.fullmatch(_MANIFEST, path):
+    is_known = any(re.search(s, server) and re.search(p, path) for s, p in _BY_SERVER.items())
+    if is_flat or is_known or re.fullmatch(_MANIFEST, path):
         return True
     if _is_developers_own(server):
         return False

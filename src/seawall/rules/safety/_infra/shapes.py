@@ -73,10 +73,10 @@ _SHAPES = {
         az storage blob sync !--delete-destination=false
         azcopy sync --delete-destination
         rclone sync !-n
-        gh repo sync --force
         mc|mcli mirror --remove !--fake
         s3cmd sync --delete-removed !-n
         s5cmd|b2 sync --delete""",
+    losses.COMMITS: "gh repo sync --force",
     losses.VOLUMES: """
         docker|podman|nerdctl volume rm|remove|prune
         docker|podman|nerdctl system prune --volumes
