@@ -21,7 +21,7 @@ from seawall.reports.replay.choosing import candidate_policy, transcripts_named
 from seawall.reports.replay.report import Replayer
 from seawall.runtime.registry import built_in_specs
 from tests.reports.support import HOSTILE, Past, by_id, did, is_inert
-from tests.support import json_lines
+from tests.support import BY_COMMAND, json_lines
 
 # Replay under an audit hook that ends the process at the first program, write or database.
 _AUDITED = """
@@ -145,6 +145,7 @@ def test_it_agrees_with_the_hook_and_neither_runs_nor_writes(guard, sandbox):
     assert done.returncode == 0, done.stderr
     rules = by_id(json.loads(done.stdout)["rules"])
     assert not any(rule["crashed"] for rule in rules.values())
+    guard.configure(BY_COMMAND)  # as in a replay, which cannot know the state
     reasons = [guard.bash(command).reason for command in commands]
     for name in ("destructive-git", "destructive-files", "destructive-sql"):
         live = sum(f"({name})" in reason for reason in reasons)
