@@ -128,3 +128,19 @@ def test_a_disk_is_never_filled_and_a_full_one_loses_nothing_in_silence(sandbox)
     assert int(kilobytes) < 2_000
     assert ('"ask"' in on_a_full_disk, "holds draft (" in on_a_full_disk) == (True, True)
     assert content == "work"
+
+
+def test_modes_that_lock_their_owner_out_come_back(sandbox):
+    # Root may read anything, but not in a namespace of its own.
+    as_owner = ["unshare", "--user"] if os.geteuid() == 0 else []
+    seawall = [*as_owner, Path(sys.executable).with_name("seawall")]
+    if sandbox.run(*seawall, "--version").returncode:
+        pytest.skip("root cannot give up its powers here")
+    sandbox.write(sandbox.dirs.user_config, "resident = false")
+    paths = [sandbox.write("notes", "work"), sandbox.write("data/rows", "work").parent]
+    before = files_in(sandbox.project)
+    sandbox.run(*seawall, "hook", stdin=json.dumps(sandbox.call("Bash", command="./script")))
+    for path in paths:
+        path.chmod(0)
+    done = sandbox.run(*seawall, "restore", "--last", "--yes")
+    assert (done.returncode, files_in(sandbox.project)) == (0, before), done.stdout

@@ -45,11 +45,7 @@ def _has_the_same_files(database: Database, old: str, new: str) -> bool:
     """An inode's number is used again, but not with the same time."""
     for version in catalogue.versions_under(database, old, f"{catalogue.LIVE} LIMIT 100"):
         path = moved(version.path, old, new)
-        if (
-            version.stamp
-            and os.path.lexists(path)
-            and stamp_of("", os.lstat(path)) == version.stamp
-        ):
+        if version.stamp and os.path.lexists(path) and stamp_of(os.lstat(path)) == version.stamp:
             return True
     return False
 

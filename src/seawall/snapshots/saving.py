@@ -33,7 +33,7 @@ from seawall.snapshots.scanning import Scan, Scanner
 from seawall.snapshots.space import Space
 from seawall.system.files import name_for
 from seawall.system.locks import try_lock
-from seawall.system.paths import is_within, real
+from seawall.system.paths import real
 
 EXCLUDED = "excluded"
 
@@ -60,7 +60,7 @@ class SnapshotWriter:
         self._evicts = evicts
         self._arrived = time.time_ns()
         self._deadline = time.monotonic() + seconds
-        self._own = real(os.path.dirname(database.directory))
+        self._own = {real(database.directory), real(os.path.dirname(database.directory))}
         self._ending: Snapshot | None = None
 
     def take(self, snapshot: Snapshot) -> Snapshot:
@@ -151,7 +151,7 @@ class SnapshotWriter:
             note_failure(self.database.directory, f"{names} could not be saved.")
 
     def _why_unread(self, directory: str) -> str:
-        if directory == self._own or is_within(directory, self.database.directory):
+        if directory in self._own:
             return REGENERABLE
         return EXCLUDED if self._is_excluded(f"{directory}/") else ""
 

@@ -66,12 +66,13 @@ def status_of(path: str) -> os.stat_result | None:
     return _lstat(path) if real_entry(path) == path else None
 
 
-def stamp_of(path: str, status: os.stat_result) -> int:
+def stamp_of(status: os.stat_result, database: str = "") -> int:
     """A database changes when its log does. Nought for what is not settled."""
-    marks = [(status.st_ino, status.st_size, status.st_ctime_ns)]
-    if path:
-        marks += filter(None, sqlite_files.stamps(path)[1:])
-    return hash(tuple(marks)) if all(is_settled(mark[2]) for mark in marks) else 0
+    mark = (status.st_ino, status.st_size, status.st_ctime_ns)
+    if not database:
+        return hash(mark) if is_settled(mark[2]) else 0
+    marks = (mark, *filter(None, sqlite_files.stamps(database)[1:]))
+    return hash(marks) if all(is_settled(each[2]) for each in marks) else 0
 
 
 class Scanner:
@@ -160,7 +161,7 @@ class Scanner:
     def _read(self, place: _Place, descriptor: int) -> str:
         """Compare one directory. The result is why it is not saved after all."""
         status = os.fstat(descriptor)
-        stamp, last = stamp_of("", status), self._unseen.get(place.path) or Listing()
+        stamp, last = stamp_of(status), self._unseen.get(place.path) or Listing()
         listing = last if last.stamp == stamp != 0 else _list(place, descriptor, stamp)
         files, directories = _names(listing.files), _names(listing.directories)
         if not place.in_git:
@@ -226,7 +227,7 @@ class Scanner:
         for name, status in files.items():
             path, mode = os.path.join(place.path, name), status.st_mode
             if (stat.S_ISREG(mode) or stat.S_ISLNK(mode)) and not databases.get(path):
-                stamp = stamp_of(path if path in databases.values() else "", status)
+                stamp = stamp_of(status, path if path in databases.values() else "")
                 found[path] = Version(path, mode, status.st_size, stamp, in_git=place.in_git)
         return found
 
