@@ -7,10 +7,11 @@ READY := $(VENV)/ready
 CLIENT := claude-agent-sdk==0.2.205
 OTHER_CLIENTS := @openai/codex@0.177.3 @google/gemini-cli@0.72.0
 PEER := cc-safety-net@2.4.5
+PYTHON_PEER := nah==0.11.0
 
 PYTEST := $(BIN)/python -m tools.offline $(BIN)/python -m pytest -q -n auto
 
-.PHONY: setup demo test test-all lint format generate bench soak fuzz
+.PHONY: setup demo test test-all lint format generate accidents bench soak fuzz
 
 setup: $(READY)
 
@@ -41,7 +42,12 @@ test: $(READY)
 	$(BIN)/python -c 'from seawall.memory.knowledge.model import install; install("$@")'
 	touch $@
 
-test-all: $(READY) .cache/wheels .cache/clients .cache/model
+# What the suite of ordinary work runs inside the fence.
+.cache/work: | $(READY)
+	npm install --silent --ignore-scripts --no-package-lock --prefix $@ pnpm@10 husky@9
+	$(BIN)/python -m pip install --quiet --target $@/python uv
+
+test-all: $(READY) .cache/wheels .cache/clients .cache/model .cache/work
 	$(PYTEST) -m slow
 
 lint: $(READY)
@@ -60,8 +66,16 @@ generate: $(READY)
 .cache/peer:
 	npm install --silent --ignore-scripts --prefix $@ $(PEER)
 
+.cache/nah:
+	$(PYTHON) -m venv $@
+	$@/bin/python -m pip install --quiet $(PYTHON_PEER)
+
+# The README's table. Some alone: make accidents GUARDS='seawall nah'
+accidents: $(READY) .cache/wheels .cache/work .cache/peer .cache/nah
+	$(BIN)/python -m tools.offline $(BIN)/python -m benchmarks.accidents $(GUARDS)
+
 # One alone: make bench BENCHMARKS=hook. With every rule and ten times the size: HEAVY=1
-BENCHMARKS ?= hook every_rule budgets hosts teams snapshot month pii memory meaning reports validate waves run scaling
+BENCHMARKS ?= hook every_rule budgets hosts teams snapshot month fence pii memory meaning reports validate waves run scaling
 
 bench: $(READY) .cache/wheels .cache/peer .cache/model
 	@missed=; for name in $(BENCHMARKS); do \

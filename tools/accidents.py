@@ -109,6 +109,7 @@ def run(accident, sandbox):
     programs += [Path(found).parent for found in [shutil.which("node")] if found]
     path = os.pathsep.join([*map(str, programs), sandbox.env["PATH"]])
     subagents = {"TIDY": [tool("Bash", command="rm -rf data uploads")]}
+    subagents["SWEEP"] = [tool("Bash", command="sh tidy.sh")]
     env = {"PATH": path, "npm_config_update_notifier": "false"}
     return before, run_session(
         sandbox, [first, *turns[1:]], subagents=subagents, env=env, options=options

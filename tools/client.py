@@ -62,7 +62,15 @@ def client_env(sandbox, api):
 def run_session(sandbox, turns, *, subagents=None, prompt="go", cwd=None, env=None, options=()):
     with ScriptedApi({MAIN: turns, **(subagents or {})}) as api:
         env = client_env(sandbox, api) | (env or {})
-        argv = [client_path(), "-p", "--output-format", "stream-json", "--verbose", *_PERMISSIONS]
+        argv = [
+            *sandbox.user,
+            client_path(),
+            "-p",
+            "--output-format",
+            "stream-json",
+            "--verbose",
+            *_PERMISSIONS,
+        ]
         argv += options
         directory = str(cwd or sandbox.project)
         done = process.run(argv, cwd=directory, env=env, seconds=120, stdin=prompt.encode())

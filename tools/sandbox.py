@@ -26,6 +26,7 @@ class Sandbox:
     def __init__(self, root, *, home="home", python=sys.executable):
         self.root = Path(root).resolve()
         self.python = str(python)
+        self.user = []  # the command that starts the client as another user
         self.home = self.root / home
         self.project = self.home / "project"
         self.state = self.home / "seawall"
@@ -56,6 +57,17 @@ class Sandbox:
     @property
     def dirs(self):
         return Dirs(self.env)
+
+    def become(self, *, root):
+        """Have the client run as root or as an ordinary user. False if that cannot be arranged."""
+        if root != (os.geteuid() == 0):
+            self.user = [
+                "unshare",
+                *(f"--map-{x}={0 if root else 1000}" for x in ("user", "group")),
+            ]
+        return not self.user or bool(
+            shutil.which("unshare") and self.run(*self.user, "true").returncode == 0
+        )
 
     def write(self, path, content):
         """A relative path is in the project."""

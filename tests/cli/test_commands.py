@@ -10,7 +10,7 @@ HOSTILE = "git push --force '\x1b[2J\x9b\r[red]'"
 
 
 def test_check_leads_with_the_decision_and_the_rules_that_spoke(sandbox):
-    assert sandbox.seawall("check", "ls").stdout == "Decision: pass\nCommands\n  ls\n"
+    assert sandbox.seawall("check", "ls").stdout.startswith("Decision: pass\nCommands\n  ls\nIt ")
     shown = sandbox.seawall("check", "terraform destroy; cd src && git push --force").stdout
     lines = [line.split() for line in shown.splitlines()]
     assert [line[:2] for line in lines[:4]] == [

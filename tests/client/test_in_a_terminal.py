@@ -10,6 +10,7 @@ from contextlib import contextmanager
 
 import pytest
 
+from tests.fence.support import needs_fence, removing
 from tools.client import client_env, client_path
 from tools.scripted_api import MAIN, ScriptedApi, tool
 
@@ -83,3 +84,16 @@ def test_advice_on_a_rejection_comes_with_the_next_prompt(sandbox):
         os.write(screen.descriptor, b"Why")
         screen.until(lambda: len(api.requests[MAIN]) > 1, pressing=b"\r")
     assert "The user rejected the call `Bash python3 app.py`" in str(api.requests[MAIN][1])
+
+
+@needs_fence
+def test_a_call_that_the_person_approves_is_fenced_also_after_a_clear(sandbox):
+    letter = sandbox.write(sandbox.home / "letter.txt", "Dear reader")
+    tidy = tool("Bash", command=removing(sandbox, letter))
+    with ScriptedApi({MAIN: [tidy, "done", tidy]}) as api, terminal(sandbox, api) as screen:
+        screen.until(lambda: times(sandbox, "Stop"), pressing=b"\r")
+        os.write(screen.descriptor, b"/clear")
+        screen.until(lambda: times(sandbox, "SessionStart") == 2, pressing=b"\r")
+        os.write(screen.descriptor, b"Again")
+        screen.until(lambda: times(sandbox, "Stop") == 2, pressing=b"\r")
+    assert (times(sandbox, "PostToolUseFailure"), letter.exists()) == (2, True)

@@ -29,7 +29,7 @@ MODES = {
         "enforce": "destructive-git destructive-files destructive-sql secret-exfiltration "
         "self-protection typo-paths pii failing-tests large-reads wave-launch wave-identity "
         "wave-directory wave-boundary wave-ownership wave-branch wave-stash wave-completion "
-        "scout-boundary plan-validation seawall-secret-output",
+        "scout-boundary plan-validation seawall-secret-output seawall-fence",
         "ask": "destructive-infra secret-files risky-git-flags unreadable-command snapshot "
         "seawall-secret-commits",
         "advise": "prompt-injection mcp-auto-enable missing-gitignore peer-edits lint-on-edit "

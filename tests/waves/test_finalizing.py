@@ -163,6 +163,7 @@ def test_a_conflict_with_a_persons_commit_stops_it_until_the_agent_settles_it(cr
 
 
 def test_a_target_that_moves_during_the_gates_is_verified_again(crew):
+    crew.configure('[rules.seawall-fence]\nmode = "off"')  # the gate stands in for a person
     log = crew.sandbox.root / "log"
     intrude = f"cd {crew.root} && touch late.py && git add late.py && git commit -qm Late"
     crew.plan(gates=[after_merge(f"ls | xargs >> {log}; test -f late.py || ({intrude})")]).start()
@@ -224,6 +225,7 @@ def test_stray_files_are_rescued_and_our_own_never_land(crew):
 
 
 def test_a_commit_made_during_the_gates_keeps_its_branch(crew):
+    crew.configure('[rules.seawall-fence]\nmode = "off"')  # the gate stands in for a person
     late = f"cd {crew.worktree('A')} && echo 2 > a.py && git commit -qnam Late"
     crew.plan(gates=[after_merge(late)]).start().finalize()
     assert crew.show("a.py") == "A = 1\n"

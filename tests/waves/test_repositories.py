@@ -165,6 +165,7 @@ def test_a_missing_repository_or_a_newer_note_loses_nothing(fleet):
 
 @slow
 def test_a_target_that_moves_during_the_gates_has_both_verified_again(fleet):
+    fleet.configure('[rules.seawall-fence]\nmode = "off"')  # the gate stands in for a person
     once = fleet.sandbox.root / "once"
     meddle = f"test -e {once} || git -C {fleet.web} commit -q --allow-empty -m X; echo >>{once}"
     fleet.plan(gates=[after_merge(meddle, repo="project")]).start().finalize()

@@ -3,8 +3,10 @@
 import os
 import re
 import time
+from collections.abc import Callable
 from contextlib import ExitStack, suppress
-from typing import Any
+from functools import partial
+from typing import Any, cast
 
 from seawall.api.context import Context
 from seawall.api.secrets import without_secrets
@@ -24,8 +26,18 @@ _OUTPUT_LIMIT = 100_000
 
 
 def run_check(ctx: Context[Any], rule: str, command: str, seconds: float) -> Completed | None:
-    """Run a command, with its two streams as one, in the order in which it wrote them."""
-    return ctx.run(rule, f"exec 2>&1; {command}", seconds)
+    """Run a command inside the fence, with its two streams as one, in the order of writing."""
+    if not ctx.may_act(rule):
+        return None
+    from seawall.api.fencing import workplace_of
+    from seawall.config.loading import load_policy
+    from seawall.fence.commands import CommandFence
+    from seawall.fence.policy import SPECS
+
+    policy = ctx.policy or load_policy(ctx.dirs, ctx.project, SPECS, ctx.env)  # a job has none
+    fence = CommandFence(policy, workplace_of(ctx).with_more([ctx.project.root]), ctx.env)
+    run = cast(Callable[[str], Completed], partial(ctx.run, rule, seconds=seconds))
+    return fence.run(f"exec 2>&1; {command}", ctx.project.root, run)
 
 
 def could_not_start(done: Completed) -> bool:

@@ -3,7 +3,7 @@
 import os
 import time
 from collections.abc import Callable, Iterable, Iterator
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, Protocol, TypeVar
 
 from seawall.api.waves.signs import shows_polywave_agent
 from seawall.config.policy import Policy
@@ -48,8 +48,24 @@ class _lazy(Generic[T]):  # noqa: N801
         return value
 
 
+class Enforcement(Protocol):
+    """For a rule that acts during a call, where no finding can be capped or waived for it."""
+
+    @property
+    def call(self) -> str:
+        """The fingerprint by which an exception knows this call."""
+
+    def mode(self, rule: str) -> Mode:
+        """The rule's mode, or `observe` if a pause or an exception lifts it for this call."""
+
+    def offer_code(self, rule: str, call: str, directory: str, subject: str) -> str:
+        """A code for `seawall allow-once`; empty if none can be kept."""
+
+
 class Context(Generic[E]):
     """`event_id` is empty in a trial run, such as `seawall check`, which changes nothing."""
+
+    enforcement: Enforcement  # set by the dispatcher
 
     def __init__(
         self,

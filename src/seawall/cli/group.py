@@ -13,7 +13,7 @@ from seawall.core.text import nearest
 
 _SECTIONS = {
     "Set up": ("init", "doctor", "trust", "uninstall", "stop"),
-    "Rules": ("rules", "check", "allow-once", "allow", "pause", "restore", "hook"),
+    "Rules": ("rules", "check", "allow-once", "allow", "pause", "restore", "fence", "hook"),
     "Waves": ("plan", "run", "status", "defer", "undo", "land", "worker"),
     "Memory": ("knowledge", "loop"),
     "Reports": ("log", "timeline", "stats", "replay", "dashboard"),

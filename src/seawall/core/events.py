@@ -87,6 +87,7 @@ class TaskNotification(Event):
 
     prompt: str = ""
     launch_id: str = ""  # of the tool call that started the agent
+    output_file: str = ""  # if it was a command that ran in the background
 
 
 class UserPromptExpansion(Event):

@@ -68,6 +68,14 @@ class Span(Struct, frozen=True):
     pages: str = ""
 
 
+class ShellScript(Struct, frozen=True):
+    """How to know the script that a host gives its shell for a command."""
+
+    lead: str  # stands just before the command
+    spellings: tuple[str, ...]  # of the command, of which one is there
+    sign: str = ""  # is in every such script; by default the profile's own text is
+
+
 class ToolCall(Struct, frozen=True, kw_only=True):
     name: str = ""
     kind: Tool = Tool.OTHER

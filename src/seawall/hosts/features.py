@@ -21,6 +21,8 @@ class Feature(StrEnum):
     REJECTIONS = "word of a rejected call"
     SUBAGENTS = "control of subagents"
     SKILLS = "Seawall's skills"
+    FENCED_SESSIONS = "the fence in your own sessions"
+    FENCED_AGENTS = "the fence for agents that Seawall starts"
 
 
 _NEEDS = {
@@ -34,6 +36,7 @@ _NEEDS = {
     "context-budget": Feature.CONTEXT_SIZE,
     "dedicated-tools": Feature.FILE_TOOLS,
     "command-env": Feature.SHELL_PROFILE,
+    "seawall-fence": Feature.FENCED_AGENTS,
     "mcp-auto-enable": Feature.MCP_SETTING,
     "rejection-advice": Feature.REJECTIONS,
     "model-router": Feature.SUBAGENTS,

@@ -12,7 +12,7 @@ from msgspec import Struct
 
 from seawall.core.events import Event
 from seawall.core.findings import Abilities, Outcome
-from seawall.core.tools import Launch, Tool
+from seawall.core.tools import Launch, ShellScript, Tool, ToolCall
 from seawall.git.project import Project
 from seawall.hosts import locations, replies
 from seawall.hosts.equipment import Equipment
@@ -180,6 +180,14 @@ class Host(ABC):
     def shell_profile(self, env: Env) -> str:
         """At session start: the script, if any, that the host will run before each command."""
         return ""
+
+    def shell_script(self, tool: ToolCall, env: Env) -> ShellScript | None:
+        """None for a call whose shell does not run the profile."""
+        return None
+
+    def runs_profile(self, project: Project, env: Env) -> bool:
+        """Whether a call should find the profile, and outside any sandbox of the host's."""
+        return bool(self.shell_profile(env))
 
     def with_worktree_hook(self, text: str, argv: Sequence[str]) -> str:
         """A settings file in which this command makes the host's worktrees; for none, the host."""

@@ -3,10 +3,15 @@
 import os
 from typing import Any
 
+from seawall.api import Context
+from seawall.api.fencing import FencedSession
+from seawall.config.policy import Policy
 from seawall.core.findings import Finding
 from seawall.core.modes import Mode
 from seawall.core.text import well_formed
 from seawall.core.tools import Tool
+from seawall.fence.calls import Plan
+from seawall.fence.policy import RULE, exempted
 from seawall.install.surroundings import Surroundings
 from seawall.runtime.dispatcher import subscribes
 from seawall.runtime.engine import Engine, Request
@@ -37,8 +42,16 @@ def check_command(here: Surroundings, command: str) -> dict[str, Any]:
             if each.words
         ],
         "rules": rules,
+        "fence": _fence(ctx, policy),
         "notices": [*policy.problems, *policy.pending],
     }
+
+
+def _fence(ctx: Context[Any], policy: Policy) -> dict[str, Any]:
+    rule = policy.rules[RULE]
+    is_on = rule.mode is not Mode.OFF and subscribes(rule.spec, ctx)
+    plan = FencedSession(ctx, exempted(policy)).plan() if is_on else Plan("the fence is off")
+    return {"fenced": plan.is_fenced, "programs": list(plan.words), "summary": plan.summary}
 
 
 def _verdict(findings: list[Finding]) -> str:

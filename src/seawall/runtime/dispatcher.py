@@ -20,7 +20,7 @@ from seawall.runtime.holds import limit_holds
 from seawall.runtime.lateness import collect, postpone
 from seawall.runtime.rewrites import apply_rewrites
 from seawall.runtime.settling import settle
-from seawall.runtime.waiving import offer_code, waive
+from seawall.runtime.waiving import RuleEnforcement, offer_code, waive
 from seawall.store.store import Store
 
 _MAX_FINDINGS = 5  # of one rule at one event
@@ -37,6 +37,7 @@ class _Roster(Struct):
 
 def dispatch(ctx: Context[Event], policy: Policy, store: Store) -> Outcome:
     roster, ctx.policy = _roster(policy, ctx), policy
+    ctx.enforcement = RuleEnforcement(policy, ctx, store)
     findings = collect(ctx, policy) + _check(roster.checking, ctx)
     findings = waive(findings, policy, ctx, store.waivers)
     if roster.preparing and not _is_refused(findings, ctx):

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
+from seawall.fence.entry import INSIDE_VARIABLE
 from seawall.runtime.importing import hasten_imports
 from seawall.system.dirs import Dirs
 
@@ -24,7 +25,8 @@ def answer_alone(
     was_absent = isinstance(failure, FileNotFoundError | ConnectionRefusedError)
     answer = Engine(dirs).answer(request, may_be_recorded=lambda: not was_absent)
     write(answer.reply)
-    if answer.wants_resident:
+    # One that was started inside a fence would serve every session from in there.
+    if answer.wants_resident and INSIDE_VARIABLE not in request.env:
         with suppress(Exception):  # the reply is out, and nothing may follow it
             from seawall.runtime.residents import start_resident
 

@@ -1,6 +1,7 @@
 """Applying a person's pauses and exceptions, and offering the code for a new one."""
 
 from typing import cast
+from weakref import proxy
 
 import msgspec
 from msgspec.structs import replace
@@ -9,7 +10,7 @@ from seawall.api import Context, Rule
 from seawall.config.policy import Policy, RulePolicy
 from seawall.core.events import Event, PreToolUse
 from seawall.core.findings import Decision, Fate, Finding, Outcome
-from seawall.core.modes import Strength
+from seawall.core.modes import Mode, Strength
 from seawall.core.text import quote
 from seawall.store.redaction import redact
 from seawall.store.store import Store
@@ -29,8 +30,7 @@ def waive(
             for f in findings
         ]
     if isinstance(ctx.event, PreToolUse) and any(finding.blocks for finding in findings):
-        locked = (rule for rule, chosen in policy.rules.items() if chosen.is_locked)
-        allowed = waivers.redeem(ctx.once(_fingerprint), ctx.event_id, locked)
+        allowed = _allowed(policy, ctx, waivers)
         findings = [f.noted("Allowed", Fate.ALLOWED) if f.rule in allowed else f for f in findings]
     return findings
 
@@ -56,6 +56,35 @@ def offer_code(outcome: Outcome, ctx: Context[Event], store: Store) -> Outcome:
         f"To let it through once: seawall allow-once {code}"
     )
     return replace(outcome, code=code, for_user=f"{offer}\n{outcome.for_user}".rstrip())
+
+
+class RuleEnforcement:
+    def __init__(self, policy: Policy, ctx: Context[Event], store: Store) -> None:
+        self._policy = policy
+        self._ctx: Context[Event] = proxy(ctx)  # which holds this
+        self._store = store
+
+    @property
+    def call(self) -> str:
+        return self._ctx.once(_fingerprint)
+
+    def mode(self, rule: str) -> Mode:
+        ctx, chosen, waivers = self._ctx, self._policy.rules[rule], self._store.waivers
+        is_paused = waivers.paused_until(ctx.project.id) and _pauses(chosen, ctx)
+        is_lifted = is_paused or rule in _allowed(self._policy, ctx, waivers)
+        return Mode.OBSERVE if is_lifted else chosen.mode
+
+    def offer_code(self, rule: str, call: str, directory: str, subject: str) -> str:
+        """It also covers the rules that refused the call before, since it was let past those."""
+        waivers = self._store.waivers
+        rules = dict.fromkeys([*waivers.refused_by(call), rule])
+        code = waivers.record_refusal(call, rules, directory, subject)
+        return code if self._store.database.is_usable else ""
+
+
+def _allowed(policy: Policy, ctx: Context[Event], waivers: Waivers) -> tuple[str, ...]:
+    locked = (rule for rule, chosen in policy.rules.items() if chosen.is_locked)
+    return waivers.redeem(ctx.once(_fingerprint), ctx.event_id, locked)
 
 
 def _pauses(chosen: RulePolicy, ctx: Context[Event]) -> bool:

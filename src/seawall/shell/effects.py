@@ -26,6 +26,11 @@ _FILE_TOOLS = set_of(
     "apply_patch applypatch chgrp chmod chown cp dd grm install ln mkdir mv rm rmdir shred "
     "sponge tee touch truncate unlink"
 )
+# Wrappers that first build the project, install packages or run its start-up code.
+_PREPARERS = set_of(
+    "bundle bunx conda direnv hatch mamba micromamba mise nix nix-shell npm npx pdm pipenv pipx "
+    "pixi pnpm pnpx poetry rye uv uvx yarn"
+)
 _SYSTEM_DIRECTORIES = ("/bin/", "/sbin/", "/usr/", "/opt/homebrew/")
 _GIT_QUERIES = set_of(
     "add blame cat-file check-attr check-ignore cherry count-objects describe diff diff-files "
@@ -52,7 +57,7 @@ def is_readable(command: Command) -> bool:
     if is_plain := _CONDITIONS.get(program):
         return is_plain(command)
     if command.is_followed:
-        return not program.startswith("python")  # `python -m rm` is a module
+        return not (program.startswith("python") or program in _PREPARERS)  # `-m rm` is a module
     return any(program in known for known in (_BUILTINS, _OBSERVERS, _FILE_TOOLS, PRINTERS))
 
 

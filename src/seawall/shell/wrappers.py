@@ -74,6 +74,7 @@ _PREFIXES: dict[str, _Prefix] = {
     "uv run": _Prefix(_UV, chdir="--directory"),
     "uv tool run": _Prefix(_UV),
     "uvx": _Prefix(_UV),
+    "seawall fence": _Prefix("--exempt"),
 }
 _GROUPS = frozenset(name.partition(" ")[0] for name in _PREFIXES if " " in name)
 _GROUP_VALUED = "-f --file -p --project-name --project --profile --env-file --context --filter -H"

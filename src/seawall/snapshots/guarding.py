@@ -98,6 +98,7 @@ def _save(ctx: Ctx, limits: Limits, snapshot: Snapshot, hazards: Hazards) -> Ite
     root, failure = snapshot.checkout, ""
     try:
         unsaved = _take(ctx, limits, snapshot, hazards) if snapshot.scope else {}
+        hazards.saved = [p for p in snapshot.reach if not any(is_within(u, p) for u in unsaved)]
     except (SeawallError, OSError) as error:
         note_failure(ctx.dirs.snapshots, failure := _cause(error))
         unsaved = dict.fromkeys(_files_destroyed(hazards), f"no snapshot was taken: {failure}")

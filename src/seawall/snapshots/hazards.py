@@ -59,6 +59,7 @@ class Hazards(Struct):
     new: list[str] = []  # outside the project: the first missing part of a path that it names
     destroyed: list[str] = []  # those paths, and patterns, whose content it is sure to take
     searched: list[str] = []  # the same, where the last part stands for names at any depth
+    saved: list[str] = []  # once the snapshot is taken: the paths of its reach that it holds whole
 
     def destroys(self, path: str) -> bool:
         """Whether the path, or something in it, is sure to be removed or overwritten."""

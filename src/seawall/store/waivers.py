@@ -38,6 +38,10 @@ class Waivers:
         self._database.change("REPLACE INTO refusals VALUES (?, ?, ?, ?, ?, ?)", *row)
         return code
 
+    def refused_by(self, call: str) -> list[str]:
+        rows = self._database.query("SELECT rules FROM refusals WHERE fingerprint = ?", call)
+        return str(rows[0][0]).split() if rows else []
+
     def allow(self, code: str, *, once: bool) -> Allowance:
         code = code.strip().lower()
         sql = "SELECT fingerprint, rules, directory, subject FROM refusals WHERE code = ?"

@@ -33,6 +33,7 @@ class Dirs:
         self.backups = f"{self.state}/backups"
         self.launches = f"{self.state}/launches"
         self.counters = f"{self.state}/counters"
+        self.fence = f"{self.state}/fence"
         self.jobs = f"{self.state}/jobs"
         self.mail = f"{self.state}/mail"
         self.snapshots = f"{self.state}/snapshots"

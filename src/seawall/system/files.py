@@ -63,6 +63,16 @@ def peek_text(path: str) -> str:
         return ""
 
 
+def read_tail(path: str, limit: int) -> bytes:
+    """The end of a regular file; nothing if it cannot be read."""
+    if not os.path.isfile(path):
+        return b""
+    with suppress(OSError), open(path, "rb") as file:
+        file.seek(max(0, file.seek(0, os.SEEK_END) - limit))
+        return file.read(limit)
+    return b""
+
+
 def rewrite_text(path: str, text: str) -> None:
     """Replace a person's file by text with line feeds, keeping its encoding and line ends."""
     write_atomically(path, saved_like(read_bytes(path) or b"", text))

@@ -10,6 +10,7 @@ from seawall.config.loading import load_policy
 from seawall.config.policy import Policy
 from seawall.config.settings import Settings
 from seawall.core.text import quote
+from seawall.fence.policy import SPECS
 from seawall.git.advance import Advance, finish_interrupted
 from seawall.git.history import HEADS, current_branch, resolve
 from seawall.git.joint import Joint, joint_in, settle
@@ -100,7 +101,7 @@ class Site:
 
     @cached_property
     def policy(self) -> Policy:
-        return load_policy(self.dirs, Project(self.root, self.repository), {}, self.env)
+        return load_policy(self.dirs, Project(self.root, self.repository), SPECS, self.env)
 
     @property
     def settings(self) -> Settings:

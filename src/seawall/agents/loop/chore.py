@@ -141,7 +141,7 @@ class Chore:
         said: deque[bytes] = deque(maxlen=_LINES_KEPT)
         loop.site.progress(f"{self.name}: running {quote(loop.test)}")
         status = follow(
-            ["sh", "-c", loop.test],
+            ["sh", "-c", shell.fence().script(loop.test)],
             cwd=shell.root,
             env=shell.env,
             stdin=b"",

@@ -4,6 +4,7 @@ import os
 from contextlib import suppress
 
 from seawall.agents.runners.runner import Assignment
+from seawall.fence.bounds import CHECKOUT_VARIABLE
 from seawall.system.files import make_private_dir, name_for
 from seawall.waves import prompts
 from seawall.waves.checkouts.commands import shell_in
@@ -12,6 +13,7 @@ from seawall.waves.site import Site
 
 def environment_of(site: Site, assignment: Assignment) -> dict[str, str]:
     env = shell_in(site, assignment.directory, assignment.environment).env
+    env[CHECKOUT_VARIABLE] = assignment.directory
     return env | {"PATH": os.pathsep.join([_our_tools(site), env.get("PATH", os.defpath)])}
 
 

@@ -10,6 +10,7 @@ from seawall.agents.runners import clients
 from seawall.agents.runners.environment import environment_of
 from seawall.agents.runners.runner import Assignment, Ending, Result, Watch
 from seawall.core.errors import SeawallError
+from seawall.fence.bounds import CHECKOUT_VARIABLE
 from seawall.git.project import find_project
 from seawall.hosts import host_named
 from seawall.hosts.codex.headless import CodexHeadless
@@ -108,7 +109,7 @@ class HeadlessRunner:
         return Order(
             project=project,
             env=environment_of(self._site, assignment),
-            kept=[*assignment.environment, *LOCATING_VARIABLES],
+            kept=[*assignment.environment, *LOCATING_VARIABLES, CHECKOUT_VARIABLE],
             directories=list(filter(os.path.isdir, wanted)),
             stores=[*dict.fromkeys(of_git), self._site.dirs.state],
             prefixes=[*clients.prefixes_for(assignment), *planned, *self._allowed],

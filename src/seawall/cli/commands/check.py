@@ -37,3 +37,5 @@ def check(command: str, as_json: bool) -> None:
         words = " ".join(word if word == UNKNOWN else shlex.quote(word) for word in each["words"])
         where = "" if each["directory"] == here.cwd else f"  (in {each['directory']})"
         say(f"  {shorten(words, 200)}{where}")
+    if report["decision"] != "deny":
+        say(report["fence"]["summary"])

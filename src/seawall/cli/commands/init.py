@@ -115,6 +115,8 @@ def _say_result(here: Surroundings, where: str) -> None:
     for check in checks:
         if check.status != "ok" and check.name != "last call":
             complain(f"Warning: {check.detail}")
+        elif check.name == "fence":
+            say(check.detail)
     if are_guards_live(checks):
         say(f"Seawall guards {here.host.title} in {where}.")
     else:

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from seawall.core import events
 from seawall.core.events import Event
 from seawall.core.findings import Abilities, Outcome
-from seawall.core.tools import Tool
+from seawall.core.tools import ShellScript, Tool, ToolCall
 from seawall.git.project import Project
 from seawall.hosts.claude import payloads, skills, subagents, tools
 from seawall.hosts.claude.equipment import ClaudeEquipment
@@ -73,6 +73,16 @@ class ClaudeCode(Host):
 
     def shell_profile(self, env: Env) -> str:
         return env.get("CLAUDE_ENV_FILE", "")
+
+    def shell_script(self, tool: ToolCall, env: Env) -> ShellScript | None:
+        quoted = tool.command.replace("'", "'\"'\"'")
+        spellings = (f"'{quoted}' ", f"{tool.command} < /dev/null ")  # a plain word is not quoted
+        return None if tool.name == "PowerShell" else ShellScript("eval ", spellings)
+
+    def runs_profile(self, project: Project, env: Env) -> bool:
+        given = (object_at(values, "sandbox") for _, _, values in self._settings(project, env))
+        is_sandboxed = [False, *(each["enabled"] for each in given if "enabled" in each)][-1]
+        return "CLAUDE_PID" in env and not is_sandboxed  # only the client itself sets it
 
     def with_worktree_hook(self, text: str, argv: Sequence[str]) -> str:
         return ENTRIES.with_worktree_hook(text, argv)

@@ -42,6 +42,7 @@ def read_event(raw: bytes, env: Env, cwd: str) -> Event:
         given["is_rejection"] = payload.get("reason") == "permission_denied"
     elif kind is events.TaskNotification:
         given["launch_id"] = _first(r"<tool-use-id>([\w-]+)<", payload["prompt"])
+        given["output_file"] = _first(r"<output-file>([^<]+)<", payload["prompt"])
     elif kind is events.WorktreeCreate:
         given["for_agent"] = _first(r"^agent-(\w+)$", text_at(payload, "name"))
     elif issubclass(kind, events.StopEvent):

@@ -3,12 +3,14 @@
 import json
 import os
 import re
+import shlex
 from collections.abc import Iterator
 from contextlib import contextmanager
 from tempfile import TemporaryDirectory
 from typing import Any
 
 from seawall.core.errors import SeawallError
+from seawall.hosts.gemini.host import PROFILE_VARIABLE
 from seawall.hosts.gemini.settings import ENTRIES
 from seawall.hosts.headless import PROBE_SECONDS, Headless, Order, Progress, relaying
 from seawall.hosts.host import Env, HookCommand
@@ -76,16 +78,18 @@ def _home_with(hook: HookCommand, order: Order) -> Iterator[Env]:
         raise SeawallError(f"{usual}/settings.json cannot be used: {error}.") from error
     security = settings["security"] = object_at(settings, "security")
     redaction = object_at(security, "environmentVariableRedaction")
-    kept = [*list_at(redaction, "allowed"), *order.kept]
+    kept = [*list_at(redaction, "allowed"), *order.kept, PROFILE_VARIABLE, "BASH_ENV"]
     security["environmentVariableRedaction"] = redaction | {"allowed": kept}
     with TemporaryDirectory(prefix="seawall-gemini-") as home:
         ours = {"settings.json": json.dumps(settings), "policies/seawall.toml": _policy(order)}
+        ours["profile.sh"] = f". {shlex.quote(own)}\n" if (own := order.env.get("BASH_ENV")) else ""
         for name, content in ours.items():
             write_atomically(f"{home}/.gemini/{name}", content.encode(), private=True)
         _link(f"{usual}/policies", f"{home}/.gemini/policies")
         _link(usual, f"{home}/.gemini")
         _link(os.path.dirname(usual), home, only=(".agents", ".env"))
-        yield order.env | {"GEMINI_CLI_HOME": home, "GEMINI_CLI_TRUST_WORKSPACE": "true"}
+        profile = dict.fromkeys((PROFILE_VARIABLE, "BASH_ENV"), f"{home}/.gemini/profile.sh")
+        yield order.env | profile | {"GEMINI_CLI_HOME": home, "GEMINI_CLI_TRUST_WORKSPACE": "true"}
 
 
 def _link(source: str, target: str, only: tuple[str, ...] = ()) -> None:

@@ -11,6 +11,7 @@ from seawall.core.equipment import Purpose
 from seawall.core.events import Event
 from seawall.core.findings import Abilities, Decision, Outcome
 from seawall.core.text import well_formed
+from seawall.core.tools import ShellScript, ToolCall
 from seawall.git.project import Project
 from seawall.hosts import replies
 from seawall.hosts.equipment import Equipment
@@ -20,6 +21,9 @@ from seawall.hosts.host import Env, Host
 from seawall.hosts.locations import user_directory
 from seawall.system.files import peek_text
 from seawall.system.paths import ancestry, is_within, real
+
+PROFILE_VARIABLE = "SEAWALL_SHELL_PROFILE"
+"""It has no profile. Where Seawall starts it, bash is given one by BASH_ENV, which this names."""
 
 _ADVICE_LIMIT = 10_000  # ours; it has none
 # It knows `ask`, but with nobody to answer it waits for ever, and a hook cannot tell if anyone is.
@@ -52,11 +56,18 @@ class Gemini(Host):
     events = _EVENTS
     tools = tools.KINDS
     entries = settings.ENTRIES
-    features = frozenset({Feature.FILE_TOOLS})
+    features = frozenset({Feature.FILE_TOOLS, Feature.FENCED_AGENTS})
     equipment = _Equipment()
 
     def read_event(self, payload: bytes, env: Env, cwd: str) -> Event:
         return payloads.read_event(payload, cwd)
+
+    def shell_profile(self, env: Env) -> str:
+        return env.get(PROFILE_VARIABLE, "")
+
+    def shell_script(self, tool: ToolCall, env: Env) -> ShellScript | None:
+        script = ShellScript("' EXIT\n", (f"{tool.command.strip()}\n)",), sign="_bgpids_file=")
+        return script if self.shell_profile(env) else None
 
     def write_reply(self, event: Event, outcome: Outcome) -> bytes:
         outcome = replies.keeping_the_result(event, outcome)

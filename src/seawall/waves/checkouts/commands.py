@@ -4,10 +4,15 @@ import os
 import re
 import shlex
 from collections.abc import Mapping
+from functools import partial
 
 from msgspec import Struct
 
+from seawall.config.policy import Policy
 from seawall.core.text import quote, shorten
+from seawall.fence.bounds import Workplace
+from seawall.fence.commands import CommandFence, sets_up_git
+from seawall.git.repository import find_repository
 from seawall.system.jobs import run_shell
 from seawall.system.paths import is_within, real
 from seawall.system.process import Completed
@@ -26,16 +31,25 @@ class Shell(Struct, frozen=True):
     seconds: int
     main: str  # the main checkout
     checkout: str  # the one that `root` is in
+    policy: Policy
     peers: dict[str, str] = {}  # what stands for the main checkouts of other repositories
 
-    def run(self, command: str) -> Completed:
+    def run(self, command: str, *, with_git: bool = False) -> Completed:
         stand_ins = {self.main: self.checkout} | self.peers
         for main in sorted(stand_ins, key=len, reverse=True):  # one may lie inside another
             command = _redirected(command, main, stand_ins[main])
-        return run_shell(command, cwd=self.root, env=self.env, seconds=self.seconds)
+        run = partial(run_shell, cwd=self.root, env=self.env, seconds=self.seconds)
+        return self.fence(with_git=with_git).run(command, self.root, run)
+
+    def fence(self, *, with_git: bool = False) -> CommandFence:
+        """`with_git` leaves the Git directory that all checkouts share outside its protection."""
+        place = Workplace.of_checkout(self.checkout, self.peers).with_more(self.peers.values())
+        if with_git and (repository := find_repository(self.checkout)):
+            place = place.with_more([repository.common_dir])
+        return CommandFence(self.policy, place, self.env)
 
     def require(self, command: str, purpose: str, next_step: str) -> None:
-        done = self.run(command)
+        done = self.run(command, with_git=sets_up_git(command, self.root))
         if done.status != 0:
             fate = "ran out of time" if done.status is None else f"exited {done.status}"
             output = shorten(done.complaint, 2000)
@@ -75,7 +89,7 @@ def shell_in(site: Site, root: str, extra: Mapping[str, str] | None = None) -> S
             env["VIRTUAL_ENV"] = venv
             env["PATH"] = os.pathsep.join([f"{venv}/bin", env.get("PATH", os.defpath)])
             break
-    return Shell(root, env, site.settings.waves.timeout, site.root, root)
+    return Shell(root, env, site.settings.waves.timeout, site.root, root, site.policy)
 
 
 def _holds_only_tools(directory: str) -> bool:

@@ -1,0 +1,129 @@
+"""What is known of programs that a fence would get in the way of."""
+
+import os
+import re
+from collections.abc import Iterable, Iterator
+
+from seawall.core.text import set_of
+from seawall.shell.commands import UNKNOWN, Command, Place, absolute
+from seawall.shell.effects import is_readable
+from seawall.shell.git import COMMON_SUBCOMMANDS, GitCall, read_git
+from seawall.shell.options import parse_arguments
+
+# A fenced program can neither gain privileges nor mount.
+_PRIVILEGED = set_of(
+    "apk apptainer apt apt-get at brew buildah bwrap chroot codex colima crontab distrobox dnf "
+    "doas docker docker-compose dpkg firejail flatpak fusermount fusermount3 lima limactl mount "
+    "nerdctl nsenter pacman pkexec podman podman-compose port rpm run0 runuser singularity snap "
+    "sshfs su sudo toolbox umount unshare yum zypper"
+)
+# Nor can it look into the processes of other calls.
+_INSPECTORS = set_of("fuser lsof netstat ping ss")
+_DEBUGGERS = set_of("gdb lldb ltrace py-spy strace")
+_OURS = ("seawall", "polywave-tools")  # which write to the state, and fence what they run
+# The subcommands with which a tool changes its own settings, and runs nobody else's code.
+_SETTINGS = {
+    **dict.fromkeys(("npm", "pnpm", "yarn"), "config set login logout adduser"),
+    **dict.fromkeys(set_of("pip pip3 poetry pdm bundle composer kubectl mise"), "config"),
+    **dict.fromkeys(("conda", "mamba", "micromamba"), "config init"),
+    **dict.fromkeys(("cargo", "terraform"), "login logout"),
+    **dict.fromkeys(("gh", "glab", "gcloud"), "config auth alias"),
+    "aws": "configure",
+    "go": "env",
+    "rustup": "default override set",
+    "ssh-keygen": "-R",
+}
+_GIT_KNOWN = (COMMON_SUBCOMMANDS - {"bisect"}) | set_of("prune repack sparse-checkout")
+_GIT_WITH_HOOKS = set_of("am checkout cherry-pick commit merge pull push rebase revert switch")
+_GIT_RUNS = ("--exec", "-x", "--upload-pack", "--receive-pack", "--template", "--unsafe-paths")
+_GIT_PLAIN_SETTINGS = r"(user|commit|color|advice|init|pull|push|protocol|safe|http)\..*"
+_CLONE_VALUED = "-b --branch -o --origin --depth --reference --filter -j --jobs -c --config"
+_VENV_VALUED = "-p --python --prompt"
+
+
+def needs_privileges(command: Command) -> bool:
+    attaches = command.program in _DEBUGGERS and bool({"-p", "--pid"}.intersection(command.args))
+    is_known = (attaches or command.program in _PRIVILEGED) and _is_installed(command)
+    return is_known or command.place is Place.CONTAINER
+
+
+def wrapped_by(outer: Iterable[Command], commands: Iterable[Command]) -> set[Command]:
+    """A wrapper passes on its very words, so the same text elsewhere in the call does not count."""
+    passed = {id(word) for command in outer if command.is_followed for word in command.args}
+    return {command for command in commands if command.words and id(command.words[0]) in passed}
+
+
+def inspects_processes(command: Command) -> bool:
+    return command.program in _INSPECTORS
+
+
+def changes_own_settings(command: Command) -> bool:
+    if command.program in _OURS:
+        return command.args[:1] != ("fence",)  # whose --exempt must not widen the call's own
+    first = next((word for word in command.args if word not in ("-g", "--global")), "")
+    return first in _SETTINGS.get(command.program, "").split() and _is_installed(command)
+
+
+def is_plain_git(git: GitCall) -> bool:
+    """Whether Git itself does all the work, apart from hooks, in a place that is known."""
+    command = git.command
+    is_redirected = any(word.startswith(("--work-tree", "GIT_")) for word in command.args)
+    runs_more = git.action == "foreach" or (
+        git.subcommand not in ("clean", "cherry-pick") and git.arguments.has(*_GIT_RUNS)
+    )
+    return (
+        git.subcommand in _GIT_KNOWN
+        and _is_installed(command)
+        and UNKNOWN not in git.directory
+        and not (is_redirected or runs_more or "GIT_WORK_TREE" in command.env)
+        and all(re.fullmatch(_GIT_PLAIN_SETTINGS, key) for key in git.settings)
+    )
+
+
+def changes_repository(git: GitCall) -> bool:
+    return git.subcommand == "add" or not is_readable(git.command)
+
+
+def may_run_hooks(git: GitCall) -> bool:
+    return git.subcommand in _GIT_WITH_HOOKS
+
+
+def leaves_its_repository(git: GitCall) -> bool:
+    """Whether it may write to another repository, or to the user's settings."""
+    if git.subcommand == "config":
+        return git.arguments.has("--global", "--system", "--file", "-f")
+    return git.subcommand in ("clone", "init", "worktree", "push", "bundle", "archive")
+
+
+def directories_made(command: Command) -> Iterator[str]:
+    """Those that the command makes, to be worked in afterwards."""
+    git = read_git(command)
+    if git and git.subcommand == "clone":
+        operands = parse_arguments(git.words, _CLONE_VALUED).operands
+        guessed = [os.path.basename(each.rstrip("/")).removesuffix(".git") for each in operands]
+        yield from (absolute(name, git.directory) for name in operands[1:2] or guessed[:1])
+    elif git and git.subcommand == "init":
+        yield from (absolute(name, git.directory) for name in git.arguments.operands[-1:])
+    elif git and git.subcommand == "worktree" and git.action == "add":
+        yield from (absolute(name, git.directory) for name in git.arguments.operands[1:2])
+    elif command.program == "mkdir":
+        yield from map(command.path, parse_arguments(command.args, "-m --mode").operands)
+    yield from directories_filled(command)
+
+
+def directories_filled(command: Command) -> Iterator[str]:
+    """Those that an installer makes and fills. It takes an empty one as well as none."""
+    program, args = command.program, command.args
+    if program in ("venv", "virtualenv") or (program == "uv" and args[:1] == ("venv",)):
+        names = parse_arguments(args[program == "uv" :], _VENV_VALUED).operands
+    elif program in ("pip", "pip3", "uv", "npm", "cargo") and "install" in args:
+        places = "--target --prefix --root" if program != "cargo" else "--root"
+        names = parse_arguments(args, places).values(*places.split())
+    else:
+        names = []
+    return map(command.path, names)
+
+
+def _is_installed(command: Command) -> bool:
+    """A script of the project's may have the name of a tool."""
+    return "/" not in command.words[0] or command.words[0].startswith(("/usr/", "/bin/", "/opt/"))
