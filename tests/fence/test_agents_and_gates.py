@@ -60,7 +60,7 @@ def test_setup_is_fenced(crew, letter):
 def test_a_setup_that_plainly_configures_git_may(crew, letter, setup):
     crew.commit({"setup.sh": "git config a.b c", "Makefile": "setup:\n\tgit config a.b c\n"})
     crew.configure(f'[commands]\nsetup = "{setup} && ! rm {letter} {crew.root}/notes.txt"')
-    crew.plan({"A": ["a.py"]}).prepare()
+    crew.plan({"A": ["a.py", "b.py"]}).prepare()
     assert crew.git("config", "a.b") == "c\n"
     assert_nothing_is_lost(crew, letter)
 
