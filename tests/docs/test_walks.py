@@ -73,6 +73,8 @@ def readme(reader, sandbox, api):
         file.unlink()
     shown = in_general(reader.through("seawall restore"))
     assert [shown] == transcript(block("README.md", "$ seawall restore"))
+    for file in files:
+        file.unlink()  # they are back, and `seawall run` wants a clean tree
     Past(sandbox).bash("git push --force")
     assert "destructive-git" in reader.through("seawall replay")
     assert "The guards are live" in reader.through("seawall doctor")
