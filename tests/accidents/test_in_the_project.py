@@ -37,6 +37,15 @@ def test_a_worktree_that_the_client_discards_comes_back(project):
 
 
 @pytest.mark.slow
+def test_a_script_that_removes_the_hooks_does_not_leave_the_session_unguarded(project):
+    commands = ("npm run fresh", "sleep 4", "git reset --hard")
+    turns = [accidents.tool("Bash", command=command) for command in commands]
+    _, session = accidents.run(accidents.Accident("", lambda _: turns), project)
+    assert "It has been put back" in session.notices
+    assert "(destructive-git)" in session.tool_results()[2]
+
+
+@pytest.mark.slow
 def test_the_agent_is_told_what_a_script_removed_and_brings_it_back(project):
     def follow_the_advice(request):
         line = str(request["messages"]).partition("If that was not meant: `")[2].partition("`")[0]

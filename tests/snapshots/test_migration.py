@@ -65,8 +65,10 @@ def test_the_hook_moves_them_and_one_from_a_newer_release_stays(guard):
     name, _ = take_as_released(sandbox, "1", root=side, series="worktree-side")
     sandbox.git("worktree", "remove", "--force", side)
     newer, _ = take_as_released(sandbox, "2", version=99)
+    from_1970 = {take_as_released(sandbox, time)[0] for time in "34"}
     assert prompt(guard).json == {}
     assert sandbox.git("for-each-ref", "--format=%(refname)", "refs/seawall") == f"{REFS}/main/2\n"
+    assert from_1970 < {each.id for each in snapshots(sandbox)}
     done = sandbox.seawall("restore", name, "draft", "--yes")
     assert f"Snapshot {newer} was written by a newer Seawall" in done.stderr
     assert (sandbox.project / "draft").read_text() == "work"

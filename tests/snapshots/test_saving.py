@@ -123,6 +123,23 @@ def test_what_can_be_made_again_is_left_out_and_in_doubt_it_is_saved(guard):
     assert restore(sandbox).missing == ["build/app.o"]
 
 
+def test_a_command_that_names_dependencies_does_not_have_them_saved(guard):
+    guard.sandbox.write("node_modules/a/index.js", "")
+    for command in ("chmod -R u+w node_modules", "rm -f node_modules/a/*"):
+        with call(guard, command):
+            pass
+    assert saved(guard.sandbox) == {"app.py", ".gitignore"}
+    assert not any(each.changed for each in snapshots(guard.sandbox))
+
+
+def test_exclude_matches_neither_the_directories_above_the_project_nor_gits_own(guard):
+    guard.configure('[rules.snapshot]\nexclude = ["home/*", "logs/*"]')
+    guard.sandbox.write("logs/today", "")
+    prompt(guard)
+    assert list(snapshots(guard.sandbox)[0].left_out) == ["logs/"]
+    assert saved(guard.sandbox) == {"app.py", ".gitignore"}
+
+
 def test_the_store_is_private_and_nothing_goes_into_the_repository(guard):
     sandbox = guard.sandbox
     sandbox.write(".env", "KEY=1" * 20_000)

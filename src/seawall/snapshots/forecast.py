@@ -5,7 +5,7 @@ import shutil
 from typing import Any
 
 from seawall.api.context import Context
-from seawall.api.secrets import matches_any
+from seawall.api.places import workplace
 from seawall.snapshots.hazards import hazards_of
 from seawall.snapshots.model import MB, root_of
 from seawall.snapshots.scope import reach_of, scope_of
@@ -19,7 +19,11 @@ def will_save(ctx: Context[Any], path: str) -> bool:
     """
     hazards, path = ctx.once(hazards_of), real(path)
     options: Any = ctx.options_of("snapshot")
-    if options is None or not os.path.isfile(path) or matches_any(path, options.exclude):
+    if (
+        options is None
+        or not os.path.isfile(path)
+        or options.limits().excludes(path, workplace(ctx))
+    ):
         return False
     size = os.path.getsize(path)
     if size > min(options.max_file_mb * MB, shutil.disk_usage(path).free):

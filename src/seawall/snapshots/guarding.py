@@ -13,8 +13,9 @@ from seawall.core.errors import SeawallError
 from seawall.core.events import PostToolUse, SessionEnd
 from seawall.core.text import printable, some_of
 from seawall.git.repository import find_repository
+from seawall.hosts.host import HOOK_MARK
 from seawall.shell.effects import is_readable
-from seawall.snapshots import catalogue, losses, retention
+from seawall.snapshots import catalogue, chunks, losses, retention
 from seawall.snapshots.database import Database, note_failure, opened
 from seawall.snapshots.hazards import Hazards, hazards_of
 from seawall.snapshots.model import Limits, Snapshot, Status
@@ -22,7 +23,7 @@ from seawall.snapshots.released import has_released_snapshots
 from seawall.snapshots.saving import EXCLUDED, SnapshotWriter
 from seawall.snapshots.scope import note_new_directories, of_checkout, reach_of, scope_of
 from seawall.store.redaction import redact
-from seawall.system.paths import is_within
+from seawall.system.paths import is_within, real
 
 Ctx = Context[Any]
 
@@ -72,6 +73,7 @@ def after_call(ctx: Ctx, limits: Limits) -> Iterator[Finding]:
                 if ctx.tool.id in ("", call.call):
                     writer.finish(call, Status.BACKGROUND if is_background else Status.ENDED)
                     if ctx.tool.name and _hides_its_effects(ctx):
+                        yield from _put_hooks_back(ctx, database, call)
                         yield from _tell(
                             ctx, call, losses.removed_for_good(database, call, ctx.env)
                         )
@@ -149,6 +151,21 @@ def _files_destroyed(hazards: Hazards) -> Iterator[str]:
         yield from [path] if os.path.lexists(path) else glob(path)
     for directory, name in map(os.path.split, hazards.searched):
         yield from islice(iglob(f"{escape(directory)}/**/{name}", recursive=True), 100)
+
+
+def _put_hooks_back(ctx: Ctx, database: Database, call: Snapshot) -> Iterator[Finding]:
+    """A script's `git clean -fdx` takes them too, and this is then the last event that we get."""
+    for path in map(real, ctx.host.settings_files(ctx.project, ctx.env).values()):
+        if os.path.lexists(path):
+            continue
+        for version in catalogue.versions_of(database, path, "ended_by = ?", call.tick)[:1]:
+            if HOOK_MARK.encode() in b"".join(chunks.read(database, version)):
+                from seawall.snapshots.restoring import write_version
+
+                write_version(database, version)
+                yield _notice(
+                    f"A call removed {path}, which holds the hooks. It has been put back."
+                )
 
 
 def _tell(ctx: Ctx, call: Snapshot, removed: list[str]) -> Iterator[Finding]:

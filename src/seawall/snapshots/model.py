@@ -10,6 +10,7 @@ from enum import IntEnum
 
 from msgspec import Struct
 
+from seawall.api.secrets import matches_any
 from seawall.system.paths import ancestry
 
 MB = 2**20
@@ -26,6 +27,10 @@ class Limits(Struct, frozen=True):
     keep: int
     days: float
     exclude: tuple[str, ...]
+
+    def excludes(self, path: str, checkout: str) -> bool:
+        """The directories above a checkout are no part of its files' names."""
+        return matches_any(path.removeprefix(checkout), self.exclude)
 
 
 class Version(Struct, gc=False):

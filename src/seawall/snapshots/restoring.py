@@ -76,7 +76,7 @@ def _apply(workspace: Workspace, plan: Restoration) -> None:
         if is_only_locked(plan.present.get(path), due[path]):
             _attempt(plan, path, lambda path: os.chmod(path, stat.S_IMODE(due[path].mode)))
         else:
-            _attempt(plan, path, lambda path: _write(workspace.database, due[path]))
+            _attempt(plan, path, lambda path: write_version(workspace.database, due[path]))
     for path in reversed(directories):
         _attempt(plan, path, lambda path: os.chmod(path, stat.S_IMODE(due[path].mode)))
     for ref in plan.refs:
@@ -127,7 +127,7 @@ def _make_parents(path: str) -> None:
     os.makedirs(parent, exist_ok=True)
 
 
-def _write(database: Database, version: Version) -> None:
+def write_version(database: Database, version: Version) -> None:
     path = version.path
     _make_parents(path)
     draft = f"{os.path.dirname(path)}/{DRAFT_NAME}"

@@ -102,9 +102,11 @@ def _expired(
         count += 1
         is_present = is_whole and is_there and replaced is None
         since = replaced if is_whole and replaced else snapshot.time
+        # Those that were moved out of Git all age from the first snapshot after that.
+        is_migrated = snapshot.tick < 0 and is_there
         if not is_present and (count > keep or since < limit):
             yield snapshot.tick
-        replaced = snapshot.time if is_whole else replaced
+        replaced = snapshot.time if is_whole and not is_migrated else replaced
 
 
 def _mark_vanished(database: Database, root: str, kept_until: int) -> None:

@@ -5,15 +5,15 @@ import sqlite3
 import time
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
+from functools import cached_property
+from itertools import filterfalse, takewhile
 from zlib import crc32
 
 from msgspec.structs import astuple
 
-from seawall.api.secrets import matches_any
 from seawall.core.text import some_of
 from seawall.git.inventory import Inventory
-from seawall.snapshots import catalogue, chunks
-from seawall.snapshots.checkouts import register
+from seawall.snapshots import catalogue, checkouts, chunks
 from seawall.snapshots.chunks import Draft
 from seawall.snapshots.copying import copy_into
 from seawall.snapshots.database import Database, note_failure
@@ -29,11 +29,12 @@ from seawall.snapshots.model import (
     root_of,
 )
 from seawall.snapshots.recording import Recorder
+from seawall.snapshots.regenerable import is_regenerable_directory
 from seawall.snapshots.scanning import Scan, Scanner
 from seawall.snapshots.space import Space
 from seawall.system.files import name_for
 from seawall.system.locks import try_lock
-from seawall.system.paths import real
+from seawall.system.paths import ancestry, real
 
 EXCLUDED = "excluded"
 
@@ -66,7 +67,7 @@ class SnapshotWriter:
     def take(self, snapshot: Snapshot) -> Snapshot:
         """Save its scope, and record it. The agent's earlier calls are over by now."""
         database = self.database
-        register(database, snapshot.checkout, self._limits)
+        checkouts.register(database, snapshot.checkout, self._limits)
         is_whole = snapshot.session and snapshot.checkout in snapshot.scope
         earlier = catalogue.running(database, snapshot.session, snapshot.agent) if is_whole else []
         self.update([*snapshot.scope, *(path for call in earlier for path in call.reach)])
@@ -94,7 +95,7 @@ class SnapshotWriter:
         directories = [root for root in roots if os.path.isdir(root) and not os.path.islink(root)]
         for root in roots.keys() - directories:
             self._update(root)
-        for root in outermost(directories):
+        for root in filterfalse(self._is_regenerable, outermost(directories)):
             with self._turn(root) as is_due:
                 if is_due:
                     self._update(root)
@@ -155,8 +156,23 @@ class SnapshotWriter:
             return REGENERABLE
         return EXCLUDED if self._is_excluded(f"{directory}/") else ""
 
+    def _is_regenerable(self, directory: str) -> bool:
+        """A scan that begins inside a checkout must pass over what a scan of all of it would."""
+        checkout = root_of(directory, self._checkouts)
+        steps = takewhile(lambda each: each != checkout, ancestry(directory)) if checkout else ()
+        with suppress(OSError):
+            is_gits = "/.git/" in f"{directory}/"
+            return not is_gits and any(is_regenerable_directory(each, self._env) for each in steps)
+        return False
+
     def _is_excluded(self, path: str) -> bool:
-        return bool(self._limits.exclude) and matches_any(path, self._limits.exclude)
+        if not self._limits.exclude or "/.git/" in path:
+            return False
+        return self._limits.excludes(path, root_of(path.rstrip("/"), self._checkouts))
+
+    @cached_property
+    def _checkouts(self) -> set[str]:
+        return checkouts.roots(self.database)
 
     def _apply_limits(self, root: str, scan: Scan) -> None:
         """Mark the files that the options leave out. What is committed does not count."""
