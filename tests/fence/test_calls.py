@@ -53,6 +53,18 @@ TABLE = cases(
     git config --global a.b c && make > "$(cat log)"
     rm ~/old.txt && xargs rm < list
     bash -c 'git config --global a.b c; make'
+    dpkg -l git; source env.sh; make
+    mount | head; . ./tidy.sh
+    docker ps; npm start & kill $!
+    source "$(brew --prefix)/etc/profile" && make
+    git config core.hooksPath hooks && git commit -m x
+    cp check .git/hooks/pre-commit && git commit -m x
+    GIT_EDITOR=./edit git commit
+    GIT_SSH_COMMAND='sh via.sh' git ls-remote origin
+    BASH_ENV=tidy.sh bash -c true
+    gzip -f ~/old.log
+    zip -rm ~/new.zip ~/Documents
+    zip -r "$(cat name).zip" .
     """,
     none="""
     ls -la | grep x
@@ -80,12 +92,23 @@ TABLE = cases(
     docker run -v .:/src image make
     ssh host ./deploy.sh
     bash -c 'sudo true; make'
+    sudo true; exec make
+    sudo -s; . ./setup.sh
+    GIT_EDITOR=true git rebase --continue
+    uv init ../new
+    cargo new ../new
+    gzip ~/old.log
+    zip -qr ~/new.zip . -x '*.pyc'
     """,
     make="""
     git config --global a.b c && make
     sudo apt-get install -y jq && make
     rm ~/old.txt; make
     sudo make install && make install
+    sudo true; source env.sh; make
+    docker compose up -d && eval "$SETTINGS" && make
+    command -v make && make && git config --global a.b c
+    cargo new ../new && cd ../new && make
     docker run image make && make
     git clone . ../copy && cd ../copy && make
     make > ~/build.log

@@ -55,7 +55,7 @@ class Plan(Struct, frozen=True):
 def plan_for(reading: Reading, near: Places) -> Plan:
     commands = [command for command in reading.commands if command.place is not Place.HOST]
     privileged, rest = _set_apart(commands, programs.needs_privileges)
-    known, rest = _set_apart(rest, programs.changes_own_settings)
+    known, rest = _set_apart(rest, programs.is_known)
     code = [command for command in rest if _runs_unread_code(command, near)]
     blind = [command for command in (*rest, *known) if _harms_unknown_path(command)]
     if any(command.program == "ln" for command in rest):  # a path may then lead anywhere
@@ -70,9 +70,13 @@ def plan_for(reading: Reading, near: Places) -> Plan:
     hindered = [c for c in rest if c not in caught and _would_be_hindered(c, near)]
     outside = [*privileged, *known, *hindered]
     wants_parts = outside or any(_wants_more(command, near) for command in caught)
-    words = _separable(commands, list(caught), outside) if wants_parts and not is_cut_short else []
-    if privileged and not words:
-        return unfenced
+    is_divisible = wants_parts and not is_cut_short and _functions_catch(list(caught), commands)
+    words = _function_names(list(caught), outside, commands) if is_divisible else []
+    if not words and not all(programs.only_asks(c) for c in privileged if not c.is_followed):
+        # The shell has to stay outside, so as much is fenced as functions can catch.
+        words = _function_names(_catchable(list(caught)), outside, commands)
+        if not words:
+            return unfenced
     if code:
         reason = f"{quote(code[0].source)} runs code that Seawall cannot read"
     elif blind:
@@ -96,6 +100,8 @@ def _set_apart(
 
 
 def _runs_unread_code(command: Command, near: Places) -> bool:
+    if programs.is_given_code(command):
+        return True
     if is_readable(command) or command.program in _HARMLESS_BUILTINS or _activates(command):
         return False
     if (git := read_git(command)) and programs.is_plain_git(git):
@@ -135,7 +141,29 @@ def _names_outside(command: Command, near: Places) -> bool:
     return not all(near.is_exempt(os.path.dirname(path)) for path in known)
 
 
-def _separable(commands: list[Command], caught: list[Command], outside: list[Command]) -> list[str]:
+def _functions_catch(caught: list[Command], commands: list[Command]) -> bool:
+    """Whether nothing that is to be fenced would get past shell functions."""
+    return (
+        all(map(_is_plain_word, caught))
+        and not any(map(_passes_functions, commands))
+        and not any(UNKNOWN in each.target for c in caught for each in c.redirects if each.writes)
+    )
+
+
+def _catchable(caught: list[Command]) -> list[Command]:
+    passing = [command for command in caught if _passes_functions(command)]
+    missed = {*passing, *programs.wrapped_by(passing, caught)}
+    return [command for command in caught if command not in missed and _is_plain_word(command)]
+
+
+def _passes_functions(command: Command) -> bool:
+    is_lookup = command.program == "command" and command.args[:1] in (("-v",), ("-V",))
+    return command.program in _PAST_FUNCTIONS and not (is_lookup or _activates(command))
+
+
+def _function_names(
+    caught: list[Command], outside: list[Command], commands: list[Command]
+) -> list[str]:
     """Names for shell functions that would catch these commands and spare those, if any would."""
     words = list(dict.fromkeys(command.words[0] if command.words else "" for command in caught))
     # A fence for `git` has the project's Git directory, so only other work needs Git outside.
@@ -145,9 +173,6 @@ def _separable(commands: list[Command], caught: list[Command], outside: list[Com
     given = "\n".join(text for c in caught if c.is_followed for text in c.inputs)
     is_sound = (
         len(words) <= _MOST_FUNCTIONS
-        and all(map(_is_plain_word, caught))
-        and not any(c.program in _PAST_FUNCTIONS and not _activates(c) for c in commands)
-        and not any(UNKNOWN in each.target for c in caught for each in c.redirects if each.writes)
         and not any(map(_names_a_job, commands))
         and spared.isdisjoint(words)
         and spared.isdisjoint(re.findall(_FUNCTION_NAME, given))

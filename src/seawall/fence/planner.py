@@ -81,9 +81,18 @@ class Planner:
         if not (git and call and self._is_of_project(git)):
             return False
         hooks = os.path.join(git.repository.root, git.ask("rev-parse", "--git-path", "hooks"))
-        if not any(os.access(h, os.X_OK) and not h.endswith(".sample") for h in paths_in(hooks)):
+        present = (hook for hook in paths_in(hooks) if not hook.endswith(".sample"))
+        if not (any(os.access(hook, os.X_OK) for hook in present) or self._sets_hooks(real(hooks))):
             return False
         return call.subcommand != "push" or not _pushes_to_a_path(git, call.action)
+
+    def _sets_hooks(self, directory: str) -> bool:
+        """Whether the call itself puts hooks there, or points Git to others."""
+        commands = self._reading.commands
+        changed = (a.path for c in commands for a in accesses_of(c) if a.use is not Use.READ)
+        calls = (call for call in map(read_git, commands) if call and call.subcommand == "config")
+        is_moved = any(word.lower() == "core.hookspath" for call in calls for word in call.words)
+        return is_moved or any(is_within(real(path), directory) for path in changed)
 
     @cached_property
     def _workplace(self) -> Workplace:

@@ -17,6 +17,11 @@ _PRIVILEGED = set_of(
     "nerdctl nsenter pacman pkexec podman podman-compose port rpm run0 runuser singularity snap "
     "sshfs su sudo toolbox umount unshare yum zypper"
 )
+_QUERIES = set_of(
+    "--version -v -V --help --prefix --print-architecture -l -L -s -q -qa -Q images info inspect "
+    "list logs ls ps search show version"
+)
+_RUN_COMMANDS = set_of("at bwrap chroot doas firejail nsenter pkexec run0 runuser su sudo unshare")
 # Nor can it look into the processes of other calls.
 _INSPECTORS = set_of("fuser lsof netstat ping ss")
 _DEBUGGERS = set_of("gdb lldb ltrace py-spy strace")
@@ -33,6 +38,14 @@ _SETTINGS = {
     "rustup": "default override set",
     "ssh-keygen": "-R",
 }
+# These start a project in a directory, and overwrite nothing in it.
+_STARTERS = {"cargo": "new init", "poetry": "new", "uv": "init"}
+_STARTER_VALUED = "--name --vcs --edition -p --python --description --build-backend"
+_COMPRESSORS = set_of("bunzip2 bzip2 gunzip gzip unxz xz")
+_CODE_VARIABLES = set_of(
+    "BASH_ENV EDITOR GIT_EDITOR GIT_EXTERNAL_DIFF GIT_SEQUENCE_EDITOR GIT_SSH GIT_SSH_COMMAND VISUAL"
+)
+_PLAIN_HELPERS = set_of(": /bin/true /usr/bin/true cat false sed ssh true")
 _GIT_KNOWN = (COMMON_SUBCOMMANDS - {"bisect"}) | set_of("prune repack sparse-checkout")
 _GIT_WITH_HOOKS = set_of("am checkout cherry-pick commit merge pull push rebase revert switch")
 _GIT_RUNS = ("--exec", "-x", "--upload-pack", "--receive-pack", "--template", "--unsafe-paths")
@@ -43,8 +56,21 @@ _VENV_VALUED = "-p --python --prompt"
 
 def needs_privileges(command: Command) -> bool:
     attaches = command.program in _DEBUGGERS and bool({"-p", "--pid"}.intersection(command.args))
-    is_known = (attaches or command.program in _PRIVILEGED) and _is_installed(command)
-    return is_known or command.place is Place.CONTAINER
+    is_listed = (attaches or command.program in _PRIVILEGED) and _is_installed(command)
+    return is_listed or command.place is Place.CONTAINER
+
+
+def only_asks(command: Command) -> bool:
+    """Whether a program that often needs privileges is only asked something: `dpkg -l`."""
+    if not command.args:
+        return command.program == "mount"
+    return command.args[0] in _QUERIES and command.program not in _RUN_COMMANDS
+
+
+def is_given_code(command: Command) -> bool:
+    """Whether a variable names a script for Git or a shell to run: `GIT_EDITOR=./edit`."""
+    names = _CODE_VARIABLES.intersection(command.env) if command.program in ("git", "bash") else ()
+    return any(word not in _PLAIN_HELPERS for n in names for word in command.env[n].split()[:1])
 
 
 def wrapped_by(outer: Iterable[Command], commands: Iterable[Command]) -> set[Command]:
@@ -57,7 +83,30 @@ def inspects_processes(command: Command) -> bool:
     return command.program in _INSPECTORS
 
 
-def changes_own_settings(command: Command) -> bool:
+def is_known(command: Command) -> bool:
+    """Whether it runs nobody else's code, and destroys nothing but its own settings."""
+    return _changes_own_settings(command) or _starts_a_project(command) or _packs(command)
+
+
+def _starts_a_project(command: Command) -> bool:
+    subcommands = _STARTERS.get(command.program, "").split()
+    return any(word in subcommands for word in command.args[:1]) and _is_installed(command)
+
+
+def _packs(command: Command) -> bool:
+    """`gzip` removes only what it has packed, and `zip` renames a draft to a new archive."""
+    if command.program not in (*_COMPRESSORS, "zip") or not _is_installed(command):
+        return False
+    arguments = parse_arguments(command.args, "")
+    if command.program in _COMPRESSORS:
+        return not arguments.has("-f", "--force")
+    is_plain = all(re.fullmatch(r"-[rqjyXx\d]+|[^-].*", word) for word in command.args)
+    archive = command.path("".join(arguments.operands[:1]))
+    is_new = archive.endswith(".zip") and UNKNOWN not in archive and not os.path.lexists(archive)
+    return is_plain and is_new
+
+
+def _changes_own_settings(command: Command) -> bool:
     if command.program in _OURS:
         return command.args[:1] != ("fence",)  # whose --exempt must not widen the call's own
     first = next((word for word in command.args if word not in ("-g", "--global")), "")
@@ -106,6 +155,8 @@ def directories_made(command: Command) -> Iterator[str]:
         yield from (absolute(name, git.directory) for name in git.arguments.operands[-1:])
     elif git and git.subcommand == "worktree" and git.action == "add":
         yield from (absolute(name, git.directory) for name in git.arguments.operands[1:2])
+    elif _starts_a_project(command):
+        yield from map(command.path, parse_arguments(command.args, _STARTER_VALUED).operands[1:2])
     elif command.program == "mkdir":
         yield from map(command.path, parse_arguments(command.args, "-m --mode").operands)
     yield from directories_filled(command)
