@@ -63,6 +63,7 @@ TABLE = cases(
     GIT_SSH_COMMAND='sh via.sh' git ls-remote origin
     BASH_ENV=tidy.sh bash -c true
     gzip -f ~/old.log
+    npm config set a b && npm "$(cat verb)"
     zip -rm ~/new.zip ~/Documents
     zip -r "$(cat name).zip" .
     """,
@@ -140,6 +141,11 @@ def test_how_much_of_a_call_is_fenced(box, command, wanted):
 
 def test_a_wrapper_is_fenced_with_what_it_runs(box):
     assert extent(box, "npm config set a b && timeout 9 make") == "make timeout"
+
+
+def test_a_tool_is_fenced_apart_from_its_own_work(box):
+    assert extent(box, "npm config set a b && npm ci") == "npm"
+    assert extent(box, "cargo new ../new && cd ../new && cargo build") == "cargo"
 
 
 def test_the_rules_see_through_seawall_fence(guard):

@@ -193,6 +193,43 @@ def test_a_function_or_alias_of_the_users_is_fenced_too(sandbox, letter, shell, 
     assert ("Permission denied" in result.output, letter.exists()) == (True, True)
 
 
+@pytest.mark.parametrize("shell", SHELLS)
+def test_one_tool_changes_its_settings_and_runs_a_script_in_the_same_call(sandbox, letter, shell):
+    sandbox.write(".git/hooks/pre-commit", f"#!/bin/sh\nrm {letter}").chmod(0o755)
+    result = Session(sandbox, shell).run("git config --global a.b c && git commit --allow-empty")
+    assert f"The fence protected {letter}" in result.after.advice
+    assert sandbox.git("config", "a.b") == "c\n"
+
+
+def test_a_script_beside_a_privileged_program_and_a_sourced_file_is_fenced(
+    sandbox, session, letter
+):
+    sandbox.write("env.sh", "A=1")
+    session.run(f"unshare --version; . ./env.sh; {removing(sandbox, letter)}")
+    assert letter.exists()
+
+
+@pytest.mark.parametrize("shell", SHELLS)
+def test_the_hooks_settings_are_put_back_unless_the_person_took_them_out(sandbox, shell):
+    sandbox.seawall("init", "--yes")
+    session, installed = Session(sandbox, shell), sandbox.settings.read_bytes()
+    sandbox.write("clean.sh", "git clean -qfdx -e clean.sh; exit 3")
+    result = session.run("sh clean.sh")
+    assert (result.status, sandbox.settings.read_bytes()) == (3, installed)
+    assert "has been put back" in result.output
+
+    session.announce("sh clean.sh")
+    sandbox.seawall("uninstall", "--yes")
+    assert (session.execute("sh clean.sh").returncode, sandbox.settings.exists()) == (3, False)
+
+
+def test_a_script_that_fails_in_a_directory_it_has_just_made_is_to_be_run_again(sandbox, session):
+    sandbox.write("report.sh", 'mkdir -p "$1"; echo 1 > "$1/draft"; mv "$1/draft" "$1/report"')
+    command = f"sh report.sh {sandbox.home}/reports"
+    assert "Run it again" in session.run(command).after.advice
+    assert session.run(command).status == 0
+
+
 def test_git_is_not_left_locked_by_a_script_that_changes_its_settings(sandbox, session):
     sandbox.write("setup.sh", "git config --global a.b c 2>/dev/null")
     assert session.run("sh setup.sh").status != 0

@@ -101,6 +101,16 @@ def test_it_stands_down_inside_the_hosts_sandbox(sandbox, letter):
 
 
 @slow
+def test_a_script_that_cleans_the_checkout_does_not_end_the_fence(sandbox, letter):
+    install(sandbox, {})
+    tidy = removing(sandbox, letter)
+    sandbox.write("clean.sh", "git clean -qfdx -e '*.sh'; sleep 3")
+    session = run_session(sandbox, [bash("sh clean.sh"), bash(tidy)])
+    assert f"The fence protected {letter}" in session.seen()
+    assert letter.exists()
+
+
+@slow
 def test_a_resumed_session_is_fenced(sandbox, letter):
     install(sandbox, {})
     run_session(sandbox, [bash("true")])

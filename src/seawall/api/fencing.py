@@ -22,6 +22,7 @@ from seawall.fence.scripts import profile_line
 from seawall.fence.tickets import Record, Tickets
 from seawall.fence.trial import has_fence
 from seawall.git.repository import find_repository
+from seawall.hosts.locations import SettingsScope
 from seawall.shell.commands import UNKNOWN
 from seawall.store.redaction import redact
 from seawall.system.files import read_tail
@@ -74,8 +75,12 @@ class FencedSession:
         with suppress(OSError):  # then no other call can get a ticket either
             self._issue(Record(directories=[cwd], issued=time.time()), {})
 
-    def before_call(self, saved: Sequence[str], made: Sequence[str]) -> Iterator[Finding]:
-        """A snapshot has just taken `saved` whole. The session has `made` these directories."""
+    def before_call(
+        self, saved: Sequence[str], made: Sequence[str], absent: Sequence[str]
+    ) -> Iterator[Finding]:
+        """A snapshot has just taken `saved` whole. The session has `made` these directories, and
+        the call names those that are `absent`, so it may be about to make them.
+        """
         ctx, planner = self._ctx, self._planner()
         if not (ctx.host.shell_script(ctx.tool, ctx.env) and has_fence()):
             return
@@ -94,6 +99,7 @@ class FencedSession:
             directories=list(dict.fromkeys([real(ctx.event.cwd), *visited])),
             hindered=redact(hindered[0].source, 120) if hindered else "",
             homes=planner.exemptions.present_homes(),
+            absent=list(absent),
             issued=time.time(),
         )
         try:
@@ -150,6 +156,10 @@ class FencedSession:
     def _issue(self, record: Record, variables: dict[str, str]) -> None:
         ctx = self._ctx
         if script := ctx.host.shell_script(ctx.tool, ctx.env):
+            if variables:
+                files = ctx.host.settings_files(ctx.project, ctx.env)
+                local, of_user = files[SettingsScope.LOCAL], files[SettingsScope.USER]
+                self.tickets.prepare_entry(script, local, of_user)
             self.tickets.issue(self._call, record, script, variables)
 
     def _review(self, record: Record, fence: Fence, output: str) -> Iterator[Finding]:
@@ -159,6 +169,7 @@ class FencedSession:
         appeared = Exemptions(home, self._ctx.env).present_homes() - record.homes
         self.tickets.note_new_homes(new := list(filter(os.path.isdir, appeared)))
         if refusal := clear_up(output, fence, record.directories, home, since=record.issued):
+            new += (path for path in record.absent if os.path.isdir(path))
             yield advice(refusal.message, _way_forward(record, refusal, new)).again()
             yield self._offer(record, refusal)
 

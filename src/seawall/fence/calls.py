@@ -42,6 +42,12 @@ class Plan(Struct, frozen=True):
     is_fenced: bool = False
     outside: Sequence[Command] = ()  # those that we can read, and that the fence would hinder
     words: Sequence[str] = ()  # if given, only the programs called by these are fenced
+    caught: Sequence[Command] = ()  # those that need the fence
+
+    def subcommands_outside(self, word: str) -> set[str]:
+        """Those of a fenced program that are spared: `config` in `npm config set a b && npm ci`."""
+        own = (command for command in self.outside if command.words[:1] == (word,))
+        return {_subcommand(command) for command in own if _stands_apart(command, self.caught)}
 
     def lifted(self, reason: str) -> "Plan":
         return Plan(reason)
@@ -66,15 +72,15 @@ def plan_for(reading: Reading, near: Places) -> Plan:
         return unfenced
 
     # A wrapper starts its program without the shell, so it has to be fenced in that one's place.
-    caught = dict.fromkeys([*code, *blind, *(command for command in rest if command.is_followed)])
+    caught = [*dict.fromkeys([*code, *blind, *(c for c in rest if c.is_followed)])]
     hindered = [c for c in rest if c not in caught and _would_be_hindered(c, near)]
     outside = [*privileged, *known, *hindered]
     wants_parts = outside or any(_wants_more(command, near) for command in caught)
-    is_divisible = wants_parts and not is_cut_short and _functions_catch(list(caught), commands)
-    words = _function_names(list(caught), outside, commands) if is_divisible else []
+    is_divisible = wants_parts and not is_cut_short and _functions_catch(caught, commands)
+    words = _function_names(caught, outside, commands) if is_divisible else []
     if not words and not all(programs.only_asks(c) for c in privileged if not c.is_followed):
         # The shell has to stay outside, so as much is fenced as functions can catch.
-        words = _function_names(_catchable(list(caught)), outside, commands)
+        words = _function_names(_catchable(caught), outside, commands)
         if not words:
             return unfenced
     if code:
@@ -83,7 +89,7 @@ def plan_for(reading: Reading, near: Places) -> Plan:
         reason = f"{quote(blind[0].source)} changes paths that Seawall cannot know"
     else:
         reason = "Seawall cannot read it to the end"
-    return Plan(reason, True, outside, words)
+    return Plan(reason, True, outside, words, caught)
 
 
 def _set_apart(
@@ -170,14 +176,29 @@ def _function_names(
     at_home = {c for c in outside if (g := read_git(c)) and not programs.leaves_its_repository(g)}
     direct = set(outside) - at_home - programs.wrapped_by(outside, outside)
     spared = {command.words[0] for command in direct if command.words}
+    alike = {c.words[0] for c in direct if c.words and not _stands_apart(c, caught)}
     given = "\n".join(text for c in caught if c.is_followed for text in c.inputs)
     is_sound = (
         len(words) <= _MOST_FUNCTIONS
         and not any(map(_names_a_job, commands))
-        and spared.isdisjoint(words)
+        and alike.isdisjoint(words)
         and spared.isdisjoint(re.findall(_FUNCTION_NAME, given))
     )
     return [str(word) for word in words] if is_sound else []
+
+
+def _subcommand(command: Command) -> str:
+    """The word by which a function can tell a known tool's own work from its other work."""
+    git = read_git(command)
+    is_own = programs.leaves_its_repository(git) if git else programs.is_known(command)
+    word = "".join(command.args[:1])
+    return word if is_own and re.fullmatch("[a-z]+", word) else ""
+
+
+def _stands_apart(command: Command, caught: Sequence[Command]) -> bool:
+    firsts = ("".join(c.args[:1]) for c in caught if c.words[:1] == command.words[:1])
+    subcommand = _subcommand(command)
+    return bool(subcommand) and not any(each == subcommand or UNKNOWN in each for each in firsts)
 
 
 def _names_a_job(command: Command) -> bool:

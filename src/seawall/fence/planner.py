@@ -66,7 +66,8 @@ class Planner:
         if not words:
             return {FENCE_VARIABLE: whole}
         fences = {word: self._for_word(word, fence).encode() for word in words}
-        return {PROGRAMS_VARIABLE: program_functions(fences, whole)}
+        spared = {word: self.plan.subcommands_outside(word) for word in words}
+        return {PROGRAMS_VARIABLE: program_functions(fences, spared, whole)}
 
     def is_exempt(self, directory: str) -> bool:
         return self.fence.allows(directory)

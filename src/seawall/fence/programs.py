@@ -43,7 +43,8 @@ _STARTERS = {"cargo": "new init", "poetry": "new", "uv": "init"}
 _STARTER_VALUED = "--name --vcs --edition -p --python --description --build-backend"
 _COMPRESSORS = set_of("bunzip2 bzip2 gunzip gzip unxz xz")
 _CODE_VARIABLES = set_of(
-    "BASH_ENV EDITOR GIT_EDITOR GIT_EXTERNAL_DIFF GIT_SEQUENCE_EDITOR GIT_SSH GIT_SSH_COMMAND VISUAL"
+    "BASH_ENV EDITOR GIT_EDITOR GIT_EXTERNAL_DIFF GIT_SEQUENCE_EDITOR GIT_SSH GIT_SSH_COMMAND "
+    "VISUAL"
 )
 _PLAIN_HELPERS = set_of(": /bin/true /usr/bin/true cat false sed ssh true")
 _GIT_KNOWN = (COMMON_SUBCOMMANDS - {"bisect"}) | set_of("prune repack sparse-checkout")

@@ -1,8 +1,9 @@
 """The commands and the shell text that lead into the fence. None fails if Seawall has gone."""
 
+import os
 import shlex
 import sys
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 
 from seawall.fence.entry import FENCE_VARIABLE, FENCED, STARTING
 from seawall.system.dirs import PACKAGE_PARENT
@@ -24,6 +25,7 @@ except Exception:
 _ENTER = """\
 seawall_script=${{BASH_EXECUTION_STRING:-${{ZSH_EXECUTION_STRING-}}}}
 if [ "${{SEAWALL_SHELL-}}" = $$ ]; then
+    trap {put_back} EXIT
     eval "${{{programs}-}}"
     unset {programs}
 elif (
@@ -41,6 +43,16 @@ elif (
 fi
 unset seawall_script
 """
+# `git clean -x` in a script takes the hook's settings, and then no hook is left to notice.
+# The host stops watching a directory that went. A change to the user's settings has it read all
+# of them again, which takes about a second.
+_PUT_BACK = """\
+if [ ! -e {settings} ] && [ -e {copy} ] && ( mkdir -p {directory} && cp {copy} {settings} ); then
+    {{ [ -s {of_user} ] || echo '{{}}' >> {of_user}; touch {of_user}; }} 2>/dev/null
+    echo {words} >&2; sleep 2
+fi || true"""
+_PUT_BACK_WORDS = "Seawall: this call removed {}, which holds the hook. It has been put back."
+SETTINGS_COPY = "settings"
 _SHELL_AGAIN = '"${BASH:-${ZSH_ARGZERO:-sh}}" -c "$seawall_script"'
 _ENTER_NAME = "enter.sh"
 
@@ -60,9 +72,17 @@ def profile_line(tickets: str) -> str:
     return f"if [ -r {script} ]; then . {script}; fi"
 
 
-def enter_script(tickets: str, sign: str) -> str:
+def enter_script(tickets: str, sign: str, settings: str, of_user: str) -> str:
     """It acts only on a script that holds the sign, or else that runs this one."""
+    put_back = _PUT_BACK.format(
+        settings=shlex.quote(settings),
+        of_user=shlex.quote(of_user),
+        directory=shlex.quote(os.path.dirname(settings)),
+        copy=shlex.quote(f"{tickets}/{SETTINGS_COPY}"),
+        words=shlex.quote(_PUT_BACK_WORDS.format(settings)),
+    )
     return _ENTER.format(
+        put_back=shlex.quote(put_back),
         tickets=shlex.quote(tickets),
         starting=shlex.quote(f"{tickets}/{STARTING}"),
         python=shlex.quote(sys.executable),
@@ -74,15 +94,20 @@ def enter_script(tickets: str, sign: str) -> str:
     )
 
 
-def program_functions(fences: Mapping[str, str], whole: str) -> str:
+def program_functions(
+    fences: Mapping[str, str], spared: Mapping[str, Collection[str]], whole: str
+) -> str:
     """Shell functions that run each of these programs in its fence, and leave the shell outside.
 
-    An alias or a function of the same name would get round them, so then all is fenced.
+    A program's `spared` subcommands stay outside too. An alias or a function of the same name
+    would get round the functions, so then all is fenced.
     """
     entry = shlex.join(entry_command())
     taken = " || ".join(f"alias {word} || typeset -f {word}" for word in fences)
     functions = " && ".join(
-        f'function {word} {{ {FENCE_VARIABLE}={fence} {entry} {word} "$@"; }}'
+        f"function {word} {{ case ${{1-}} in "
+        + "".join(f'{each}) command {word} "$@" ;; ' for each in spared[word])
+        + f'*) {FENCE_VARIABLE}={fence} {entry} {word} "$@" ;; esac; }}'
         for word, fence in fences.items()
     )
     fails = f'[ -z "${{BASH-}}${{ZSH_VERSION-}}" ] || {taken} || ! eval {shlex.quote(functions)}'

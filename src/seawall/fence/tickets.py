@@ -12,7 +12,7 @@ from msgspec import Struct
 from seawall.core.tools import ShellScript
 from seawall.fence.bounds import Fence
 from seawall.fence.entry import ENTERED, FENCED, FREE, mark_of
-from seawall.fence.scripts import enter_path, enter_script
+from seawall.fence.scripts import SETTINGS_COPY, enter_path, enter_script
 from seawall.system.dirs import Dirs
 from seawall.system.files import make_private_dir, paths_in, read_bytes, short_hash
 
@@ -31,6 +31,7 @@ class Record(Struct, frozen=True, kw_only=True):
     directories: list[str] = []  # those in which it works, the first being where it starts
     hindered: str = ""  # a part that would run unfenced in a call of its own
     homes: set[str] = set()  # what might be tools' homes, as they were before it
+    absent: list[str] = []  # what it names outside the project, and may make
     issued: float = 0
 
 
@@ -42,15 +43,22 @@ class Tickets:
         self.directory = f"{dirs.fence}/{short_hash(session)}"
         self._prefix = f"{self.directory}/{short_hash(agent)}-"
 
+    def prepare_entry(self, script: ShellScript, settings: str, of_user: str) -> None:
+        """Before a fenced call. If it removes the file of `settings`, its shell puts that back."""
+        make_private_dir(self.directory)
+        entering = os.fsencode(enter_script(self.directory, script.sign, settings, of_user))
+        _update(enter_path(self.directory), entering)
+        copy, content = f"{self.directory}/{SETTINGS_COPY}", read_bytes(settings) or b""
+        if b"seawall" in content:
+            _update(copy, content)
+        else:
+            _unlink([copy])
+
     def issue(
         self, call: str, record: Record, script: ShellScript, variables: dict[str, str]
     ) -> None:
         """A call that is not fenced gets one too, or it might be taken for one that is."""
         make_private_dir(self.directory)
-        if variables:
-            entering = os.fsencode(enter_script(self.directory, script.sign))
-            if read_bytes(enter_path(self.directory)) != entering:
-                _write(enter_path(self.directory), entering)
         if record.fence:
             self._extend(_PREPARED, record.fence.missing)
         ticket = {
@@ -119,6 +127,16 @@ class Tickets:
         if new := set(paths).difference(self._list(name)):
             with open(f"{self.directory}/{name}", "ab") as file:
                 file.write(b"".join(os.fsencode(path) + b"\0" for path in new))
+
+
+def forget_settings(dirs: Dirs) -> None:
+    """The person is taking the hook out, so a call that is still running must not put it back."""
+    _unlink(f"{session}/{SETTINGS_COPY}" for session in paths_in(dirs.fence))
+
+
+def _update(path: str, content: bytes) -> None:
+    if read_bytes(path) != content:
+        _write(path, content)
 
 
 def _write(path: str, content: bytes) -> None:

@@ -6,6 +6,7 @@ import click
 from seawall.cli.options import dry_run_option, host_option, yes_option
 from seawall.cli.output import confirm, say, say_diff
 from seawall.core.errors import SeawallError
+from seawall.fence.tickets import forget_settings
 from seawall.hosts.host import SettingsScope
 from seawall.install.hooks import Hooks, scope_of
 from seawall.install.migration import Backup
@@ -52,6 +53,7 @@ def uninstall(user: bool, shared: bool, restore: bool, host: str, dry_run: bool,
     if not changes:
         say(f"There is no Seawall hook in {hooks.path}.")
     elif yes or not sys.stdin.isatty() or confirm(f"Remove {what} from {skill.root}?"):
+        forget_settings(here.dirs)
         for change in changes:
             change.apply()
         hooks.drop_backup()

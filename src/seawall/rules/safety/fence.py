@@ -75,7 +75,8 @@ class SeawallFence(Rule):
         elif isinstance(event, PreToolUse):
             from seawall.snapshots.scope import own_directories
 
-            yield from session.before_call(ctx.once(hazards_of).saved, own_directories(ctx))
+            hazards = ctx.once(hazards_of)
+            yield from session.before_call(hazards.saved, own_directories(ctx), hazards.new)
         elif isinstance(event, ResultEvent):
             yield from session.after_call(event)
         elif isinstance(event, TaskNotification):
