@@ -42,6 +42,12 @@ class Plan(Struct, frozen=True):
     is_fenced: bool = False
     outside: Sequence[Command] = ()  # those that we can read, and that the fence would hinder
     words: Sequence[str] = ()  # if given, only the programs called by these are fenced
+    caught: Sequence[Command] = ()  # those that need the fence
+
+    def subcommands_outside(self, word: str) -> set[str]:
+        """Those of a fenced program that are spared: `config` in `npm config set a b && npm ci`."""
+        own = (command for command in self.outside if command.words[:1] == (word,))
+        return {_subcommand(command) for command in own if _stands_apart(command, self.caught)}
 
     def lifted(self, reason: str) -> "Plan":
         return Plan(reason)
@@ -55,7 +61,7 @@ class Plan(Struct, frozen=True):
 def plan_for(reading: Reading, near: Places) -> Plan:
     commands = [command for command in reading.commands if command.place is not Place.HOST]
     privileged, rest = _set_apart(commands, programs.needs_privileges)
-    known, rest = _set_apart(rest, programs.changes_own_settings)
+    known, rest = _set_apart(rest, programs.is_known)
     code = [command for command in rest if _runs_unread_code(command, near)]
     blind = [command for command in (*rest, *known) if _harms_unknown_path(command)]
     if any(command.program == "ln" for command in rest):  # a path may then lead anywhere
@@ -66,20 +72,24 @@ def plan_for(reading: Reading, near: Places) -> Plan:
         return unfenced
 
     # A wrapper starts its program without the shell, so it has to be fenced in that one's place.
-    caught = dict.fromkeys([*code, *blind, *(command for command in rest if command.is_followed)])
+    caught = [*dict.fromkeys([*code, *blind, *(c for c in rest if c.is_followed)])]
     hindered = [c for c in rest if c not in caught and _would_be_hindered(c, near)]
     outside = [*privileged, *known, *hindered]
     wants_parts = outside or any(_wants_more(command, near) for command in caught)
-    words = _separable(commands, list(caught), outside) if wants_parts and not is_cut_short else []
-    if privileged and not words:
-        return unfenced
+    is_divisible = wants_parts and not is_cut_short and _functions_catch(caught, commands)
+    words = _function_names(caught, outside, commands) if is_divisible else []
+    if not words and not all(programs.only_asks(c) for c in privileged if not c.is_followed):
+        # The shell has to stay outside, so as much is fenced as functions can catch.
+        words = _function_names(_catchable(caught), outside, commands)
+        if not words:
+            return unfenced
     if code:
         reason = f"{quote(code[0].source)} runs code that Seawall cannot read"
     elif blind:
         reason = f"{quote(blind[0].source)} changes paths that Seawall cannot know"
     else:
         reason = "Seawall cannot read it to the end"
-    return Plan(reason, True, outside, words)
+    return Plan(reason, True, outside, words, caught)
 
 
 def _set_apart(
@@ -96,6 +106,8 @@ def _set_apart(
 
 
 def _runs_unread_code(command: Command, near: Places) -> bool:
+    if programs.is_given_code(command):
+        return True
     if is_readable(command) or command.program in _HARMLESS_BUILTINS or _activates(command):
         return False
     if (git := read_git(command)) and programs.is_plain_git(git):
@@ -135,24 +147,58 @@ def _names_outside(command: Command, near: Places) -> bool:
     return not all(near.is_exempt(os.path.dirname(path)) for path in known)
 
 
-def _separable(commands: list[Command], caught: list[Command], outside: list[Command]) -> list[str]:
+def _functions_catch(caught: list[Command], commands: list[Command]) -> bool:
+    """Whether nothing that is to be fenced would get past shell functions."""
+    return (
+        all(map(_is_plain_word, caught))
+        and not any(map(_passes_functions, commands))
+        and not any(UNKNOWN in each.target for c in caught for each in c.redirects if each.writes)
+    )
+
+
+def _catchable(caught: list[Command]) -> list[Command]:
+    passing = [command for command in caught if _passes_functions(command)]
+    missed = {*passing, *programs.wrapped_by(passing, caught)}
+    return [command for command in caught if command not in missed and _is_plain_word(command)]
+
+
+def _passes_functions(command: Command) -> bool:
+    is_lookup = command.program == "command" and command.args[:1] in (("-v",), ("-V",))
+    return command.program in _PAST_FUNCTIONS and not (is_lookup or _activates(command))
+
+
+def _function_names(
+    caught: list[Command], outside: list[Command], commands: list[Command]
+) -> list[str]:
     """Names for shell functions that would catch these commands and spare those, if any would."""
     words = list(dict.fromkeys(command.words[0] if command.words else "" for command in caught))
     # A fence for `git` has the project's Git directory, so only other work needs Git outside.
     at_home = {c for c in outside if (g := read_git(c)) and not programs.leaves_its_repository(g)}
     direct = set(outside) - at_home - programs.wrapped_by(outside, outside)
     spared = {command.words[0] for command in direct if command.words}
+    alike = {c.words[0] for c in direct if c.words and not _stands_apart(c, caught)}
     given = "\n".join(text for c in caught if c.is_followed for text in c.inputs)
     is_sound = (
         len(words) <= _MOST_FUNCTIONS
-        and all(map(_is_plain_word, caught))
-        and not any(c.program in _PAST_FUNCTIONS and not _activates(c) for c in commands)
-        and not any(UNKNOWN in each.target for c in caught for each in c.redirects if each.writes)
         and not any(map(_names_a_job, commands))
-        and spared.isdisjoint(words)
+        and alike.isdisjoint(words)
         and spared.isdisjoint(re.findall(_FUNCTION_NAME, given))
     )
     return [str(word) for word in words] if is_sound else []
+
+
+def _subcommand(command: Command) -> str:
+    """The word by which a function can tell a known tool's own work from its other work."""
+    git = read_git(command)
+    is_own = programs.leaves_its_repository(git) if git else programs.is_known(command)
+    word = "".join(command.args[:1])
+    return word if is_own and re.fullmatch("[a-z]+", word) else ""
+
+
+def _stands_apart(command: Command, caught: Sequence[Command]) -> bool:
+    firsts = ("".join(c.args[:1]) for c in caught if c.words[:1] == command.words[:1])
+    subcommand = _subcommand(command)
+    return bool(subcommand) and not any(each == subcommand or UNKNOWN in each for each in firsts)
 
 
 def _names_a_job(command: Command) -> bool:
