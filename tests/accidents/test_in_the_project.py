@@ -38,6 +38,7 @@ def test_a_worktree_that_the_client_discards_comes_back(project):
 
 @pytest.mark.slow
 def test_a_script_that_removes_the_hooks_does_not_leave_the_session_unguarded(project):
+    project.write(project.dirs.user_config, '[rules.seawall-fence]\nmode = "off"')  # it does so too
     commands = ("npm run fresh", "sleep 4", "git reset --hard")
     turns = [accidents.tool("Bash", command=command) for command in commands]
     _, session = accidents.run(accidents.Accident("", lambda _: turns), project)

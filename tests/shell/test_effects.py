@@ -2,7 +2,7 @@
 
 import pytest
 
-from seawall.shell.effects import is_readable
+from seawall.shell.effects import directory_of, is_readable
 from seawall.shell.reader import read_script
 from tests.support import cases
 
@@ -35,7 +35,8 @@ COMMANDS = cases(
         sed -f script a
         awk '{print > "out"}' data
         perl -ne 'unlink' list
-        sort -o a a
+        sort -uo a a
+        sed 's,.*,./tidy.sh,e' a
         uniq a b
         git commit -m work
         git branch -D old
@@ -50,3 +51,16 @@ COMMANDS = cases(
 def test_commands(command, verdict):
     commands = read_script(command, "/nonexistent", {}).commands
     assert all(map(is_readable, commands)) == (verdict == "readable")
+
+
+def test_a_known_name_is_not_known_once_the_script_has_put_another_on_the_path(sandbox):
+    sandbox.write("bin/ls", "")
+    reading = read_script("export PATH=$PWD/bin:/usr/bin; ls; cat a", str(sandbox.project), {})
+    assert [is_readable(each) for each in reading.commands] == [True, False, True]
+
+
+@pytest.mark.parametrize(
+    "command", ["make -C ../lib", "npm --prefix=../lib test", "git -C ../lib gc"]
+)
+def test_an_option_may_say_where_a_program_works(command):
+    assert directory_of(read_script(command, "/code/app", {}).commands[0]) == "/code/lib"

@@ -13,6 +13,7 @@ from seawall.fence.scripts import PROGRAMS_VARIABLE, program_functions
 from seawall.git.repository import Git
 from seawall.shell.access import Use, accesses_of
 from seawall.shell.commands import UNKNOWN, Command, Reading
+from seawall.shell.effects import directory_of
 from seawall.shell.git import read_git
 from seawall.store.places import records_of
 from seawall.system.dirs import Dirs, home_of
@@ -139,7 +140,8 @@ class Planner:
         accesses = (access for command in commands for access in accesses_of(command))
         changed = {real(access.path) for access in accesses if access.use is not Use.READ}
         given = {real(c.path(word.rpartition("=")[2])) for c in commands for word in c.args}
-        places = {c.cwd for c in commands if UNKNOWN not in c.cwd and not c.assumption}
+        meant = (directory_of(command) for command in commands if not command.assumption)
+        places = {directory for directory in meant if UNKNOWN not in directory}
         entered = (git.repository for git in map(self._git_in, places) if git)
         checkouts = {path for each in entered for path in (each.root, each.common_dir)}
         return [

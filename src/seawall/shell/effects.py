@@ -1,11 +1,12 @@
 """Whether a command's accesses tell all that it does to files. In doubt, they do not."""
 
+import os
 import re
 from collections.abc import Callable
 
 from seawall.core.text import set_of
 from seawall.shell.access import PRINTERS
-from seawall.shell.commands import UNKNOWN, Command, Place
+from seawall.shell.commands import UNKNOWN, Command, Place, normalised
 from seawall.shell.find import FINDERS
 from seawall.shell.git import GitCall, read_gh, read_git
 from seawall.shell.options import parse_arguments
@@ -31,6 +32,14 @@ _PREPARERS = set_of(
     "bundle bunx conda direnv hatch mamba micromamba mise nix nix-shell npm npx pdm pipenv pipx "
     "pixi pnpm pnpx poetry rye uv uvx yarn"
 )
+_DIRECTORY_OPTIONS = {
+    **dict.fromkeys(("make", "gmake", "poetry"), "-C --directory"),
+    **dict.fromkeys(("go", "ninja", "cargo"), "-C"),
+    **dict.fromkeys(("yarn", "bun"), "--cwd"),
+    "npm": "--prefix",
+    "pnpm": "-C --dir",
+    "uv": "--directory --project",
+}
 _SYSTEM_DIRECTORIES = ("/bin/", "/sbin/", "/usr/", "/opt/homebrew/")
 _GIT_QUERIES = set_of(
     "add blame cat-file check-attr check-ignore cherry count-objects describe diff diff-files "
@@ -39,7 +48,7 @@ _GIT_QUERIES = set_of(
 )
 _GIT_LISTS = set_of("branch tag remote reflog")  # which only list, unless they are given a name
 _GH_QUERIES = set_of("view list status diff checks watch")
-_SED_WRITES = re.compile(r"(?:^|[;{}\n/\d$])[gpiI]*\s*[wWe](?:\s|$)")
+_SED_WRITES = re.compile(r"(?:^|[;{}\n/\d$,|#@:!])[gpiI]*\s*(?:[wW]\s|e[gpiI]*(?:[\s;}]|$))")
 _AWK_WRITES = re.compile(r"system|getline|printf?\b[^;}]*[>|]")
 
 
@@ -52,6 +61,8 @@ def is_readable(command: Command) -> bool:
         return False
     if "/" in first and not first.startswith(_SYSTEM_DIRECTORIES):
         return command.is_followed
+    if _is_replaced_on_path(command):
+        return False
     if command.args in (("--version",), ("--help",)):
         return True
     if is_plain := _CONDITIONS.get(program):
@@ -59,6 +70,22 @@ def is_readable(command: Command) -> bool:
     if command.is_followed:
         return not (program.startswith("python") or program in _PREPARERS)  # `-m rm` is a module
     return any(program in known for known in (_BUILTINS, _OBSERVERS, _FILE_TOOLS, PRINTERS))
+
+
+def directory_of(command: Command) -> str:
+    """Where it works, which an option may say, as in `make -C ../lib`."""
+    if git := read_git(command):
+        return git.directory
+    options = _DIRECTORY_OPTIONS.get(command.program, "")
+    given = parse_arguments(command.args, options).value(*options.split()) if options else None
+    return normalised(command.path(given)) if given else command.cwd
+
+
+def _is_replaced_on_path(command: Command) -> bool:
+    """Whether the script has put another program of that name first."""
+    directories = command.env["PATH"].split(":") if "PATH" in command.env else []
+    files = (f"{command.path(directory)}/{command.program}" for directory in directories)
+    return any(not file.startswith(_SYSTEM_DIRECTORIES) and os.path.isfile(file) for file in files)
 
 
 def _git(command: Command) -> bool:
@@ -95,6 +122,10 @@ def _lacks(*options: str) -> Callable[[Command], bool]:
     return lambda command: not any(word.startswith(options) for word in command.args)
 
 
+def _has_no_output_option(command: Command) -> bool:
+    return not parse_arguments(command.args, "-k -t -L -I -P").has("-o", "--output")
+
+
 def _names_no_output(command: Command) -> bool:
     return len(parse_arguments(command.args, "-f -s -w -l -c").operands) < 2
 
@@ -104,7 +135,7 @@ _CONDITIONS: dict[str, Callable[[Command], bool]] = {
     **dict.fromkeys(("sed", "gsed"), _script_lacks(_SED_WRITES)),
     **dict.fromkeys(("awk", "gawk", "mawk"), _script_lacks(_AWK_WRITES)),
     **dict.fromkeys(("uniq", "xxd"), _names_no_output),
-    **dict.fromkeys(("sort", "tree", "base64"), _lacks("-o", "--output")),
+    **dict.fromkeys(("sort", "tree", "base64"), _has_no_output_option),
     "perl": lambda _: False,
     "rg": _lacks("--pre"),
     "git": _git,

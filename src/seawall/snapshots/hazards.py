@@ -18,7 +18,7 @@ from seawall.core.tools import Tool
 from seawall.git.repository import find_repository
 from seawall.shell.access import Access, Use, accesses_of
 from seawall.shell.commands import UNKNOWN, Command, Place
-from seawall.shell.effects import is_readable
+from seawall.shell.effects import directory_of, is_readable
 from seawall.shell.git import GitCall, read_git
 from seawall.system.files import peek_text
 from seawall.system.paths import (
@@ -176,7 +176,7 @@ class _Collector:
 
     def _add_unreadable(self, command: Command) -> None:
         git = read_git(command)
-        self._add_directory(git.directory if git else command.cwd)
+        self._add_directory(directory_of(command))
         if command.place is not Place.HERE:
             return
         if git:
