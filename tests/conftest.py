@@ -1,5 +1,6 @@
 import os
 import signal
+from tempfile import TemporaryDirectory
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -34,6 +35,13 @@ def _no_real_home(tmp_path_factory):
 @pytest.fixture
 def sandbox(tmp_path):
     with Sandbox(tmp_path) as sandbox:
+        yield sandbox
+
+
+@pytest.fixture
+def short_sandbox():
+    """For programs that make sockets in TMPDIR, whose paths may have only about 100 bytes."""
+    with TemporaryDirectory(dir="/tmp") as root, Sandbox(root) as sandbox:
         yield sandbox
 
 

@@ -19,10 +19,10 @@ def outside(names):
 
 
 @pytest.fixture(params=["root", "ordinary user"])
-def machine(sandbox, request):
-    if not sandbox.become(root=request.param == "root"):
+def machine(short_sandbox, request):
+    if not short_sandbox.become(root=request.param == "root"):
         pytest.skip("no user namespace can be made here")
-    return sandbox
+    return short_sandbox
 
 
 @pytest.mark.parametrize("accident", each(OUTSIDE, "a shell script"))

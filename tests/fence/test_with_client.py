@@ -89,7 +89,9 @@ def test_a_skills_command_and_a_background_call_are_fenced(sandbox, letter):
 
 
 @slow
-def test_it_stands_down_inside_the_hosts_sandbox(sandbox, letter):
+def test_it_stands_down_inside_the_hosts_sandbox(short_sandbox):
+    sandbox = short_sandbox
+    letter = sandbox.write(sandbox.home / "Documents/letter.txt", "Dear reader\n")
     if sandbox.run("bwrap", "--bind", "/", "/", "--unshare-net", "true").returncode:
         pytest.skip("bubblewrap cannot make namespaces here")
     install(sandbox, {"sandbox": {"enabled": True, "failIfUnavailable": True}})

@@ -90,7 +90,7 @@ def test_the_shortcuts_of_a_large_store_lose_little(knowledge, meaning, cache, f
         len(vectors.nearest(query, 5).keys() & list(vectors.nearest(query, len(vectors)))[:5])
         for query in queries
     )
-    assert kept >= 0.98 * 5 * len(queries)
+    assert kept / (5 * len(queries)) >= 0.98
 
 
 BORROWING = "Clone the vector before the loop when the borrow checker complains of it (E0502)"

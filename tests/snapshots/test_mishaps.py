@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 
 from seawall.snapshots.database import opened
-from tests.snapshots.support import files_in, prompt, restore, snapshots
+from tests.snapshots.support import call, files_in, prompt, restore, snapshots
 
 pytestmark = pytest.mark.slow
 
@@ -80,11 +80,11 @@ def test_a_killed_restore_leaves_whole_files_and_can_be_run_again(guard, seed):
     for _ in range(8):
         stir(sandbox, chance)
         before = files_in(sandbox.project)
-        guard.bash("./script")
-        for name in (".git", "d1", "d2", "d3"):
-            shutil.rmtree(sandbox.project / name)
-        for path in sandbox.project.glob("d[456]/*"):
-            path.write_text("harmed")
+        with call(guard):
+            for name in (".git", "d1", "d2", "d3"):
+                shutil.rmtree(sandbox.project / name)
+            for path in sandbox.project.glob("d[456]/*"):
+                path.write_text("harmed")
         harmed, began = files_in(sandbox.project), time.monotonic()
         if run_or_kill(sandbox, argv, b"", chance.uniform(0.5, 1) * whole):
             kills += 1
