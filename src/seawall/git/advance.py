@@ -98,7 +98,13 @@ def _already_written(git: GitRunner, new: str, due: Sequence[Change]) -> set[str
 
 
 def _checkout_of(git: GitRunner, branch: str) -> str:
-    for worktree in list_worktrees(git):
+    worktrees = list_worktrees(git)
+    if worktrees[0].branch == branch and not worktrees[0].exists:
+        raise SeawallError(
+            f"{branch} is checked out in the main checkout of {worktrees[0].path}, and Git does "
+            "not record where that is. Run this there, so that its files move with the branch."
+        )
+    for worktree in worktrees:
         if worktree.exists and (worktree.branch == branch or is_being_rebased(worktree, branch)):
             if operation := operation_in_progress(worktree.path):
                 raise SeawallError(

@@ -5,7 +5,7 @@ import time
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 
-from seawall.git.repository import Git, Repository
+from seawall.git.repository import Git, Repository, find_repository
 from seawall.system.files import peek_text, stamp
 
 _SECONDS = 1.0  # for all peers together
@@ -16,8 +16,8 @@ _verdicts: dict[tuple[object, ...], bool] = {}  # by the stamps of all that a ve
 
 def peers_of(own: Repository) -> Iterator[Repository]:
     common = own.common_dir
-    if own.git_dir != common and os.path.basename(common) == ".git":
-        yield Repository(own.main_root, common, common)
+    if not own.is_main and (main := find_repository(own.main_root)) and main.is_main:
+        yield main
     with suppress(OSError):
         for name in sorted(os.listdir(f"{common}/worktrees")):
             git_dir = f"{common}/worktrees/{name}"

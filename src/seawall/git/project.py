@@ -22,9 +22,9 @@ class Project(Struct, frozen=True):
     @property
     def id(self) -> str:
         """The same for all worktrees of a repository."""
-        if self.repository and not self.repository.common_dir.endswith("/.git"):
-            return self.repository.common_dir
-        return self.main_root
+        if self.repository:
+            return self.repository.common_dir.removesuffix("/.git") or "/"
+        return self.root
 
 
 def find_project(cwd: str, started_in: str = "") -> Project:

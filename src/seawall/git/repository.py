@@ -1,17 +1,20 @@
 """A checkout, found and read from Git's own files where that saves starting Git."""
 
 import os
+import re
 import time
 from collections.abc import Mapping
 
 from msgspec import Struct
 
+from seawall.core.agents import WORKTREES
 from seawall.system import process
 from seawall.system.files import peek_text
 from seawall.system.paths import ancestry, real
 
 # Git sets others (GIT_DIR, GIT_INDEX_FILE...) for its hooks; they would point us elsewhere.
 _KEPT_PREFIXES = ("GIT_CONFIG_GLOBAL", "GIT_CONFIG_SYSTEM", "GIT_CONFIG_NOSYSTEM", "GIT_EXEC_PATH")
+_BARE = r"(?m)^\s*bare\s*=\s*true"
 
 
 class Repository(Struct, frozen=True):
@@ -21,9 +24,23 @@ class Repository(Struct, frozen=True):
 
     @property
     def main_root(self) -> str:
-        """The main checkout, or this one if the repository has none."""
+        """The main checkout. If none is on record, the one that made this worktree, or this one.
+
+        A bare clone has none, and Git does not note where that of a --separate-git-dir is.
+        """
+        if self.is_main:
+            return self.root
+        maker, is_ours, _ = self.root.rpartition(f"/{WORKTREES}/")
+        if is_ours and (outer := find_repository(maker)) and outer.common_dir == self.common_dir:
+            return outer.main_root
         parent, _, name = self.common_dir.rpartition("/")
-        return (parent or "/") if name == ".git" else self.root
+        if name == ".git" and not re.search(_BARE, peek_text(f"{self.common_dir}/config")):
+            return parent or "/"
+        return self.root
+
+    @property
+    def is_main(self) -> bool:
+        return self.git_dir == self.common_dir
 
     @property
     def exclude_file(self) -> str:

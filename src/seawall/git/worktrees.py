@@ -34,13 +34,24 @@ class Worktree(Struct, frozen=True):
 
 def list_worktrees(git: GitRunner) -> list[Worktree]:
     """The main checkout comes first."""
-    found = []
+    found: list[Worktree] = []
     for block in git.run("worktree", "list", "--porcelain", "-z").split("\0\0")[:-1]:
         facts = dict(line.partition(" ")[::2] for line in block.split("\0"))
         branch = facts.get("branch", "").removeprefix(HEADS)
         head = facts["HEAD"] if facts.get("HEAD", "").strip("0") else ""
-        found.append(Worktree(facts["worktree"], head, branch, "locked" in facts))
+        is_main = not found and "bare" not in facts
+        path = _main_checkout(git, facts["worktree"]) if is_main else facts["worktree"]
+        found.append(Worktree(path, head, branch, "locked" in facts))
     return found
+
+
+def _main_checkout(git: GitRunner, listed: str) -> str:
+    """For a submodule or a --separate-git-dir, Git lists the Git directory in its place."""
+    here = find_repository(git.root)
+    if here and (main := find_repository(here.main_root)) and main.is_main:
+        return main.root
+    configured = git.lookup("config", "--file", f"{listed}/config", "core.worktree")
+    return real(os.path.join(listed, configured)) if configured else listed
 
 
 def is_being_rebased(worktree: Worktree, branch: str) -> bool:
