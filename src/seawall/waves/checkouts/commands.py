@@ -16,6 +16,7 @@ from seawall.git.repository import find_repository
 from seawall.system.jobs import run_shell
 from seawall.system.paths import is_within, real
 from seawall.system.process import Completed
+from seawall.waves.checkouts.isolation import own_build_directories, own_python_code
 from seawall.waves.checkouts.virtualenv import is_virtualenv
 from seawall.waves.names import WORKTREES
 from seawall.waves.plan.errors import PlanError
@@ -84,6 +85,8 @@ def shell_in(site: Site, root: str, extra: Mapping[str, str] | None = None) -> S
             moved = [_moved(entry, site.root, root) for entry in entries]
             spare = filter(_holds_only_tools, entries) if name == "PATH" else ()
             env[name] = os.pathsep.join(dict.fromkeys([*moved, *spare]))
+    if root != site.root:
+        env |= own_build_directories(root, env) | own_python_code(site.root, root, env)
     for venv in (f"{root}/.venv", f"{root}/venv"):
         if is_virtualenv(venv):
             env["VIRTUAL_ENV"] = venv
