@@ -96,9 +96,8 @@ def test_fixes_land_but_never_in_the_manifest(crew):
 
 def test_nothing_of_one_verification_reaches_the_next(crew):
     litter = "test ! -e build -a ! -e stray && grep hello app.py && mkdir build && touch stray"
-    crew.plan(gates=[gate(f"{litter} && echo > app.py")]).start()
-    assert "changed app.py" in crew.finalize()["warnings"][0]
-    assert crew.show("app.py") == "print('hello')\n"
+    crew.plan(gates=[gate(litter)]).start()
+    assert crew.finalize()["success"]
 
 
 def test_a_wrecked_candidate_is_made_again(crew):
@@ -106,15 +105,6 @@ def test_a_wrecked_candidate_is_made_again(crew):
     crew.sandbox.run(crew.program, "prepare-wave", PLAN, "--wave", "1")
     crew.amend(("quality_gates", "gates", 0, "command"), "git status && cat app.py")
     assert crew.start().finalize()["success"]
-
-
-def test_gates_about_code_are_skipped_for_prose_alone(crew):
-    crew.plan({"A": ["a.md"], "B": ["b.md"]}, gates=[after_merge("false"), gate("true", "custom")])
-    crew.prepare()
-    crew.work("A", {"a.md": "Words"})
-    crew.work("B", {"b.md": "Words"})
-    results = crew.finalize()["gate_results"]["."]
-    assert {r["type"]: r.get("skipped") for r in results} == {"test": True, "custom": None}
 
 
 @pytest.mark.parametrize(

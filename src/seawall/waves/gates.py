@@ -10,7 +10,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from seawall.config.settings import Commands
-from seawall.core.text import quote
+from seawall.core.text import quote, some_of
 from seawall.detect.dotenv import without_known_secrets
 from seawall.git.checkout import working_tree
 from seawall.store.redaction import redact
@@ -25,9 +25,7 @@ from seawall.waves.site import Site
 POST_MERGE = "post-merge"
 CACHE_VERSION = 1
 _CACHE_SECONDS = 3600  # a tree does not say which tools are installed
-_PROSE = (".md", ".rst")
-_DOCUMENTS = (*_PROSE, ".txt", ".yaml", ".yml", ".json")
-_ABOUT_CODE = ("build", "test", "lint", "format")
+_DOCUMENTS = (".md", ".rst", ".txt", ".yaml", ".yml", ".json")
 
 
 class GateResult(Struct, frozen=True, omit_defaults=True):
@@ -41,6 +39,7 @@ class GateResult(Struct, frozen=True, omit_defaults=True):
     skipped: bool = False
     skip_reason: str = ""
     from_cache: bool = False
+    changed: tuple[str, ...] = ()  # tracked files that it rewrote, which voids a pass
 
     @property
     def blocks(self) -> bool:
@@ -49,6 +48,8 @@ class GateResult(Struct, frozen=True, omit_defaults=True):
     @property
     def headline(self) -> str:
         fate = "ran out of time" if self.exit_code == -1 else f"exited {self.exit_code}"
+        if self.changed and self.exit_code == 0:
+            fate = f"changed {some_of(self.changed, 10)}, so it did not check the code that lands"
         return f"The {self.type} gate {quote(self.command)} {fate}."
 
 
@@ -79,12 +80,6 @@ def _repos_with_code(manifest: Manifest) -> list[str]:
 
 def has_gates(manifest: Manifest) -> bool:
     return bool(manifest.quality_gates.gates or manifest.lint_command or manifest.test_command)
-
-
-def needless_for(changed: Sequence[str], gates: Iterable[Gate]) -> list[Gate]:
-    """Gates about code have nothing to say when only prose has changed."""
-    is_prose = bool(changed) and all(path.lower().endswith(_PROSE) for path in changed)
-    return [gate for gate in gates if is_prose and gate.type in _ABOUT_CODE]
 
 
 def skipped(gate: Gate, reason: str) -> GateResult:
@@ -132,7 +127,16 @@ class GateCache:
 
 
 class GateRun:
-    def __init__(self, site: Site, shell: Shell, *, use_cache: bool = True) -> None:
+    def __init__(
+        self,
+        site: Site,
+        shell: Shell,
+        *,
+        use_cache: bool = True,
+        changes_by: Callable[[Sequence[GateResult]], Sequence[str]] = lambda _: (),
+    ) -> None:
+        """`changes_by` names the tracked files that the gates which have just run rewrote."""
+        self._changes_by = changes_by
         self._site = site
         self._shell = shell
         self._cache = GateCache(site, shell.root)
@@ -156,8 +160,11 @@ class GateRun:
                 results += (skipped(gate, "an earlier phase failed") for gate in phase)
                 continue
             for batch in _batches(phase):
-                results += in_parallel(answer, batch, workers=len(batch))
-        if failures(results):
+                ran = in_parallel(answer, batch, workers=len(batch))
+                if changed := tuple(self._changes_by(ran)):
+                    ran = [replace(result, passed=False, changed=changed) for result in ran]
+                results += ran
+        if failures(results) or any(result.changed for result in results):
             self._cache.clear()
         elif fresh := [result for result in results[fixes:] if not result.from_cache]:
             self._cache.keep(tree, fresh)

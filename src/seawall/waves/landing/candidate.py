@@ -21,6 +21,10 @@ from seawall.waves.gates import GateCache, GateResult, GateRun
 from seawall.waves.plan.model import Gate
 from seawall.waves.site import Site
 
+_FIXERS = ("lint", "format")
+_FIX_ROUNDS = 2  # one tool's fix may give another something to fix
+_FIX_MESSAGE = "chore: apply the fixes of the gates"
+
 
 class Candidate:
     """Use it with the repository locked. `protected` paths never change, whatever a tool does."""
@@ -29,6 +33,7 @@ class Candidate:
         self.commit = commit
         self.regenerated: list[str] = []
         self.fixed: list[str] = []
+        self._fix_commits: list[str] = []  # of gates that were not declared to fix
         self.warnings: list[str] = []
         self.site = site
         self.protected = protected
@@ -69,11 +74,17 @@ class Candidate:
         tracked = [path for path in status if status[path] != UNTRACKED]
         self._add_commit(tracked, f"chore: regenerate {some_of(self.regenerated)}")
 
-    def run_gates(self, gates: Sequence[Gate], *, use_cache: bool = True) -> list[GateResult]:
+    def run_gates(
+        self, gates: Sequence[Gate], changed: Collection[str] = (), *, use_cache: bool = True
+    ) -> list[GateResult]:
+        """A pass is of `self.commit`, byte for byte. `changed` are the files of the landing."""
         if not gates:
             return []
         self._furnisher.lend(self.path)
         self._furnisher.install(self.path)
+        if altered := self._altered():
+            self.warnings.append(f"The setup changed {some_of(altered)}, and that was left out.")
+            self._checkout.show(self.commit)
         git = self._checkout.git
         has_fixes = any(gate.fix for gate in gates)
         before = uncommitted(git) if has_fixes else {}
@@ -82,12 +93,42 @@ class Candidate:
             if has_fixes:
                 after = (path for path in uncommitted(git) if "__pycache__" not in path)
                 self.fixed = [path for path in after if path not in before]
-                self._add_commit(self.fixed, "chore: apply the fixes of the gates")
+                self._add_commit(self.fixed, _FIX_MESSAGE)
             return tree_of(git, self.commit)
 
         # A pass is remembered by this tree, which says nothing of the other repositories.
-        run = GateRun(self.site, self._shell(), use_cache=use_cache and not self.peers)
-        return run.run(gates, settle)
+        run = GateRun(
+            self.site,
+            self._shell(),
+            use_cache=use_cache and not self.peers,
+            changes_by=lambda ran: self._keep_fixes(ran, changed),
+        )
+        known, results = len(self._fix_commits), run.run(gates, settle)
+        checks = [gate for gate in gates if not gate.fix]
+        for _ in range(_FIX_ROUNDS):
+            if known == len(self._fix_commits):
+                break
+            self.site.progress("A gate made fixes, so the gates run again on the fixed code.")
+            known = len(self._fix_commits)
+            results[len(gates) - len(checks) :] = run.run(checks, lambda: tree_of(git, self.commit))
+        return results
+
+    def _keep_fixes(self, ran: Sequence[GateResult], changed: Collection[str]) -> list[str]:
+        """The tracked files that these gates rewrote. Fixes are committed, and the rest undone."""
+        if not (altered := self._altered()):
+            return []
+        paths = [path for path in altered if path not in self.protected]
+        settings = self.site.settings.waves
+        is_fix = all(result.type in _FIXERS for result in ran) or all(
+            path in changed or regeneration_of(path, settings) for path in paths
+        )
+        if paths and is_fix and all(result.required and result.passed for result in ran):
+            self.fixed += (path for path in paths if path not in self.fixed)
+            self._add_commit(paths, _FIX_MESSAGE)
+            self._fix_commits.append(self.commit)
+        else:
+            self._checkout.show(self.commit)
+        return paths
 
     def may_lack(self, changed: Collection[str]) -> Iterator[str]:
         """Why gates might fail here and not in an agent's worktree."""
@@ -99,9 +140,10 @@ class Candidate:
                 "have [commands] setup install the project."
             )
 
-    def altered(self) -> list[str]:
+    def _altered(self) -> list[str]:
         """The tracked files that something has changed since the commit was checked out."""
-        return self._checkout.git.fields("diff", "--name-only", "-z", self.commit, "--")
+        options = ("--name-only", "--no-renames", "--ignore-submodules=dirty", "-z")
+        return self._checkout.git.fields("diff", *options, self.commit, "--")
 
     def files_containing(self, words: Collection[str]) -> list[str]:
         return files_containing(self._checkout.git, words)

@@ -8,7 +8,7 @@ from seawall.core.text import some_of
 from seawall.git.advance import Advance, BranchMovedError, check_way_is_clear
 from seawall.git.history import append_to_message, commits_that_mention, make_commit, tree_of
 from seawall.git.joint import advance_together
-from seawall.waves.gates import GateResult, failures, needless_for, skipped
+from seawall.waves.gates import GateResult, failures
 from seawall.waves.landing.candidate import Candidate
 from seawall.waves.landing.merging import Branch, merge_aside
 from seawall.waves.plan.errors import PlanError
@@ -98,17 +98,8 @@ class Landing:
         self.results, self.warnings = [], candidate.warnings
         return candidate
 
-    def run_gates(self, candidate: Candidate, changed: Sequence[str], use_cache: bool) -> None:
-        """`changed` is of all the repositories, since a gate may reach into the others."""
-        needless = needless_for(changed, self._gates) if self._is_whole else []
-        needed = [gate for gate in self._gates if gate not in needless]
-        self.results = candidate.run_gates(needed, use_cache=use_cache)
-        if needed and (altered := candidate.altered()):
-            self.warnings.append(
-                f"A gate or the setup changed {some_of(altered)}, and that was left out. "
-                "To keep such changes, give the gate `fix: true`."
-            )
-        self.results += (skipped(gate, "only documentation changed") for gate in needless)
+    def run_gates(self, candidate: Candidate, use_cache: bool) -> None:
+        self.results = candidate.run_gates(self._gates, self.changed, use_cache=use_cache)
         self.warnings += (r.headline for r in self.results if not r.passed and not r.required)
         if others := [path for path in candidate.fixed if path not in self.changed]:
             self.warnings.append(f"A `fix` gate also changed {some_of(others, 10)}.")
@@ -207,6 +198,5 @@ class Transaction:
         return candidates
 
     def _run_gates(self, candidates: Sequence[Candidate], use_cache: bool) -> None:
-        changed = [path for landing in self.landings for path in landing.changed]
         for landing, candidate in zip(self.landings, candidates, strict=True):
-            landing.run_gates(candidate, changed, use_cache)
+            landing.run_gates(candidate, use_cache)
