@@ -91,6 +91,23 @@ def test_tasks_are_the_outermost_boxes_outside_code_and_comments():
     assert tasks[0].details == "- [ ] inner\n\n```\n- [ ] code in the first\n```"
 
 
+@pytest.mark.parametrize("marker", ["- []", "-[ ]", "• [ ]", "[ ]", "* [  ]", "1.[]"])
+def test_a_box_is_read_and_ticked_however_it_is_typed(tmp_path, marker):
+    (path := tmp_path / "TASKS.md").write_text(f"{marker} one\n{marker} two\n[x](a) b\n- [](c) d\n")
+    checklist = Checklist(str(path))
+    assert checklist.tick("one")
+    assert [(t.title, t.is_done) for t in checklist.tasks()] == [("one", True), ("two", False)]
+
+
+@pytest.mark.slow
+def test_lines_that_only_look_like_tasks_are_named(loop):
+    odd = ["- [~] half", "> - [ ] quoted", "## [ ] heading", "☐ ballot"]
+    loop.tasks.write_text("\n".join(["- [] one", "  - [?] detail", "[1] A source", *odd]))
+    remarks = [remark for remark in loop.run()["remarks"] if "passed over" in remark]
+    assert [remark.split("`")[1] for remark in remarks] == odd
+    assert loop.read("launches") == "one\n"
+
+
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 @pytest.mark.parametrize("ending", ["\n", "\r\n", "\r"])
 def test_a_tick_changes_one_character(tmp_path, encoding, ending):

@@ -1,4 +1,4 @@
-"""A Markdown checklist. Only the character inside a box is ever changed."""
+"""A Markdown checklist. Only what is inside a box is ever changed."""
 
 import re
 from collections import Counter
@@ -12,7 +12,10 @@ from seawall.system.encoding import decoded, encoded_like
 from seawall.system.files import read_bytes, write_atomically
 
 _LINE = r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+"
-_ITEM = r"[^\S\r\n]*(?:[-*+]|\d{1,9}[.)])\s+\[(?P<box>[ \xa0xX])\]\s*(?P<title>.*)"
+_BULLET = r"[-*+\u2022\u25e6\u25aa\u2023\u00b7\u2013\u2014]|\d{1,9}[.)]"
+_LINK = r"\s*\[[xX]\][(:]|[^\[]*\[\]\("
+_ITEM = rf"(?!{_LINK})\s*(?:{_BULLET})?\s*\[(?P<box>\s*[xX]?\s*)\]\s*(?P<title>.*)"
+_LIKE_AN_ITEM = r"[\W\d]*(?:\w[.)]\s*)?(?:\[[^\]\dxX]?\](?![(:])|\u2610)\W*\w"
 _FENCE = r"\s*(`{3,}(?!.*`)|~{3,})"
 
 
@@ -20,7 +23,7 @@ class Task(Struct):
     number: int
     title: str
     is_done: bool
-    box: int  # where in the text its mark is
+    box: tuple[int, int]  # where in the text the inside of its box starts and ends
     indent: int
     lines: list[str] = []  # those indented below it, any inner checklist among them
 
@@ -37,6 +40,17 @@ class Checklist:
 
     def tasks(self) -> list[Task]:
         return tasks_in(self._read()[0])
+
+    def passed_over(self) -> list[str]:
+        """The lines that look like open tasks, and are not read as tasks or as their details."""
+        text = self._read()[0]
+        details = {line for task in tasks_in(text) for line in task.lines}
+        lines = (line for _, line, is_prose in _lines(text) if is_prose and line not in details)
+        return [
+            line.strip()
+            for line in lines
+            if re.match(_LIKE_AN_ITEM, line) and not re.match(_ITEM, line)
+        ]
 
     def tick(self, title: str) -> bool:
         """False if no open task has this title any more."""
@@ -65,8 +79,8 @@ class Checklist:
         return decoded(data, self.path), data
 
     def _mark(self, text: str, saved: bytes, tasks: Sequence[Task], mark: str) -> None:
-        for task in tasks:
-            text = text[: task.box] + mark + text[task.box + 1 :]
+        for start, end in sorted((task.box for task in tasks), reverse=True):
+            text = text[:start] + mark + text[end:]
         if tasks:
             write_atomically(self.path, encoded_like(saved, text))
 
@@ -80,8 +94,9 @@ def tasks_in(text: str) -> list[Task]:
         if current and (indent > current.indent + 1 or not line.strip()):
             current.lines.append(line)
         elif item and item["title"]:
-            title, box = " ".join(item["title"].split()), start + item.start("box")
-            current = Task(len(tasks) + 1, title, item["box"] in "xX", box, indent)
+            title = " ".join(item["title"].split())
+            box = start + item.start("box"), start + item.end("box")
+            current = Task(len(tasks) + 1, title, bool(item["box"].strip()), box, indent)
             tasks.append(current)
         else:
             current = None

@@ -121,6 +121,10 @@ def _conduct(loop: Loop, supervisor: Supervisor, seconds: int) -> LoopClosing:
     try:
         loop.take_back_ticks()
         tasks = loop.checklist.tasks()
+        loop.remarks.extend(
+            f"{quote(line)} was passed over. To make it a task, start it with `- [ ]`."
+            for line in loop.checklist.passed_over()
+        )
     except SeawallError as cause:  # the checklist is gone, and the account is still owed
         error = error or str(cause)
     discard(loop.flag)
