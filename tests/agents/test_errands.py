@@ -89,6 +89,18 @@ def test_a_hotfix_agent_repairs_unowned_callers_and_lands_with_the_wave(crew):
     assert "old" in crew.show("app.py")
 
 
+def test_a_failure_from_before_the_wave_gets_no_hotfix(crew):
+    crew.commit({"app.py": "import os\nos.missing()\n"})
+    crew.plan(gates=[after_merge("python3 -B app.py")])
+    crew.behave(hotfix="echo pass >app.py")
+    assert "fail in app.py without this wave too" in crew.closing(status=1)["error"]
+    assert crew.launches() == ["A", "B"]
+
+    crew.commit({"app.py": "import os\n"})
+    crew.run()
+    assert crew.show("a.py") == "A = 1\n"
+
+
 @pytest.mark.parametrize("code", ["def old(): undefined", "def old(): assert False"])
 def test_a_fault_in_the_wave_itself_gets_no_hotfix(crew, code):
     with_a_caller(crew)

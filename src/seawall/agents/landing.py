@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 
 import msgspec
+from msgspec.structs import replace
 
 from seawall.agents.seats import ErrandJob
 from seawall.agents.session import Session
@@ -14,8 +15,9 @@ from seawall.waves.errors import WaveError
 from seawall.waves.finalizing import Finalized, Options, finalize_wave, key_of
 from seawall.waves.gates import GateResult, failures
 from seawall.waves.landing.merging import merge_aside
-from seawall.waves.landing.transaction import GatesFailedError
+from seawall.waves.landing.transaction import GatesFailedError, Landing, Transaction
 from seawall.waves.plan.brief import fenced
+from seawall.waves.plan.errors import PlanError
 from seawall.waves.plan.model import Manifest
 from seawall.waves.plan.ownership import Territory
 from seawall.waves.progress import History
@@ -56,10 +58,18 @@ def land(session: Session, record: WaveRecord) -> Finalized:
             s for s in shares_of(session.site, record) if key_of(s[1]) in error.repos
         )
         merged = _merged(site, session.plan.manifest, share)
-        blamed = _blamed(error.output, tracked_files(site.git, merged))
+        tracked = tracked_files(site.git, merged)
+        blamed = _blamed(error.output, tracked)
         owned = Territory(file for seat in share.seats for file in seat.files)
         if not blamed or any(path in owned for path in blamed):
             raise
+        before = _blamed(_failures_without_wave(session.site, record), tracked)
+        if old := [path for path in blamed if path in before]:
+            raise PlanError(
+                f"{failures(error.results)} The gates fail in {some_of(old, 10)} without this "
+                f"wave too, so no hotfix agent was started.\n{error.output}",
+                f"Correct that on {share.target}, then run this again.",
+            ) from error
         plan = session.plan
         errand = open_errand(session.site, plan, "hotfix", blamed, record.gates, merged, share.repo)
         return _land_with_hotfix(session, record, errand, error.output)
@@ -93,6 +103,19 @@ def _land_with_hotfix(
     session.remarks.append(f"A hotfix agent changed {some_of(errand.work().paths, 10)}.")
     errand.close()
     return finalized
+
+
+def _failures_without_wave(site: Site, record: WaveRecord) -> str:
+    """What failing gates print on the target. An agent could only hide such a failure."""
+    site.progress("Running the gates without the wave, to learn whether it is the cause.")
+    # As optional gates, so that one failure does not leave a later phase unrun.
+    optional = [
+        Landing(there, share.target, [], [replace(gate, required=False) for gate in share.gates])
+        for there, share in shares_of(site, record)
+    ]
+    with site.locked(*record.roots):
+        results = Transaction(optional).rehearse()
+    return "\n".join(result.stdout + result.stderr for result in results if result.exit_code)
 
 
 def _merged(site: Site, manifest: Manifest, record: WaveRecord) -> str:
