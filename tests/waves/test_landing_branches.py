@@ -49,9 +49,8 @@ def test_branches_land_together_after_a_yes_and_the_users_work_stays(repo):
     assert repo.git("ls-files").split() == [".gitignore", "a", "app.py", "b"]
     assert mine.read_text() == "mine\n"
     assert "nothing to land" in repo.seawall("land", "a", "b").stdout
-    onto = repo.git("log", "-1", "--format=%(trailers:key=Seawall-Onto,valueonly)").strip()
-    merges = repo.git("rev-list", "--first-parent", f"{onto}..main").split()
-    repo.git("revert", "--no-edit", "-m", "1", *merges)  # as the manual says
+    repo.seawall("land", "--undo", "--yes")
+    assert mine.read_text() == "mine\n"
     assert repo.git("ls-files").split() == [".gitignore", "app.py"]
 
 

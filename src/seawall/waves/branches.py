@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from hashlib import blake2b
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from seawall.core.errors import SeawallError
 from seawall.core.text import count, quote, some_of
@@ -25,7 +26,9 @@ from seawall.system.paths import real
 from seawall.waves.errands import output_of_failures
 from seawall.waves.forge import Forge
 from seawall.waves.gates import GateResult, failures, gates_of
-from seawall.waves.landing.merging import Branch, ConflictError
+from seawall.waves.landing.merging import Branch, ConflictError, with_history
+from seawall.waves.landing.queue import MergeQueue
+from seawall.waves.landing.reverting import BRANCHES, RESTORES, LandingHistory
 from seawall.waves.landing.transaction import GatesFailedError, Landing
 from seawall.waves.plan.errors import PlanError
 from seawall.waves.plan.model import Manifest
@@ -33,21 +36,29 @@ from seawall.waves.pull_requests import evidence
 from seawall.waves.recording import refuse_wave_agent
 from seawall.waves.site import Site
 
-_LABEL = "branches"
 
-
-class Offer(Struct, frozen=True):
+class Offer(Struct, frozen=True, omit_defaults=True):
     name: str
     tip: str
     commits: int
     files: list[str]
+    bases: tuple[str, ...] = ()  # only for a branch whose landing was undone
 
     def __str__(self) -> str:
         size = f"{count(self.commits, 'commit')}, {count(len(self.files), 'file')}"
         return f"{self.name} at {self.tip[:10]}: {size} ({some_of(self.files, 5)})"
 
     def as_branch(self) -> Branch:
-        return Branch(self.name, self.tip, f"Merge branch '{self.name}'", self.files)
+        trailer = f"\n\n{RESTORES}: {self.tip}" if self.bases else ""
+        message = f"Merge branch '{self.name}'{trailer}"
+        return Branch(self.name, self.tip, message, self.files, self.bases)
+
+
+class LeftOut(Struct, frozen=True):
+    name: str
+    reason: str
+    conflicts: Sequence[str] = ()
+    output: str = ""  # of the gates that failed
 
 
 class Landed(Struct):
@@ -62,6 +73,8 @@ class Landed(Struct):
     warnings: list[str] = []
     error: str = ""
     next_step: str = ""
+    left_out: list[LeftOut] = []
+    undone: str = ""  # the landing that `commit` reverts
 
     @property
     def output(self) -> str:
@@ -72,29 +85,45 @@ Approval = Callable[[Landed, Sequence[str]], bool]  # also given the gates' comm
 
 
 def land_branches(
-    site: Site, names: Sequence[str], target: str, approve: Approval, *, as_request: bool
+    site: Site,
+    names: Sequence[str],
+    target: str,
+    approve: Approval,
+    *,
+    as_request: bool,
+    keep_going: bool = False,
 ) -> Landed:
     """A failure is in the result, beside what was learnt until then."""
     result = Landed(target=target)
     try:
         refuse_wave_agent(site)
         site.git.require_version()
-        _BranchLanding(site, result, as_request=as_request).run(names, approve)
+        landing = _BranchLanding(site, result, as_request=as_request, keep_going=keep_going)
+        landing.run(names, approve)
+        if left_out := [each.name for each in result.left_out]:
+            raise PlanError(
+                f"{some_of(left_out, 20)} did not land.", "Correct that, then run this again."
+            )
     except SeawallError as error:
         result.error, result.next_step = str(error), getattr(error, "next_step", "")
     result.success = not result.error
     return result
 
 
+def target_or_current(site: Site, target: str) -> str:
+    if target := target or current_branch(site.git):
+        return target
+    raise PlanError(f"{site.root} is on no branch.", "Name one with --target.")
+
+
 class _BranchLanding:
-    def __init__(self, site: Site, result: Landed, *, as_request: bool) -> None:
+    def __init__(self, site: Site, result: Landed, *, as_request: bool, keep_going: bool) -> None:
+        self._keep_going = keep_going
         self._site = site
         self._git = site.git
         self._result = result
         self._gates = gates_of(Manifest(), site.settings.commands)
-        result.target = result.target or current_branch(site.git)
-        if not result.target:
-            raise PlanError(f"{site.root} is on no branch.", "Name one with --target.")
+        result.target = target_or_current(site, result.target)
         self._forge = Forge(site, result.target) if as_request else None
 
     def run(self, names: Sequence[str], approve: Approval) -> None:
@@ -116,9 +145,9 @@ class _BranchLanding:
         with self._site.locked():
             if forge:
                 self._request(forge, base, branches)
-            else:
+            elif branches := self._select(result.target, branches):
                 with self._explained(result.target, branches) as landing:
-                    result.commit = landing.land(_LABEL, lambda *_: None)
+                    result.commit = landing.land(BRANCHES, lambda *_: None)
 
     def _check_gates(self) -> None:
         policy = self._site.policy
@@ -134,16 +163,27 @@ class _BranchLanding:
         worktrees = {w.branch: w.path for w in list_worktrees(git) if w.branch and w.exists}
         at_path = {real(path): branch for branch, path in worktrees.items()}
         tips = dict(self._find(name, at_path) for name in names)
+        history = LandingHistory(git, base)
         for name, tip in tips.items():
             if name in worktrees and (left := list(uncommitted(git.at(worktrees[name])))):
                 self._warn(f"What is uncommitted in {worktrees[name]} stays out: {some_of(left)}.")
-            if not (fork := merge_base(git, base, tip)):
-                raise PlanError(f"{name} has no history in common with {target}.", "Leave it out.")
-            if fork == tip:
+            for commit in history.reverts_under(tip):
+                self._warn(
+                    f"{name} builds on a landing that was undone, and that stays out. "
+                    f"`git revert {commit[:10]}` on {target} brings it back."
+                )
+            bases = history.bases_for(tip)
+            ours = with_history(git, base, bases) if bases else base
+            if not (fork := merge_base(git, ours, tip)):
+                problem = f"{name} has no history in common with {target}."
+                if not self._keep_going:
+                    raise PlanError(problem, "Leave it out.")
+                self._result.left_out.append(LeftOut(name, problem))
+            elif fork == tip:
                 self._warn(f"{target} has all of {name} already.")
             else:
                 files = [change.path for change in changes(git, fork, tip)]
-                yield Offer(name, tip, count_commits(git, base, tip), files)
+                yield Offer(name, tip, count_commits(git, ours, tip), files, bases)
 
     def _find(self, name: str, at_path: dict[str, str]) -> tuple[str, str]:
         """A local branch, a remote one, or the directory of a worktree."""
@@ -165,17 +205,58 @@ class _BranchLanding:
         start = forge.fetch(name) or base
         moved = [change.path for change in changes(git, merge_base(git, start, base), base)]
         catching_up = Branch(forge.base, base, f"Merge branch '{forge.base}'", moved)
-        due = [each for each in (catching_up, *branches) if not is_ancestor(git, each.tip, start)]
+        first = [] if is_ancestor(git, base, start) else [catching_up]
+        due = [each for each in branches if each.bases or not is_ancestor(git, each.tip, start)]
         side = f"{name}-candidate"  # the transaction builds on a local branch
         git.run("update-ref", HEADS + side, start)
         try:
-            with self._explained(side, due, is_whole=start == base) as landing:
+            due = self._select(side, due, first)
+            if not result.branches:
+                return
+            with self._explained(side, first + due, is_whole=start == base) as landing:
                 commit = landing.verify(lambda *_: None).new
         finally:
             git.run("update-ref", "-d", HEADS + side)
         body = evidence(commit, map(str, result.branches), result.gates, landing.warnings)
         title = f"Land {some_of([offer.name for offer in result.branches])}"
         result.pull_request, result.commit = forge.publish(commit, name, title, body), commit
+
+    def _select(
+        self, onto: str, branches: list[Branch], first: Sequence[Branch] = ()
+    ) -> list[Branch]:
+        """All of them, or under --keep-going those that pass together on top of `first`."""
+        if not self._keep_going:
+            return branches
+        result = self._result
+        passing, rejected = MergeQueue(
+            branches, lambda some: self._try(onto, [*first, *some])
+        ).run()
+        if rejected and not passing and (failure := self._try(onto, first)):
+            result.fail_alone = [result.target]
+            self._warn(f"{result.target} fails with none of these branches, too. {failure.reason}")
+        result.left_out += (replace(why, name=branch.name) for branch, why in rejected)
+        names = {each.name for each in result.left_out}
+        result.branches = [offer for offer in result.branches if offer.name not in names]
+        return passing
+
+    def _try(self, onto: str, branches: Sequence[Branch]) -> LeftOut | None:
+        """Why these cannot land together, if they cannot. The caller knows whom to name."""
+        self._announce(branches)
+        landing = self._landing(onto, branches, is_whole=False)
+        try:
+            landing.verify(lambda *_: None)
+        except ConflictError as conflict:
+            return LeftOut("", str(self._blame_conflict(conflict, branches)), conflict.paths)
+        except GatesFailedError:
+            results = landing.results
+            return LeftOut("", failures(results), output=output_of_failures(results))
+        except SeawallError as error:  # its setup or lockfile fails, or a file is in its way
+            return LeftOut("", str(error))
+        return None
+
+    def _announce(self, branches: Sequence[Branch]) -> None:
+        names = [self._result.target, *(branch.name for branch in branches)]
+        self._site.progress(f"Trying {' + '.join(names)}")
 
     def _landing(self, onto: str, branches: Sequence[Branch], *, is_whole: bool) -> Landing:
         return Landing(
@@ -216,7 +297,7 @@ class _BranchLanding:
 
         def fails(some: Sequence[Branch]) -> bool:
             if (names := tuple(branch.name for branch in some)) not in known:
-                self._site.progress(f"Trying {' + '.join([result.target, *names])}")
+                self._announce(some)
                 try:
                     known[names] = bool(
                         failures(self._landing(onto, some, is_whole=False).rehearse())

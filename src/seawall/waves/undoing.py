@@ -4,24 +4,16 @@ import os
 
 from msgspec import Struct
 
-from seawall.core.text import some_of, well_formed
-from seawall.git.advance import Advance, check_way_is_clear
-from seawall.git.history import (
-    Commit,
-    changes,
-    commits_that_mention,
-    is_ancestor,
-    make_commit,
-    resolve,
-    tree_of,
-)
+from seawall.core.text import some_of
+from seawall.git.advance import Advance
+from seawall.git.history import Commit, commits_that_mention
 from seawall.git.joint import advance_together
-from seawall.git.trees import merge_trees
 from seawall.notifications.milestones import WaveNews
 from seawall.waves import preflight
 from seawall.waves.bookkeeping import commit_on_target, set_state
 from seawall.waves.cleanup import Unlanded, remarks_on, retire
-from seawall.waves.landing.transaction import JOINT, LANDED, ONTO, UNDONE
+from seawall.waves.landing.reverting import describe_revert, reverting
+from seawall.waves.landing.transaction import JOINT, LANDED, UNDONE
 from seawall.waves.names import TIER_LABEL, command_for, post_of
 from seawall.waves.plan.completion import reopen
 from seawall.waves.plan.editor import editing
@@ -61,15 +53,18 @@ def plan_undo(site: Site, target: str = "") -> Reversal:
     slug, _, number = landing.trailer(LANDED).rpartition("/")
     places = _places_of(site, slug, target, landing) or [(site, target, landing)]
     home, target, landing = places[-1]
-    moves = {there.root: _reverting(there, branch, commit) for there, branch, commit in places}
+    what = f"wave {number} of {slug}"
+    moves = {
+        there.root: reverting(there.git, branch, there.tip_of(branch), commit, what)
+        for there, branch, commit in places
+    }
     _refuse_later_wave(home, slug, int(number), target)
-    verbs = {"A": "restore", "D": "delete"}
     lines = [
-        f"{verbs.get(change.kind, 'revert')} {f'{root}/' * (len(moves) > 1)}{change.path}"
+        line
         for root, move in moves.items()
-        for change in changes(site.other(root).git, move.old, move.new)
+        for line in describe_revert(site.other(root).git, move, f"{root}/" * (len(moves) > 1))
     ]
-    return Reversal(slug, int(number), landing.id, moves, list(map(well_formed, lines)))
+    return Reversal(slug, int(number), landing.id, moves, lines)
 
 
 def undo(site: Site, reversal: Reversal) -> None:
@@ -109,28 +104,6 @@ def _places_of(site: Site, slug: str, target: str, landing: Commit) -> list[_Pla
             "If `seawall status` shows it unfinished, finish it first. Or use `git revert`.",
         )
     return places
-
-
-def _reverting(site: Site, target: str, landing: Commit) -> Advance:
-    git, tip, name = site.git, site.tip_of(target), landing.trailer(LANDED)
-    slug, _, number = name.rpartition("/")
-    if not (onto := resolve(git, landing.trailer(ONTO))) or not is_ancestor(git, onto, landing.id):
-        raise PlanError(
-            f"Wave {number} of {slug} was merged by hand, or has been rebased since.",
-            "Take its commits back with `git revert`.",
-        )
-    # Merging a child of the landing that has the old files reverts just what the landing did.
-    inverse = make_commit(git, tree_of(git, onto), [landing.id], name, sign=False)
-    merged = merge_trees(git, tip, inverse)
-    if merged.conflicts:
-        raise PlanError(
-            f"Later commits build on wave {number} of {slug} in {some_of(list(merged.conflicts))}.",
-            "Revert those first.",
-        )
-    message = f"Revert wave {number} of {slug}\n\n{UNDONE}: {name}"
-    move = Advance(target, tip, make_commit(git, merged.tree, [tip], message))
-    check_way_is_clear(git, move)
-    return move
 
 
 def _last_landing(site: Site, target: str, tip: str) -> Commit:

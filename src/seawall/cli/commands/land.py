@@ -5,23 +5,42 @@ import click
 from seawall.cli.options import json_option, yes_option
 from seawall.cli.output import complain, confirm, say, say_json
 from seawall.cli.sites import site_for
+from seawall.core.errors import SeawallError
 from seawall.core.text import some_of
-from seawall.waves.branches import Landed, land_branches
+from seawall.waves.branches import Landed, land_branches, target_or_current
+from seawall.waves.landing.reverting import plan_revert, revert
 from seawall.waves.plan.errors import PlanError
 
 
 @click.command()
-@click.argument("branches", nargs=-1, required=True, metavar="BRANCH...")
+@click.argument("branches", nargs=-1, metavar="BRANCH...")
 @click.option("--target", default="", metavar="BRANCH", help="Default: the main checkout's.")
 @click.option("--pr", is_flag=True, help="Open a pull request, and leave the target alone.")
+@click.option("--keep-going", is_flag=True, help="Land those that pass, and name the rest.")
+@click.option("--undo", is_flag=True, help="Take back the last landing, with a new commit.")
 @yes_option
 @json_option
-def land(branches: tuple[str, ...], target: str, pr: bool, yes: bool, as_json: bool) -> None:
+def land(
+    branches: tuple[str, ...],
+    target: str,
+    pr: bool,
+    keep_going: bool,
+    undo: bool,
+    yes: bool,
+    as_json: bool,
+) -> None:
     """Merge branches, verify them together, and land all or none.
 
     The gates are `lint` and `test` under [commands]. If they fail, it says which branches fail
     alone, or which fail only together. A BRANCH may also be a worktree's directory.
     """
+    if undo:
+        if branches or pr or keep_going:
+            raise click.UsageError("--undo takes no BRANCH, --pr or --keep-going.")
+        _undo(target, yes, as_json)
+        return
+    if not branches:
+        raise click.UsageError("Missing argument 'BRANCH...'.")
 
     def approve(plan: Landed, gates: Sequence[str]) -> bool:
         complain(f"Into {plan.target}:")
@@ -29,16 +48,47 @@ def land(branches: tuple[str, ...], target: str, pr: bool, yes: bool, as_json: b
             complain(f"  {line}")
         return yes or confirm("Verify, push and open a pull request?" if pr else "Verify and land?")
 
-    result = land_branches(site_for(), branches, target, approve, as_request=pr)
+    site = site_for()
+    result = land_branches(site, branches, target, approve, as_request=pr, keep_going=keep_going)
     if as_json:
         say_json(result)
-    elif not result.success:
-        for line in result.output.splitlines():
-            complain(line.expandtabs(4))
-    elif result.branches:
-        names = some_of([offer.name for offer in result.branches], 10)
-        say(result.pull_request or f"Landed {names} on {result.target} as {result.commit[:10]}.")
     else:
-        say("There is nothing to land.")
+        _report(result)
     if not result.success:
         raise PlanError(result.error, result.next_step)
+
+
+def _report(result: Landed) -> None:
+    for line in result.output.splitlines():
+        complain(line.expandtabs(4))
+    if result.commit:
+        names = some_of([offer.name for offer in result.branches], 10)
+        say(result.pull_request or f"Landed {names} on {result.target} as {result.commit[:10]}.")
+    elif result.success:
+        say("There is nothing to land.")
+    for each in result.left_out:
+        say(f"Left out {each.name}: {each.reason}")
+        for line in each.output.splitlines():
+            complain(f"  {line.expandtabs(4)}")
+
+
+def _undo(target: str, yes: bool, as_json: bool) -> None:
+    site = site_for()
+    try:
+        target = target_or_current(site, target)
+        planned = plan_revert(site, target)
+        complain(f"Undoing the landing {planned.landed[:10]} on {target} will:")
+        for line in planned.changes:
+            complain(f"  {line}")
+        if not (yes or confirm("Revert it?")):
+            raise SeawallError("Nothing was reverted. Without a terminal, use --yes.")
+        revert(site, planned)
+    except SeawallError as error:
+        if as_json:
+            next_step = getattr(error, "next_step", "")
+            say_json(Landed(target=target, error=str(error), next_step=next_step))
+        raise
+    if as_json:
+        say_json(Landed(True, target, commit=planned.move.new, undone=planned.landed))
+    else:
+        say(f"Reverted the landing {planned.landed[:10]} with {planned.move.new[:10]}.")

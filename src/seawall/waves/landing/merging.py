@@ -6,6 +6,8 @@ from collections.abc import Sequence
 from msgspec import Struct
 
 from seawall.core.text import some_of
+from seawall.git.history import make_commit, tree_of
+from seawall.git.runner import GitRunner
 from seawall.git.series import CommitSeries
 from seawall.git.trees import Entry, Merged, entry_at, merge_trees, union, with_entries
 from seawall.waves.checkouts.lockfiles import KNOWN, is_made_from, is_shared, regeneration_of
@@ -19,6 +21,7 @@ class Branch(Struct, frozen=True):
     tip: str
     subject: str  # of its merge commit
     changed: Sequence[str]
+    bases: Sequence[str] = ()  # if it was reverted: what counts as the target's history
 
 
 class ConflictError(PlanError):
@@ -36,8 +39,13 @@ class ConflictError(PlanError):
 def merge_aside(site: Site, target: str, onto: str, branches: Sequence[Branch]) -> str:
     """The last of a line of merge commits, one for each branch. No ref or file changes."""
     tip, commits = onto, CommitSeries(site.git)
+    restored: list[str] = []
     for branch in branches:
-        merged = merge_trees(site.git, tip, branch.tip)
+        ours = tip
+        if branch.bases:
+            ours = with_history(site.git, tip, [*branch.bases, *restored])
+            restored.append(branch.tip)
+        merged = merge_trees(site.git, ours, branch.tip)
         settled = _settle(site, merged, branch)
         # Our own files, which an agent's `git add -A` can sweep up, are never delivered.
         settled |= {p: entry_at(site.git, tip, p) for p in branch.changed if is_housekeeping(p)}
@@ -46,6 +54,11 @@ def merge_aside(site: Site, target: str, onto: str, branches: Sequence[Branch]) 
         tree = with_entries(site.git, merged.tree, settled) if settled else merged.tree
         tip = commits.make(tree, [tip, branch.tip], branch.subject)
     return tip
+
+
+def with_history(git: GitRunner, commit: str, parents: Sequence[str]) -> str:
+    """The same files on other parents, from which Git then works out a merge base."""
+    return make_commit(git, tree_of(git, commit), parents, "Merge base", sign=False)
 
 
 def _settle(site: Site, merged: Merged, branch: Branch) -> dict[str, Entry | None]:
