@@ -140,12 +140,6 @@ def test_a_mistake_starts_nobody(crew, arguments, message):
     assert crew.launches() == []
 
 
-def test_uncommitted_work_is_noticed_before_a_scout_is_paid(crew):
-    crew.sandbox.write("app.py", "unsaved\n")
-    assert "uncommitted changes to app.py" in crew.run("Add a thing", status=1).stderr
-    assert crew.launches() == []
-
-
 def test_a_red_baseline_is_shown_and_starts_nobody(crew):
     crew.plan(gates=[gate("echo already | tr a-z A-Z; false")])
     assert "ALREADY" in crew.closing(status=1)["error"]

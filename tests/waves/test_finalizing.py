@@ -1,3 +1,4 @@
+import os
 import shutil
 from concurrent.futures import ThreadPoolExecutor
 
@@ -201,6 +202,7 @@ def test_a_persons_other_work_is_reported_and_left_as_it_is(crew):
 def test_anothers_lock_is_named_and_not_removed(crew):
     crew.plan().start()
     lock = crew.sandbox.write(".git/index.lock", "")
+    os.utime(lock, (0, 0))  # a fresh one is waited for
     assert "index.lock" in refused(crew)["error"]
     lock.unlink()
     assert crew.finalize()["success"]

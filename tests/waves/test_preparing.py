@@ -109,9 +109,10 @@ def test_a_wave_that_is_not_ready_makes_nothing_and_says_why(crew, keys, step, c
     assert crew.branches() == []
 
 
-def test_uncommitted_work_stops_it_unless_it_may_be_committed(crew):
+def test_an_uncommitted_owned_file_stops_it_unless_it_may_be_committed(crew):
     crew.plan().sandbox.write("new.py", "1")
-    assert "new.py" in crew.prepare(status=1)["error"]
+    crew.sandbox.write("a.py", "1")
+    assert "changes to a.py, which the plan owns" in crew.prepare(status=1)["error"]
     crew.prepare("--commit-baseline")
     assert (crew.worktree("A") / "new.py").exists()
 

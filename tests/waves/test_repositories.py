@@ -232,8 +232,9 @@ def test_mismatches_are_named_before_anything_is_made(fleet):
 
     fleet.plan()
     assert "The plan is for" in refusal("--repo-dir", fleet.add_repository("stranger"))
-    fleet.sandbox.write(fleet.web / "loose.py", "")
-    assert f"{fleet.web}/loose.py" in refusal()
+    fleet.sandbox.write(fleet.web / "b.py", "")
+    assert f"{fleet.web}/b.py" in refusal()
+    (fleet.web / "b.py").unlink()
     fleet.amend(("file_ownership", 1, "action"), "modify")
     assert f"to be modified is in {fleet.web}" in refusal()
     fleet.plan({"A": ["a.py"], "B": ["wbe:b.py"]})

@@ -205,9 +205,10 @@ def _check_plan(session: Session) -> None:
     list(preflight.repository(session.site, plan))
     if session.options.pr:
         _require_one_branch(session)
-    if not any(record.seats for record in session.site.records.of_plan(plan.slug)):
-        for other in sites_of(session.site, plan)[:-1]:
-            preflight.require_committed(other, plan.path, f" in {other.root}")
+    if wave and not any(record.seats for record in session.site.records.of_plan(plan.slug)):
+        *others, home = sites_of(session.site, plan)
+        for site in others if program_branch(home, plan.slug) else [*others, home]:
+            preflight.require_committed(home, plan, site, wave.number)
     for agent in session.options.retry:
         if plan.manifest.agent(agent)[0] != wave:
             problem = f"Agent {agent} is not in the wave that is under way."

@@ -18,7 +18,6 @@ from seawall.waves.errands import catch_up, output_of_failures
 from seawall.waves.errors import WaveError
 from seawall.waves.plan.errors import PlanError
 from seawall.waves.plan.states import State
-from seawall.waves.preflight import require_committed
 from seawall.waves.preparing import Options, prepare_wave
 from seawall.waves.progress import program_branch, target_of
 from seawall.waves.record import WaveRecord
@@ -76,7 +75,6 @@ def require_clean_start(session: Session, *, has_begun: bool = False) -> None:
     has_begun = has_begun or bool(program_branch(site, session.slug))
     if not (has_begun or any(record.seats for record in site.records.of_plan(session.slug))):
         _require_branch(site)
-        require_committed(site, session.path)
 
 
 def _require_branch(site: Site) -> None:

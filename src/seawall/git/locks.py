@@ -16,6 +16,16 @@ def clear_stale_lock(worktree: str) -> None:
         return
     lock = f"{repository.git_dir}/index.lock"
     with suppress(FileNotFoundError):
-        while 0 <= time.time() - os.path.getmtime(lock) < _STALE_SECONDS:
-            time.sleep(0.1)
+        _wait_while_fresh(lock)
         os.unlink(lock)
+
+
+def wait_for_index(git_dir: str) -> None:
+    """Give a commit that someone is making a few seconds to finish."""
+    with suppress(FileNotFoundError):
+        _wait_while_fresh(f"{git_dir}/index.lock")
+
+
+def _wait_while_fresh(lock: str) -> None:
+    while 0 <= time.time() - os.path.getmtime(lock) < _STALE_SECONDS:
+        time.sleep(0.1)

@@ -145,9 +145,24 @@ class _BranchLanding:
         with self._site.locked():
             if forge:
                 self._request(forge, base, branches)
-            elif branches := self._select(result.target, branches):
-                with self._explained(result.target, branches) as landing:
+            else:
+                self._land(branches)
+
+    def _land(self, branches: list[Branch]) -> None:
+        result, target = self._result, self._result.target
+        while branches:
+            tip = self._site.tip_of(target)
+            if not (branches := self._select(target, branches)):
+                return
+            try:
+                with self._explained(target, branches) as landing:
                     result.commit = landing.land(BRANCHES, lambda *_: None)
+            except PlanError:
+                if not self._keep_going or self._site.tip_of(target) == tip:
+                    raise
+                result.fail_alone, result.fail_together = [], []  # new commits: choose again
+            else:
+                return
 
     def _check_gates(self) -> None:
         policy = self._site.policy

@@ -1,15 +1,17 @@
 """Putting a finished plan away."""
 
 import os
+import shlex
 from typing import Any
 
+from seawall.git.checkout import uncommitted
 from seawall.system.files import peek_text
 from seawall.system.trees import remove_tree
 from seawall.waves.bookkeeping import commit_paths
 from seawall.waves.cleanup import clean_stale
 from seawall.waves.names import STATE, closing_subject
 from seawall.waves.plan.completion import Archived, archive
-from seawall.waves.plan.context import update_context
+from seawall.waves.plan.context import CONTEXT, update_context
 from seawall.waves.plan.reader import load
 from seawall.waves.progress import History
 from seawall.waves.recording import close_record, refuse_wave_agent
@@ -33,18 +35,26 @@ def close_plan(site: Site, path: str, date: str = "") -> dict[str, Any]:
     with holding_plan(site, path):
         archived, cleaned = _put_away(site, path, date)
         plan = load(archived.path)
-        context = update_context(plan, site.root)
+        # Edits that already name the feature are ours, from a closing that was cut short.
+        is_edited = CONTEXT in uncommitted(site.git, [CONTEXT])
+        context = update_context(plan, site.root, dry_run=is_edited)
+        if is_left_alone := is_edited and context.updated:
+            site.progress(
+                f"{CONTEXT} has uncommitted changes, so it was left alone. To add this feature "
+                f"to it, run `polywave-tools update-context {shlex.quote(archived.path)}`."
+            )
         directory, name = os.path.split(archived.path)
         former = os.path.join(os.path.dirname(directory), name)
         was_active = peek_text(f"{site.root}/{STATE}/active-impl") in (former, archived.path)
         state_cleaned = _clear_state(site) if was_active else 0
         message = closing_subject(plan.slug)
-        commit = commit_paths(site, [former, archived.path, context.context_path], message)
+        paths = [former, archived.path] + ([] if is_left_alone else [context.context_path])
+        commit = commit_paths(site, paths, message)
     return {
         "marked": True,
         "date": archived.date,
         "archived_path": archived.path,
-        "context_updated": context.updated,
+        "context_updated": context.updated and not is_left_alone,
         "context_path": context.context_path,
         "worktrees_cleaned": cleaned,
         "state_cleaned": state_cleaned,

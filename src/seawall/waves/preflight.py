@@ -18,10 +18,11 @@ from seawall.waves.plan.critic import critic_objection
 from seawall.waves.plan.errors import PlanError
 from seawall.waves.plan.locating import PLANS, PROGRAMS
 from seawall.waves.plan.model import Scaffold
-from seawall.waves.plan.ownership import normalise
+from seawall.waves.plan.ownership import Territory, normalise
 from seawall.waves.plan.reader import Plan
 from seawall.waves.plan.repositories import (
     Layout,
+    claims_of,
     is_checkout,
     layout_of,
     owning_repos,
@@ -144,22 +145,23 @@ def scaffold_fault(site: Site, plan: Plan, scaffold: Scaffold, target: str) -> s
     return ""
 
 
-def require_committed(site: Site, manifest: str, whose: str = "") -> None:
-    if paths := uncommitted_beside(site, manifest):
+def require_committed(
+    home: Site, plan: Plan, site: Site, first_wave: int = 0, next_step: str = "Commit them first."
+) -> None:
+    """Only the plan's own files matter: a landing leaves the rest of a checkout as it is."""
+    claims = claims_of(plan, home.root, first_wave)
+    owned = Territory(path for root, path in claims if root == site.root)
+    if paths := [path for path in uncommitted_work(site, plan) if path in owned]:
+        names = some_of(paths if site is home else [f"{site.root}/{path}" for path in paths], 10)
         raise PlanError(
-            f"No agent would see the uncommitted changes to {some_of(paths, 10)}{whose}.",
-            "Commit them first.",
+            f"No agent would see the uncommitted changes to {names}, which the plan owns.",
+            next_step,
         )
 
 
 def uncommitted_work(site: Site, plan: Plan) -> list[str]:
     """What is in the main checkout and would be in no worktree. Plans and settings do not count."""
-    return uncommitted_beside(site, plan.path)
-
-
-def uncommitted_beside(site: Site, manifest: str) -> list[str]:
-    """The same for a plan that need not be written yet."""
-    exempt = (*_TOOLING, site.relative(manifest))
+    exempt = (*_TOOLING, site.relative(plan.path))
     return [
         well_formed(path)
         for path in uncommitted(site.git)

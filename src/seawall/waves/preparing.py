@@ -48,7 +48,7 @@ class Options(Struct, frozen=True):
     commit_baseline: bool = False
     commit_state: bool = True
     critic: bool = True
-    baseline: bool = True  # a clean main checkout, and gates that pass before anyone starts
+    baseline: bool = True  # the plan's files committed, and gates that pass before anyone starts
     use_cache: bool = True
     set_up: bool = True
     only_agent: str = ""
@@ -197,17 +197,16 @@ class _Preparation:
             if not (paths := preflight.uncommitted_work(site, self._plan)):
                 continue
             names = paths if site is self._site else [f"{site.root}/{path}" for path in paths]
-            if current_branch(site.git) != share.target:
-                yield f"No agent will see the uncommitted {some_of(names)}."
-            elif self._options.commit_baseline:
+            is_on_target = current_branch(site.git) == share.target
+            if is_on_target and self._options.commit_baseline:
                 message = f"chore: baseline for wave {self._number} of {self._plan.slug}"
                 commit_paths(site, [f"{site.root}/{path}" for path in paths], message)
                 yield f"Committed {some_of(names)}."
-            else:
-                raise PlanError(
-                    f"No agent would see the uncommitted changes to {some_of(names, 10)}.",
-                    "Commit them, or pass --commit-baseline.",
-                )
+                continue
+            if is_on_target:
+                next_step = "Commit them, or pass --commit-baseline."
+                preflight.require_committed(self._site, self._plan, site, self._number, next_step)
+            yield f"No agent will see the uncommitted {some_of(names)}."
 
     def _commit_manifest(self) -> Warnings:
         message = f"chore: prepare wave {self._number} of {self._plan.slug}"

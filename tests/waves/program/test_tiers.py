@@ -120,8 +120,8 @@ def test_preparing_names_what_is_not_ready_and_makes_nothing(company):
         return company.on_tier("prepare-tier", status=1)["error"]
 
     write_program(company.sandbox, status="pending")
-    loose = company.sandbox.write("loose.py", "")
-    assert "loose.py" in refusal()
+    loose = company.sandbox.write("store_a.py", "")
+    assert "store_a.py" in refusal()
     loose.unlink()
     for slug in ("store", "mail"):
         review = {"verdict": "ISSUES", "summary": f"{slug} is unsound"}

@@ -8,6 +8,8 @@ from seawall.core.text import some_of
 from seawall.git.advance import Advance, BranchMovedError, check_way_is_clear
 from seawall.git.history import append_to_message, commits_that_mention, make_commit, tree_of
 from seawall.git.joint import advance_together
+from seawall.git.locks import wait_for_index
+from seawall.git.runner import GitError
 from seawall.waves.gates import GateResult, failures, needless_for, skipped
 from seawall.waves.landing.candidate import Candidate
 from seawall.waves.landing.merging import Branch, merge_aside
@@ -21,8 +23,6 @@ RECORDED = "Seawall-Recorded"  # on a plain commit: a rebase drops the merge tha
 VERDICTS = (LANDED, UNDONE, RECORDED)
 ONTO = "Seawall-Onto"  # where the target was, so that the landing can be reverted exactly
 JOINT = "Seawall-Joint"  # has one value in all the repositories of a landing
-
-_ATTEMPTS = 3
 
 Inspection = Callable[[Candidate, str], None]  # also given the commit that it is built on
 
@@ -171,29 +171,36 @@ class Transaction:
         return [Advance(each.target, onto, candidate.commit) for each, onto, candidate in trio]
 
     def land(self, label: str, inspect: Inspection) -> str:
-        """The new tip of the home's target."""
+        """The new tip of the home's target. Each commit made there meanwhile starts it again."""
+        home = self.landings[-1]
+        while True:
+            tips = self._tips()
+            try:
+                return self._land_once(label, inspect)
+            except BranchMovedError as moved:
+                home.site.progress(f"{moved} Merging and verifying again.")
+            except (GatesFailedError, GitError) as error:
+                # Git's failure in one of several repositories may follow a move of our own.
+                may_be_ours = isinstance(error, GitError) and len(self.landings) > 1
+                if may_be_ours or self._tips() == tips:
+                    raise
+                home.site.progress("There are new commits. Merging and verifying again.")
+
+    def _land_once(self, label: str, inspect: Inspection) -> str:
         home = self.landings[-1]
         joint = os.urandom(8).hex() if len(self.landings) > 1 else ""
         terms = {landing.site.root: landing.terms for landing in self.landings}
-        for _ in range(_ATTEMPTS):
-            home.site.heed_halt()  # before the gates as well, which may be slow
-            moves = [
-                (landing.site, landing.sealed(move, label, joint))
-                for landing, move in zip(self.landings, self.verify(inspect), strict=True)
-                if move.new != move.old or landing is home
-            ]
-            home.site.heed_halt()
-            try:
-                home.warnings += advance_together(moves, terms)
-            except BranchMovedError as moved:
-                home.site.progress(f"{moved} Merging and verifying again.")
-            else:
-                return moves[-1][1].new
-        raise PlanError(
-            f"{'A target' if joint else home.target} moved during each of {_ATTEMPTS} "
-            "verifications.",
-            "Run this again when it is quiet.",
-        )
+        home.site.heed_halt()  # before the gates as well, which may be slow
+        moves = [
+            (landing.site, landing.sealed(move, label, joint))
+            for landing, move in zip(self.landings, self.verify(inspect), strict=True)
+            if move.new != move.old or landing is home
+        ]
+        for site, _ in moves:
+            wait_for_index(site.repository.git_dir)
+        home.site.heed_halt()
+        home.warnings += advance_together(moves, terms)
+        return moves[-1][1].new
 
     def _tips(self) -> list[str]:
         return [landing.site.tip_of(landing.target) for landing in self.landings]

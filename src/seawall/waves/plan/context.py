@@ -42,7 +42,7 @@ class _Feature(Struct, frozen=True):
     date: str
 
 
-def update_context(plan: Plan, root: str) -> ContextUpdate:
+def update_context(plan: Plan, root: str, *, dry_run: bool = False) -> ContextUpdate:
     """Add the feature with its interfaces and decisions, unless it is there already."""
     manifest, path = plan.manifest, os.path.join(root, CONTEXT)
     date = manifest.completion_date or today()
@@ -54,7 +54,7 @@ def update_context(plan: Plan, root: str) -> ContextUpdate:
     with holding(path):
         source = read_source(path) if os.path.exists(path) else Source(path, "")
         text = _with_feature(source, feature, manifest)
-        if updated := text != source.text:
+        if (updated := text != source.text) and not dry_run:
             source.save(text)
     return ContextUpdate(path, updated, [plan.slug] if updated else [])
 

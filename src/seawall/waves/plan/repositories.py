@@ -1,15 +1,16 @@
 """Which repositories a plan names, where they are, and what belongs to each."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from seawall.git.repository import find_repository
 from seawall.system.paths import real
+from seawall.waves.plan.locating import project_of
 from seawall.waves.plan.model import Manifest
-from seawall.waves.plan.ownership import enclosing_keys, rows_of
+from seawall.waves.plan.ownership import enclosing_keys, normalise, rows_of
 from seawall.waves.plan.reader import Plan
 from seawall.waves.plan.settings import repo_paths
 
@@ -92,6 +93,17 @@ def repo_of_path(manifest: Manifest, path: str, stated: str = "") -> str:
     rows = [(set(enclosing_keys(file)), repo) for file, repo in places]
     near = (repo for key in enclosing_keys(path) for keys, repo in rows if key in keys - {"."})
     return stated or next(near, "")
+
+
+def claims_of(plan: Plan, home: str = "", first_wave: int = 0) -> Iterator[tuple[str, str]]:
+    """Each file or directory that the plan may change, after the root of its repository."""
+    manifest, layout = plan.manifest, layout_of(plan, home or project_of(plan.path))
+    names = owning_repos(manifest)
+    others = [(each.file_path, each.repo) for each in manifest.scaffolds]
+    others += ((each.file, each.repo) for each in manifest.integration_connectors)
+    files = [(row.file, row.repo) for row in manifest.file_ownership if row.wave >= first_wave]
+    files += ((f, names[0] if len(names) == 1 else repo_of_path(manifest, f, r)) for f, r in others)
+    return ((layout.root_of(repo), normalise(file)) for file, repo in files if file.strip())
 
 
 def part_of(manifest: Manifest, name: str) -> Manifest:

@@ -1,31 +1,19 @@
 """The files that several plans would change."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 from msgspec import Struct
 
-from seawall.waves.plan.locating import project_of
-from seawall.waves.plan.ownership import enclosing_keys, normalise, path_key
+from seawall.waves.plan.ownership import enclosing_keys, path_key
 from seawall.waves.plan.reader import Plan
-from seawall.waves.plan.repositories import layout_of, owning_repos, repo_of_path
+from seawall.waves.plan.repositories import claims_of
 
 
 class Overlap(Struct, frozen=True):
     file: str
     repo: str  # its root
     impls: list[str]  # in the order in which the plans were given
-
-
-def claims_of(plan: Plan) -> Iterator[tuple[str, str]]:
-    """Each file or directory that the plan may change, after the root of its repository."""
-    manifest, layout = plan.manifest, layout_of(plan, project_of(plan.path))
-    names = owning_repos(manifest)
-    others = [(each.file_path, each.repo) for each in manifest.scaffolds]
-    others += ((each.file, each.repo) for each in manifest.integration_connectors)
-    files = [(row.file, row.repo) for row in manifest.file_ownership]
-    files += ((f, names[0] if len(names) == 1 else repo_of_path(manifest, f, r)) for f, r in others)
-    return ((layout.root_of(repo), normalise(file)) for file, repo in files if file.strip())
 
 
 def overlaps_among(plans: Sequence[Plan]) -> list[Overlap]:

@@ -15,9 +15,9 @@ from seawall.waves.plan.critic import critic_objection
 from seawall.waves.plan.errors import PlanError
 from seawall.waves.plan.ownership import Territory, normalise
 from seawall.waves.plan.reader import Plan
+from seawall.waves.plan.repositories import claims_of
 from seawall.waves.plan.validation import require_valid
 from seawall.waves.program.model import ProgramContract, Stage
-from seawall.waves.program.overlaps import claims_of
 from seawall.waves.program.progress import Member, current_tier, members_of, mirror, tier_command
 from seawall.waves.program.reader import Program, load_program, require_open
 from seawall.waves.program.record import TierRecord, draw_up_tier, load_tier, save_tier
@@ -72,7 +72,7 @@ def prepare_tier(site: Site, path: str, number: int, options: Options) -> Prepar
         warnings.append(f"The tier's gates are now: {some_of(commands, 10) or 'none'}.")
     with site.locked(*record.targets):
         if not any(member.branch for member in members):
-            _require_committed(site, program, record)
+            _require_committed(site, program, record, members)
         _require_contracts(site, program, record, members)
         _require_providers(site, program, record, members)
         save_tier(site, program.slug, record)
@@ -135,12 +135,15 @@ def _check_plans(program: Program, members: Sequence[Member], critic: bool) -> I
         raise PlanError(" ".join(objections), next_step)
 
 
-def _require_committed(site: Site, program: Program, record: TierRecord) -> None:
+def _require_committed(
+    site: Site, program: Program, record: TierRecord, members: Sequence[Member]
+) -> None:
     for root, target in record.targets.items():
         there = site.other(root)
         there.tip_of(target)
         if current_branch(there.git) == target:
-            preflight.require_committed(there, program.path, f" in {root}" * (there is not site))
+            for member in members:
+                preflight.require_committed(member.site, planned(program, member), there)
 
 
 def _require_contracts(

@@ -9,11 +9,12 @@ from seawall.waves.plan.errors import BrokenPlanError, Flaw
 from seawall.waves.plan.ownership import Territory, path_key
 from seawall.waves.plan.reader import Plan
 from seawall.waves.plan.reports import unreported_wave
+from seawall.waves.plan.repositories import claims_of
 from seawall.waves.plan.states import State
 from seawall.waves.plan.validation import Validation, refuse, unreadable, validation_of, values
 from seawall.waves.plan.validation.table import path_flaw
 from seawall.waves.program.model import Feature, ProgramManifest, Stage
-from seawall.waves.program.overlaps import claims_of, overlaps_among
+from seawall.waves.program.overlaps import overlaps_among
 from seawall.waves.program.reader import Program, load_program
 
 _TIER_MISMATCH = "V025_TIER_MISMATCH"
