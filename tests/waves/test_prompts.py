@@ -93,6 +93,15 @@ def test_the_scouts_example_passes_the_checks_that_the_scout_is_told_to_run(sand
         assert re.findall(r"(?m)^## (\d)\.", agent["task"]) == list("012345678")
 
 
+def test_the_scouts_example_fails_if_its_anchor_is_not_in_the_file(sandbox):
+    (example,) = blocks(prompts.definition("scout").prompt, "yaml")
+    sandbox.write("notes/cli.py", 'COMMANDS = {"add": add}\n')
+    sandbox.write(EXAMPLE, example)
+    result = Crew(sandbox).tool("finalize-scout", EXAMPLE, status=1)
+    (issue,) = result["brief_validation"]["agent_results"]["B"]["issues"]
+    assert issue["check"] == "anchor_missing"
+
+
 def test_the_planners_example_is_a_valid_program(sandbox):
     (example,) = blocks(prompts.definition("planner").prompt, "yaml")
     path = sandbox.write("docs/PROGRAM/PROGRAM-notes-service.yaml", example)

@@ -15,11 +15,21 @@ class Commands(Struct, frozen=True):
     setup: Annotated[str, Meta(description="Installs dependencies in a fresh checkout.")] = ""
 
 
+_CHANGELOGS = (
+    *(
+        name + suffix
+        for name in ("CHANGELOG", "CHANGES", "HISTORY", "NEWS", "RELEASES", "RELEASE[-_]NOTES")
+        for suffix in ("", ".md", ".rst", ".txt")
+    ),
+    *("[Cc]hange[Ll]og.md", "[Cc]hange[Ll]og.rst", "ChangeLog", "Changes.md", "History.md"),
+)
+
+
 class Waves(Struct, frozen=True):
     shared: Annotated[
         tuple[str, ...],
         Meta(description="Files to which every agent may add lines. All additions are kept."),
-    ] = ("CHANGELOG.md", "CHANGELOG.rst", "CHANGELOG", ".gitignore", "requirements*.txt")
+    ] = (*_CHANGELOGS, ".gitignore", "requirements*.txt")
     regenerate: Annotated[
         dict[str, str],
         Meta(description="The command that rewrites a lockfile, by its name. Empty for none."),

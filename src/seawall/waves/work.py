@@ -24,6 +24,7 @@ from seawall.waves.analysis.stubs import FAILING, left_undone
 from seawall.waves.checkouts.lockfiles import is_shared, regeneration_of
 from seawall.waves.landing.merging import Branch
 from seawall.waves.names import command_for, is_housekeeping
+from seawall.waves.plan.brief import summary_of
 from seawall.waves.plan.file_kinds import is_code
 from seawall.waves.plan.model import Manifest, Report, StubHit
 from seawall.waves.plan.ownership import Territory
@@ -51,7 +52,7 @@ class Work(Struct, frozen=True):
         return [change.path for change in self.changes]
 
     def as_branch(self, manifest: Manifest) -> Branch:
-        task = printable(" ".join(manifest.agent(self.seat.agent)[1].task.split()))
+        task = printable(summary_of(manifest.agent(self.seat.agent)[1]))
         summary = task.encode()[:_SUBJECT_BYTES].decode(errors="ignore").rstrip()
         return Branch(
             self.seat.branch, self.tip, f"Merge {self.seat.branch}: {summary}", self.paths

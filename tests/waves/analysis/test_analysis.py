@@ -191,3 +191,40 @@ def test_a_method_has_parameters_too():
     assert Code("a.go", "func (s *S) Run(f func(int), b int) {}").parameters_of("Run") == (
         "ffunc(int),bint"
     )
+
+
+ANCHORS = [
+    "Register it. Anchor:\n\n    {}\n        pass\n## 5. Tests\nNone.",
+    'Register it after "list" in:\n\n    {}\n',
+    "- Insert it after these lines in `lib/a.py`:\n  ```python\n  {}\n  ...\n  ```",
+    "**Text anchor** (lib/a.py):\n```\n{}\n```\nAdd:\n```\nnew = 1\n```",
+    "Replace:\n    {}\nwith:\n    new = 1",
+    "It currently reads:\n> {}",
+    "Put it after the line `{}`.",
+]
+
+
+def anchor_issues(tree, **plan_keys):
+    root = tree({"lib/a.py": "def parse(text):\r\n  pass\r\n", "b.py": "def parse(data):"})
+    results = validate_briefs(Sources(root), plan(**plan_keys)).agent_results.values()
+    return [(issue.check, issue.severity) for result in results for issue in result.issues]
+
+
+@pytest.mark.parametrize("task", ANCHORS)
+def test_an_anchor_must_be_in_the_agents_files(tree, task):
+    assert anchor_issues(tree, task=task.format("def parse(text):")) == []
+    invented = anchor_issues(tree, task=task.format("def parse(data):"))
+    assert invented == [("anchor_missing", "error")]
+
+
+@pytest.mark.parametrize(
+    "lead",
+    ["After `parse`, add:", "Add this after `parse`:", "Below the anchor, insert:", "See below:"],
+)
+def test_new_code_is_no_anchor(tree, lead):
+    assert anchor_issues(tree, task=f"{lead}\n\n    new = 1\n\n{lead}\n```\nnew = 2\n```") == []
+
+
+def test_an_earlier_wave_may_yet_write_an_anchor(tree):
+    found = anchor_issues(tree, second=["lib/a.py"], later_task="Anchor: `new = 1`")
+    assert found == [("anchor_missing", "warning")]

@@ -93,3 +93,16 @@ def test_a_type_that_each_agent_will_see_needs_no_scaffold(sandbox, crew):
     assert shared_types(crew, uses, scaffolds=[scaffold], **contracts) == []
     sandbox.write("a.py", ROW["definition"])
     assert shared_types(crew, uses, **contracts) == []
+
+
+def test_agents_share_any_usual_changelog_and_each_merge_has_a_one_line_subject(crew):
+    logs = ("CHANGES.md", "HISTORY.md", "NEWS.rst", "docs/changelog.md")
+    crew.commit(dict.fromkeys(logs, "Log\n"))
+    crew.plan({"A": ["a.py"], "B": ["b.py"]})
+    crew.amend((*crew.manifest.place_of_agent("B"), "task"), "Add b.\n\n## 0. Isolation\nVerify.")
+    crew.prepare()
+    for name in "AB":
+        crew.work(name, {f"{name.lower()}.py": "1\n"} | dict.fromkeys(logs, f"Log\n- {name}\n"))
+    crew.finalize()
+    assert {crew.show(log) for log in logs} == {"Log\n- A\n- B\n"}
+    assert f"Merge {crew.branch('B')}: Add b." in crew.git("log", "--format=%s").splitlines()

@@ -1,8 +1,9 @@
 import pytest
 import yaml
 
-from seawall.waves.plan.brief import brief_text
+from seawall.waves.plan.brief import brief_text, summary_of
 from seawall.waves.plan.critic import critic_objection
+from seawall.waves.plan.model import Agent
 from seawall.waves.plan.ownership import owner_of, owns
 from seawall.waves.plan.reader import load
 from seawall.waves.plan.retry import reaction_to
@@ -46,6 +47,25 @@ def test_a_brief_holds_the_agents_part_and_not_the_others(write_plan):
     for part in ("politely", "`develop`", "def greeting", "test (required): `pytest`", "ruff"):
         assert part in brief
     assert "names" not in brief
+
+
+def test_a_brief_gives_the_features_purpose_and_leaves_the_verdict_to_the_agent(write_plan):
+    plan = load(write_plan(more="feature: Make newcomers feel welcome."))
+    brief = brief_text(plan, "A")
+    assert f"## Feature\n\n{plan.manifest.title}\n\nMake newcomers feel welcome.\n" in brief
+    assert "--verification PASS" not in brief
+
+
+@pytest.mark.parametrize(
+    "task",
+    [
+        "Write rows.\n\n## 0. Isolation\nVerify.\n## 4. What to implement\nMore.",
+        "## 0. Isolation\nVerify.\n## 4. What to implement\nWrite rows.\n## 5. Tests",
+        "\n# Write  rows.\nMore.",
+    ],
+)
+def test_a_tasks_summary_holds_none_of_its_headings(task):
+    assert summary_of(Agent("A", task)) == "Write rows."
 
 
 def test_a_later_brief_has_earlier_deviations_and_its_wiring(write_plan):

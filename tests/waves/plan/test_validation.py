@@ -26,6 +26,11 @@ def _row(file, agent="B"):
 
 
 # The code, what to replace in the sample and with what, and what the line that is named holds.
+def _long_files(number, more=""):
+    row = "  - {{file: long{}.py, agent: C, wave: 2, action: modify{}}}\n"
+    return "".join(row.format(n, more) for n in range(number)) + ROW
+
+
 FAULTS = [
     ("V001", END, "completion_reports: {Z: {status: blocked}}", "Z:"),
     ("V001", END, "pre_mortem: prose", "prose"),
@@ -81,7 +86,7 @@ FAULTS = [
     ("V044", ROW, f"  - {{file: api/user_handler.go, action: new}}\n{ROW}", "file_ownership"),
     ("V045", "file: app.py", "file: gone.py", "file_ownership"),
     ("V048", "  command: pytest", "  command: pytest ./greet/words.py", "./greet"),
-    ("V048", "file: app.py", "file: long.py", "id: C"),
+    ("V048", ROW, _long_files(5), "id: C"),
     ("G003", END, _report("status: complete, commit: uncommitted"), "uncommitted"),
     ("W001", ROW, "".join(_row(f"f{n}").removesuffix(ROW) for n in range(7)) + ROW, "id: B"),
 ]
@@ -90,7 +95,8 @@ FAULTS = [
 @pytest.fixture
 def root(tmp_path):
     (tmp_path / "app.py").write_text("print()\n")
-    (tmp_path / "long.py").write_text("print()\n" * 2001)
+    for number in range(5):
+        (tmp_path / f"long{number}.py").write_text("print()\n" * 3000)
     return str(tmp_path)
 
 
@@ -114,7 +120,9 @@ def test_a_fault_gets_its_code_its_line_and_a_hint(write_plan, root, code, old, 
         (ROW, _row("tests/names-of-places.py", "A")),
         (ROW, f"  - {{file: types.py, agent: Scaffold, wave: 0}}\n{ROW}"),
         (ROW, f"  - {{file: greet/words.py, agent: C, wave: 2, action: modify}}\n{ROW}"),
-        (ROW, f"  - {{file: long.py, agent: C, wave: 2, action: modify, v048_exempt: yes}}\n{ROW}"),
+        (ROW, _long_files(1)),
+        (ROW, _long_files(3)),
+        (ROW, _long_files(5, ", v048_exempt: yes")),
         ("files: [app.py]", "files: [./APP.py]"),
         ("depends_on: [A]", "depends_on: ['A:greet/words.py', C, Scaffold]"),
         ("  command: pytest", "  command: pytest greet/words.py\n      timing: post-merge"),

@@ -6,11 +6,12 @@ from collections.abc import Iterator
 
 from msgspec import Struct
 
-from seawall.core.text import count
+from seawall.core.text import count, quote
+from seawall.waves.analysis.anchors import anchors_in, is_quoted_from
 from seawall.waves.analysis.languages import bare_name, words_in
 from seawall.waves.analysis.sources import Sources
 from seawall.waves.plan.model import Agent, Manifest
-from seawall.waves.plan.ownership import normalise, rows_of
+from seawall.waves.plan.ownership import normalise, owns, rows_of
 from seawall.waves.plan.repositories import repos_of_agent
 
 _SYMBOL = r"`([A-Za-z_][\w.:]*(?:\([^`\n]*\))?)`"
@@ -25,6 +26,7 @@ _SPOKEN_OF_AS_NEW = re.compile(
 )
 _FILE_AND_LINE = re.compile(r"(?<![\w./-])([\w./-]+\.\w+)`?(?::|,? \(?(?:at )?lines? ~?)(\d{1,9})")
 _LINE = re.compile(r"(?i)\b(?:at|after|before|around|near|on) lines? ~?(\d{1,9})")
+_PATH = re.compile(r"[\w-][\w./-]*\w")
 _ANCHOR = "Quote the lines around the place instead: line numbers drift."
 
 
@@ -63,6 +65,7 @@ def validate_briefs(sources: Sources, manifest: Manifest) -> BriefValidation:
         own = sources.within(repos_of_agent(manifest, agent.id)[0])
         files = {normalise(row.file): own.text(row.file) for row in rows_of(manifest, agent.id)}
         issues = [*_symbols(agent, files, unknown), *_lines(own, agent, files)]
+        issues += _anchors(own, manifest, agent, files)
         passed = all(issue.severity != "error" for issue in issues)
         results[agent.id] = AgentResult(agent.id, passed, issues)
     total = sum(len(result.issues) for result in results.values())
@@ -116,3 +119,28 @@ def _lines(sources: Sources, agent: Agent, files: dict[str, str]) -> Iterator[Br
         if 0 < longest < int(number):
             description = f"The task names line {number}; the agent's longest file has {longest}."
             yield BriefIssue("line_invalid", "warning", description, _ANCHOR)
+
+
+def _anchors(
+    sources: Sources, manifest: Manifest, agent: Agent, files: dict[str, str]
+) -> Iterator[BriefIssue]:
+    if not (anchors := list(anchors_in(agent.task))):
+        return
+    paths = {*files, *sources.code_within(files), *_PATH.findall(agent.task)}
+    texts = [*map(sources.text, paths), *(scaffold.contents for scaffold in manifest.scaffolds)]
+    wave = manifest.agent(agent.id)[0].number
+    may_yet_come = any(
+        owns(manifest, other.id, path)
+        for earlier, other in manifest.agents()
+        if earlier.number < wave and not manifest.is_reported_complete(other.id)
+        for path in files
+    )
+    for anchor in anchors:
+        if not any(is_quoted_from(text, anchor) for text in texts):
+            yield BriefIssue(
+                "anchor_missing",
+                "warning" if may_yet_come else "error",
+                f"The task quotes {quote(' '.join(anchor.split()))} as existing text, but no file"
+                " that it owns or names has that.",
+                "Copy the lines from the file. If they are new, introduce them with `Add:`.",
+            )

@@ -12,12 +12,16 @@ from seawall.waves.plan.reader import Plan
 from seawall.waves.plan.repositories import repos_of_agent
 from seawall.waves.plan.text.rendering import flow
 
+_FIRST_FIELD = re.compile(r"\s*[#*]+ *(?:Field )?[01]\b")
+_MAIN_FIELD = re.compile(r"(?im)^[#*]+ .*what to implement.*$")
+
 
 def brief_text(plan: Plan, agent_id: str, merge_target: str = "") -> str:
     manifest = plan.manifest
     wave, agent = manifest.agent(agent_id)
     name = f"[polywave:wave{wave.number}:agent-{agent.id}] {summary_of(agent)}"
     sections = {
+        "Feature": _purpose(manifest),
         "Files Owned": "\n".join(_files(manifest, agent)),
         "Task": agent.task.strip(),
         "Merge Target": merge_target and f"This wave lands on `{merge_target}`.",
@@ -38,8 +42,9 @@ def brief_text(plan: Plan, agent_id: str, merge_target: str = "") -> str:
 
 
 def summary_of(agent: Agent) -> str:
-    """The first line of the task."""
-    lines = (line.strip("#*- \t") for line in agent.task.splitlines())
+    """The first line of the task or, if it opens with its numbered fields, of the main one."""
+    task = _MAIN_FIELD.split(agent.task)[-1] if _FIRST_FIELD.match(agent.task) else agent.task
+    lines = (" ".join(line.strip("#*- \t").split()) for line in task.splitlines())
     return shorten(next(filter(None, lines), ""), 80)
 
 
@@ -61,6 +66,11 @@ def fenced(text: str) -> str:
     """A code block that the text cannot close."""
     fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
     return f"{fence}\n{text.rstrip()}\n{fence}"
+
+
+def _purpose(manifest: Manifest) -> str:
+    parts = (manifest.title.strip(), manifest.feature.strip())
+    return "\n\n".join(dict.fromkeys(filter(None, parts)))
 
 
 def _files(manifest: Manifest, agent: Agent) -> Iterator[str]:
@@ -110,9 +120,11 @@ def _gates(manifest: Manifest, agent: Agent) -> Iterator[str]:
 
 def _reporting(plan: Plan, agent: Agent) -> str:
     command = f"polywave-tools set-completion {shlex.quote(plan.path)} --agent {agent.id}"
-    done = f"{command} --status complete --commit HEAD --verification PASS"
+    done = f"{command} --status complete --commit HEAD"
     return (
         f"Change only the files that you own. Commit, then report:\n\n{fenced(done)}\n\n"
+        "Add `--verification` with what happened when you ran the checks: the word PASS or FAIL,"
+        " then the commands and their results.\n"
         "If any of it is a stub or could not be done, report `--status partial` or `blocked`,"
         " with `--failure-type` and `--notes`. Name changes needed in others' files with"
         " `--out-of-scope-deps`, and departures from a contract with `--interface-deviations`."

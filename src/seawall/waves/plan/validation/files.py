@@ -16,6 +16,7 @@ from seawall.waves.plan.repositories import layout_of, owning_repos
 from seawall.waves.plan.settings import CONFIG, repo_paths
 
 _MOST_LINES = 2000
+_MOST_LINES_OF_A_FILE = 500  # of a longer one, an agent reads only the parts that it changes
 _SHELL_WORD = re.compile(r"[^\s'\";&|()<>=]+")
 
 _Located = list[tuple[int, Ownership, str]]
@@ -101,13 +102,13 @@ def _budgets(manifest: Manifest, modified: _Located) -> Iterator[Flaw]:
     lines: Counter[str] = Counter()
     for _, row, path in modified:
         if is_code(path) and not row.v048_exempt:
-            lines[row.agent] += peek_text(path).count("\n")
+            lines[row.agent] += min(peek_text(path).count("\n"), _MOST_LINES_OF_A_FILE)
     for _, agent in manifest.agents():
         if lines[agent.id] > _MOST_LINES:
             yield Flaw(
                 "V048_AGENT_LOC_BUDGET",
                 manifest.place_of_agent(agent.id),
-                f"Agent {agent.id} modifies {lines[agent.id]:,} lines of code,"
-                f" and the limit is {_MOST_LINES:,}",
+                f"Agent {agent.id} modifies {lines[agent.id]:,} lines of code, counting at most"
+                f" {_MOST_LINES_OF_A_FILE} of each file, and the limit is {_MOST_LINES:,}",
                 "Split the agent, or set `v048_exempt: true` on files that it barely touches.",
             )
