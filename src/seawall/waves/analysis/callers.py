@@ -3,24 +3,26 @@
 from msgspec import Struct
 
 from seawall.core.text import quote, shorten
-from seawall.waves.analysis.languages import Code, bare_name, words_in
+from seawall.waves.analysis.languages import bare_name, words_in
+from seawall.waves.analysis.references import References
 from seawall.waves.analysis.sources import Sources
 from seawall.waves.plan.errors import PlanError
 from seawall.waves.plan.file_kinds import is_test
 
 _MOST_SHOWN = 200  # a model reads these
+_SHOWN_LAST = {"possible": 1, "text": 2}
 
 
 class Mention(Struct, frozen=True):
     file: str
     line: int
-    kind: str  # definition, import, use, or text: in a comment or a string
+    kind: str  # definition, override, import, use, possible, or text: in a comment or a string
     context: str
 
 
 class Callers(Struct, frozen=True):
     symbol: str
-    files: list[str]  # that import or use it, tests apart
+    files: list[str]  # that import, override or may use it, tests apart
     test_files: list[str]
     mention_count: int
     mentions: list[Mention]
@@ -29,23 +31,30 @@ class Callers(Struct, frozen=True):
 def find_callers(sources: Sources, symbol: str) -> Callers:
     if not (name := bare_name(symbol)):
         raise PlanError(f"{quote(symbol)} is not a name.", "Name a function, type or constant.")
-    mentions = mentions_of(sources, name)
-    files = list(dict.fromkeys(m.file for m in mentions if m.kind in ("import", "use")))
+    mentions = _mentions_of(sources, symbol)
+    files = list(dict.fromkeys(m.file for m in mentions if m.kind not in ("definition", "text")))
     return Callers(
         name,
         [path for path in files if not is_test(path)],
         [path for path in files if is_test(path)],
         len(mentions),
-        sorted(mentions, key=lambda mention: mention.kind == "text")[:_MOST_SHOWN],
+        sorted(mentions, key=lambda mention: _SHOWN_LAST.get(mention.kind, 0))[:_MOST_SHOWN],
     )
 
 
-def mentions_of(sources: Sources, name: str) -> list[Mention]:
+def _mentions_of(sources: Sources, symbol: str) -> list[Mention]:
+    references = References(sources, symbol)
+    words = {references.name, references.qualifier if references.is_member else references.name}
     mentions = []
-    for path, text in sources.mentioning([name]):
-        kinds = Code(path, text).lines_naming(name)
+    for path, text in references.texts.items():
+        kinds: dict[int, str] = {}
+        for each, kind in references.within(path):
+            if kinds.get(each.line) != "use":
+                kinds[each.line] = kind
+        code_lines = references.lines_in(path)
         for number, line in enumerate(text.split("\n"), 1):
-            if name in line and name in words_in(line):
-                kind = kinds.get(number, "text")
-                mentions.append(Mention(path, number, kind, shorten(line.strip(), 160)))
+            is_text = references.name in line and number not in code_lines
+            if number in kinds or (is_text and words <= words_in(line)):
+                context = shorten(line.strip(), 160)
+                mentions.append(Mention(path, number, kinds.get(number, "text"), context))
     return mentions

@@ -4,7 +4,8 @@ from collections.abc import Iterator
 
 from msgspec import Struct
 
-from seawall.waves.analysis.languages import Code, bare_name
+from seawall.waves.analysis.languages import Code, planned_parameters, split_symbol
+from seawall.waves.analysis.references import References
 from seawall.waves.analysis.sources import Sources
 from seawall.waves.plan.file_kinds import is_test
 from seawall.waves.plan.model import Manifest
@@ -27,31 +28,28 @@ def orphaned_tests(sources: Sources, manifest: Manifest, wave: int | None = None
     ]
 
 
-def _orphaned(sources: Sources, manifest: Manifest, wave: int | None) -> list[Cascade]:
-    changes = {name: n for name, n in _changed_signatures(sources, manifest) if wave in (None, n)}
-    return [
-        Cascade(
-            name,
-            path,
-            changes[name],
-            f"{path} uses {name}, whose parameters change."
-            f" Give it an owner in wave {changes[name]}.",
-        )
-        for path, text in sources.mentioning(changes)
-        if is_test(path)
-        for name in sorted(Code(path, text).used_names() & changes.keys())
-        if not owner_of(manifest, changes[name], path)
-    ]
+def _orphaned(sources: Sources, manifest: Manifest, wave: int | None) -> Iterator[Cascade]:
+    for symbol, number in dict(_changed_signatures(sources, manifest)).items():
+        if wave not in (None, number):
+            continue
+        references = References(sources, symbol)
+        for path in filter(is_test, references.texts):
+            if references.is_used_in(path) and not owner_of(manifest, number, path):
+                reason = (
+                    f"{path} uses {references.name}, whose parameters change."
+                    f" Give it an owner in wave {number}."
+                )
+                yield Cascade(references.name, path, number, reason)
 
 
 def _changed_signatures(sources: Sources, manifest: Manifest) -> Iterator[tuple[str, int]]:
     for contract in manifest.interface_contracts:
-        name, path = bare_name(contract.name), normalise(contract.location)
-        now = Code(path, sources.text(path)).parameters_of(name)
-        planned = Code(path, contract.definition).parameters_of(name)
+        (owner, name), path = split_symbol(contract.name), normalise(contract.location)
+        now = Code(path, sources.text(path)).parameters_of(name, owner)
+        planned = planned_parameters(path, contract.definition, name, owner)
         waves = [wave.number for wave in manifest.waves if owner_of(manifest, wave.number, path)]
         if waves and now is not None and planned is not None and _breaks_callers(now, planned):
-            yield name, waves[0]
+            yield contract.name, waves[0]
 
 
 def _breaks_callers(now: str, planned: str) -> bool:

@@ -29,7 +29,8 @@ def unconnected_exports(
     unused = {export.name for _, export in exports}
     tested_in: dict[str, list[str]] = {}
     for path, text in (found for each in (sources, *beside) for found in each.mentioning(unused)):
-        used = unused & Code(path, text).used_names()
+        code = Code(path, text)
+        used = set(filter(code.uses, unused))
         if is_test(path):
             for name in used:
                 tested_in.setdefault(name, []).append(path)

@@ -1,32 +1,26 @@
-"""What a source file exports and uses, in Python, Go, JavaScript, TypeScript and Rust.
+"""What a source file defines, exports and uses, in Python, Go, JavaScript, TypeScript and Rust.
 
-This reads words, not types: it needs no toolchain and copes with code that does not compile, but
-takes any two things of one name to be the same thing.
+This needs no toolchain, and copes with code that does not compile. In any other language, each
+word counts as a use.
 """
 
 import posixpath
 import re
-from collections import Counter
+import textwrap
 from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
+from seawall.waves.analysis.grammars import grammar_of, text_of_node
+from seawall.waves.analysis.syntax import Syntax, ancestors_of, is_field, receiver_of
+
+if TYPE_CHECKING:
+    from tree_sitter import Node
+
 _WORD = re.compile(r"[^\W\d][\w$]*")
-_ALIAS = re.compile(r"(\w+)\s+as\s+(\w+)")
-_PLACEHOLDER = re.compile(r"\{[^{}]*\}")
-_INTERPOLATES = re.compile(r"`|[rR]?[fF]")
-_DOUBLE = r'"(?>\\.|[^"\\\n])*+"'
-_SINGLE = r"'(?>\\.|[^'\\\n])*+'"
-_CHARACTER = r"'(?:\\.[^'\n]{0,8}|[^'\\\n])'"
-_SLASH_COMMENTS = r"//[^\n]*|/\*.*?(?:\*/|\Z)"
-_NEVER = r"(?!)"
-
-
-class Language(Struct, frozen=True):
-    prose: str  # comments and strings
-    imports: str
-    exports: str  # with a group named `function` or `type`
-    definitions: str  # of anything, exported or not; the name is the only group
+# A contract may give a signature with no body, or a method with no class.
+_COMPLETIONS = ("{}", "{} ...", "{}: ...", "{} {{}}", "class C {{ {} }}")
 
 
 class Export(Struct, frozen=True):
@@ -35,103 +29,153 @@ class Export(Struct, frozen=True):
     is_type: bool
 
 
-_PYTHON = Language(
-    prose=rf"#[^\n]*|(?:\b[rRfFbB]{{1,2}})?(?:\"{{3}}(?:\\.|[^\\])*?\"{{3}}"
-    rf"|'{{3}}(?:\\.|[^\\])*?'{{3}}|{_DOUBLE}|{_SINGLE})",
-    imports=r"^[ \t]*(?:from[ \t]+\S+[ \t]+)?import[ \t]+(?:\([^)]*\)|(?:\\\n|[^\n;])*)",
-    # A decorator is taken to register the function, as a route's or a command's does.
-    exports=r"^(?:(?:@.*\n(?:[ \t)].*\n)*)+(?:async )?def \w+"
-    r"|(?:async )?def (?P<function>(?!main\b)[^\W_]\w*)|class (?P<type>[^\W_]\w*))",
-    definitions=r"\b(?:def|class)[ \t]+(\w+)",
-)
-_GO = Language(
-    prose=rf"{_SLASH_COMMENTS}|{_DOUBLE}|{_CHARACTER}|`[^`]*`",
-    imports=_NEVER,  # they name packages, in strings
-    exports=r"^(?:func (?P<function>[A-Z]\w*)|type (?P<type>[A-Z]\w*))",
-    definitions=r"^(?:func(?: \([^)]*\))?|type) (\w+)",
-)
-_JAVASCRIPT = Language(
-    prose=rf"{_SLASH_COMMENTS}|{_DOUBLE}|{_SINGLE}|`(?>\\.|[^`\\])*+`",
-    imports=r"^[ \t]*import\s[\w\s$,*{}]{1,4000}?\bfrom\b"
-    r"|^[ \t]*(?:const|let|var)\s[\w\s$,:{}]{1,4000}=\s*require\(|^export default \w+;?$",
-    exports=r"^export (?:default |declare )?(?:(?:(?:async )?function\*?|const(?! enum)|let)"
-    r" (?P<function>[\w$]+)|(?:(?:abstract )?class|interface|type|(?:const )?enum) (?P<type>\w+))",
-    definitions=r"\b(?:function\*?|class|interface|type|enum|const|let|var)[ \t]+([\w$]+)",
-)
-_RUST = Language(
-    prose=rf'{_SLASH_COMMENTS}|\br(#+)".*?"\1|"(?>\\.|[^"\\])*+"|{_CHARACTER}',
-    imports=r"^[ \t]*use\s[^;]*;",
-    exports=r"^pub(?:\(\w+\))? (?:(?:async |unsafe |const )*fn (?P<function>\w+)"
-    r"|(?:struct|enum|trait|type) (?P<type>\w+))",
-    definitions=r"\b(?:fn|struct|enum|trait|type|impl)[ \t]+(\w+)",
-)
-_OTHER = Language(_NEVER, _NEVER, _NEVER, r"(?!)()")
-_BY_SUFFIX = {
-    ".py": _PYTHON,
-    ".go": _GO,
-    ".rs": _RUST,
-    **dict.fromkeys((".js", ".jsx", ".mjs", ".cjs", ".ts", ".tsx", ".mts", ".cts"), _JAVASCRIPT),
-}
+class Occurrence(Struct, frozen=True):
+    line: int
+    kind: str  # definition, import or use
+    # The type that defines it, or the type or module that it is reached through. That is empty
+    # if the file does not show which, and None for a name that stands alone.
+    owner: str | None = None
+    origin: str = ""  # the statement that imports it
+    is_local: bool = False  # defined inside a function
 
 
 class Code:
-    """One file with its comments and strings blanked out, and its lines where they were."""
-
     def __init__(self, path: str, text: str) -> None:
-        self._language = _BY_SUFFIX.get(posixpath.splitext(path)[1], _OTHER)
+        grammar = grammar_of(path)
+        self._text = text
+        self._syntax = Syntax(grammar, text) if grammar else None
         self._passes_imports_on = posixpath.basename(path) == "__init__.py"
-        self._text = re.sub(self._language.prose, _blanked, text, flags=re.DOTALL)
 
     def exports(self) -> Iterator[Export]:
-        for found in re.finditer(self._language.exports, self._text, re.MULTILINE):
-            if found.lastgroup:
-                line = self._text.count("\n", 0, found.end()) + 1
-                yield Export(found[found.lastgroup], line, found.lastgroup == "type")
+        if not (syntax := self._syntax):
+            return
+        for statement in syntax.root.named_children:
+            for node in syntax.grammar.exports(statement):
+                if (name := node.child_by_field_name("name")) and "identifier" in name.type:
+                    yield Export(text_of_node(name), _line(name), node.type in syntax.grammar.types)
 
-    def used_names(self) -> set[str]:
-        """To define a name is not to use it, and nor is to import it."""
-        imports = re.compile(_NEVER if self._passes_imports_on else self._language.imports, re.M)
-        body = imports.sub("", self._text)
-        defined = Counter(re.findall(self._language.definitions, body, re.MULTILINE))
-        used = set(Counter(_WORD.findall(body)) - defined)
-        renamed = _ALIAS.findall("\n".join(imports.findall(self._text)))
-        return used | {name for name, alias in renamed if alias in used}
+    def occurrences(self, name: str) -> list[Occurrence]:
+        """Uses under the name that an import gives it are among them."""
+        if not (syntax := self._syntax):
+            lines = enumerate(self._text.split("\n"), 1)
+            return [Occurrence(n, "use", "") for n, s in lines if name in s and name in words_in(s)]
+        nodes = syntax.named(name)
+        imports = {node: found for node in nodes if (found := syntax.import_around(node))}
+        origin = "\n".join(
+            text_of_node(statement) for node, statement in imports.items() if not _alias_of(node)
+        )
+        found_here = [_occurrence(syntax, node, origin) for node in nodes if node not in imports]
+        for node, statement in imports.items():
+            origin = text_of_node(statement)
+            found_here.append(Occurrence(_line(node), "import", origin=origin))
+            if (alias := _alias_of(node)) and alias != name:
+                found_here += (
+                    Occurrence(_line(each), "use", origin=origin)
+                    for each in syntax.named(alias)
+                    if not (syntax.import_around(each) or receiver_of(each))
+                )
+        return sorted(found_here, key=lambda each: each.line)
 
-    def lines_naming(self, name: str) -> dict[int, str]:
-        """For each line whose code holds the name: `definition`, `import` or `use`."""
-        language, text = self._language, self._text
-        definitions = {found.start(1) for found in re.finditer(language.definitions, text, re.M)}
-        imports = [range(*found.span()) for found in re.finditer(language.imports, text, re.M)]
-        kinds: dict[int, str] = {}
-        for start in (word.start() for word in _WORD.finditer(text) if word[0] == name):
-            kind = "definition" if start in definitions else "use"
-            is_import = any(start in span for span in imports)
-            kinds.setdefault(text.count("\n", 0, start) + 1, "import" if is_import else kind)
-        return kinds
+    def is_use(self, occurrence: Occurrence) -> bool:
+        """To define a name is not to use it, and nor is to import it, except to pass it on."""
+        passes_on = self._passes_imports_on or occurrence.origin.startswith("pub")
+        return occurrence.kind == "use" or (occurrence.kind == "import" and passes_on)
 
-    def parameters_of(self, name: str) -> str | None:
-        """A function's parameter list without its spacing, or None if it is not defined here."""
-        for found in re.finditer(self._language.definitions, self._text, re.MULTILINE):
-            if found[1] == name and self._text.startswith("(", found.end()):
-                depth = 0
-                for end in range(found.end(), len(self._text)):
-                    depth += {"(": 1, ")": -1}.get(self._text[end], 0)
-                    if not depth:
-                        return "".join(self._text[found.end() + 1 : end].split()).rstrip(",")
-        return None
+    def uses(self, name: str) -> bool:
+        return name in self._text and any(map(self.is_use, self.occurrences(name)))
+
+    def bases_of(self, type_name: str) -> set[str]:
+        return self._syntax.bases_of(type_name) if self._syntax else set()
+
+    def kinds_of_type(self, name: str) -> set[str]:
+        """`interface` for each definition that a type can meet without saying so, else `type`."""
+        if not (syntax := self._syntax):
+            return set()
+        parents = (node.parent for node in syntax.named(name) if is_field(node, "name"))
+        return {
+            "interface" if _is_interface(node) or "Protocol" in self.bases_of(name) else "type"
+            for node in parents
+            if node and node.type in syntax.grammar.types
+        }
+
+    def parameters_of(self, name: str, owner: str = "") -> str | None:
+        """A function's parameter list without its spacing, or None if it is not defined here.
+
+        Of several, it is that of the type `owner`, or else that of no type, or else the first.
+        """
+        if not (syntax := self._syntax):
+            return None
+        found: dict[str, str] = {}
+        for node in filter(syntax.is_definition, syntax.named(name)):
+            definition = node.parent or node
+            function = definition.child_by_field_name("value") or definition
+            if parameters := function.child_by_field_name("parameters"):
+                parts = (text_of_node(p) for p in parameters.named_children if not p.is_extra)
+                found.setdefault(syntax.owner_of(definition), "".join(",".join(parts).split()))
+        if owner and self.kinds_of_type(owner):
+            return found.get(owner)
+        return found.get(owner, found.get("", next(iter(found.values()), None)))
+
+
+def planned_parameters(path: str, definition: str, name: str, owner: str) -> str | None:
+    """Those in a contract's definition, which need not be whole code."""
+    text = textwrap.dedent(definition).strip()
+    found = (Code(path, form.format(text)).parameters_of(name, owner) for form in _COMPLETIONS)
+    return next((parameters for parameters in found if parameters is not None), None)
 
 
 def words_in(text: str) -> set[str]:
     return set(_WORD.findall(text))
 
 
+def split_symbol(symbol: str) -> tuple[str, str]:
+    """`pkg.Type.Method(x)` is `Type` and `Method`."""
+    symbol = re.sub(r"(?:<[^<>]*>|\[[^\[\]]*\])(?=\)?(?:\.|::))|\.prototype(?=\.)", "", symbol)
+    path = re.split(r"(?<=\w)[(<\[]| \(", symbol)[0]
+    *before, name = _WORD.findall(path) or [""]
+    is_qualified = re.search(rf"[.:#]{re.escape(name)}\W*$", path)
+    return before[-1] if before and is_qualified else "", name
+
+
 def bare_name(symbol: str) -> str:
-    """`pkg.Type.Method(x)` is `Method`."""
-    words = _WORD.findall(re.split(r"(?<=\w)[(<\[]| \(", symbol)[0])
-    return words[-1] if words else ""
+    return split_symbol(symbol)[1]
 
 
-def _blanked(prose: re.Match[str]) -> str:
-    """What is interpolated into a string is still code."""
-    kept = " ".join(_PLACEHOLDER.findall(prose[0])) if _INTERPOLATES.match(prose[0]) else ""
-    return " " + kept.replace("\n", " ") + "\n" * prose[0].count("\n")
+def _occurrence(syntax: Syntax, name: "Node", origin: str) -> Occurrence:
+    line, parent = _line(name), name.parent or name
+    if syntax.is_definition(name):
+        is_local = bool(syntax.function_around(parent))
+        return Occurrence(line, "definition", syntax.owner_of(parent) or None, is_local=is_local)
+    if receiver := receiver_of(name):
+        return Occurrence(line, "use", syntax.type_of(receiver))
+    if parent.type == "export_statement":  # `export default name`
+        return Occurrence(line, "import")
+    if _is_implemented(name):
+        return Occurrence(line, "definition")
+    # As `{name} = value` and `T{name: value}` have it, a member may stand with no receiver.
+    is_member = "property" in name.type or "field" in name.type or parent.type == "literal_element"
+    return Occurrence(line, "use", "" if is_member else None, origin)
+
+
+def _is_implemented(name: "Node") -> bool:
+    """The type in Rust's `impl Type`."""
+    for node in (name, *ancestors_of(name))[:2]:
+        if node.parent and node.parent.type == "impl_item" and is_field(node, "type"):
+            return True
+    return False
+
+
+def _is_interface(node: "Node") -> bool:
+    body = node.child_by_field_name("type") or node
+    return "interface" in body.type or "alias" in node.type or node.type == "type_item"
+
+
+def _alias_of(name: "Node") -> str:
+    for node in (name, *ancestors_of(name))[:3]:
+        if node.end_byte == name.end_byte and (after := node.next_sibling):
+            return text_of_node(after.next_sibling) if after.type in ("as", ":") else ""
+    return ""
+
+
+def _line(node: "Node") -> int:
+    return node.start_point[0] + 1

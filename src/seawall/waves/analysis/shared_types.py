@@ -6,8 +6,7 @@ from collections.abc import Iterator
 from msgspec import Struct
 
 from seawall.core.text import some_of
-from seawall.waves.analysis.callers import mentions_of
-from seawall.waves.analysis.languages import bare_name, words_in
+from seawall.waves.analysis.languages import Code, bare_name, words_in
 from seawall.waves.analysis.sources import Sources
 from seawall.waves.plan.model import Agent, Manifest, Wave
 from seawall.waves.plan.ownership import owns
@@ -39,12 +38,16 @@ def _shared_in(
     needs = {agent.id: _needed(manifest, agent) for agent in wave.agents}
     for name in sorted(names):
         agents = [agent for agent, words in needs.items() if name in words]
-        if len(agents) > 1 and all(m.kind != "definition" for m in mentions_of(sources, name)):
+        if len(agents) > 1 and not _exists(sources, name):
             reason = (
                 f"Agents {some_of(agents, 10)} of wave {wave.number} need {name}, which does not"
                 " exist yet. Make it a scaffold."
             )
             yield SharedType(name, wave.number, agents, reason)
+
+
+def _exists(sources: Sources, name: str) -> bool:
+    return any(Code(path, text).kinds_of_type(name) for path, text in sources.mentioning([name]))
 
 
 def _declared(manifest: Manifest, agent: Agent) -> list[str]:

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
-from functools import cached_property
+from functools import cache, cached_property
 
 from seawall.core.text import set_of
 from seawall.system.files import peek_text
@@ -34,6 +34,7 @@ class Sources:
         self.root = root
         self.others = {name: Sources(other) for name, other in (elsewhere or {}).items()}
         self._search = search
+        self._code_text = cache(self.text)  # one analysis may search many times
 
     @classmethod
     def of_plan(cls, plan: Plan, root: str) -> "Sources":
@@ -61,7 +62,7 @@ class Sources:
         if not names:
             return
         for path in filter(is_code, self._search(names)) if self._search else self.code_files:
-            text = self.text(path)
+            text = self._code_text(path)
             if any(name in text for name in names):
                 yield path, text
 

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from seawall.core.text import count
-from seawall.waves.analysis.languages import Code, bare_name
+from seawall.waves.analysis.references import References
 from seawall.waves.analysis.sources import Sources
 from seawall.waves.plan.model import Manifest, Wiring, WiringGap, WiringReport
 from seawall.waves.plan.ownership import Territory, normalise, owner_of
@@ -63,7 +63,7 @@ def _unmet(sources: Sources, entry: Wiring) -> str:
     if not sources.exists(caller):
         return f"{caller} does not exist"
     paths = [caller] if sources.text(caller) else sources.code_within([caller])
-    if any(bare_name(entry.symbol) in Code(p, sources.text(p)).used_names() for p in paths):
+    if any(map(References(sources, entry.symbol, paths).is_used_in, paths)):
         return ""
     return f"{caller} does not use {entry.symbol}"
 
