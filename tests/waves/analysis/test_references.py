@@ -46,6 +46,7 @@ from lib import Date as D
 D.run(1)  # use
 """
 TYPESCRIPT = """\
+import { default as Path } from './path'
 interface Runs { run(): void }
 export class Date<T> extends Base {
   run() {}  // definition
@@ -221,3 +222,8 @@ def test_only_the_grammar_that_is_needed_is_loaded():
     )
     printed = subprocess.check_output([sys.executable, "-c", script], text=True, env={})
     assert printed == "\ntree_sitter tree_sitter_go\n"
+
+
+def test_a_type_is_used_by_a_trait_for_it_but_not_by_its_own_methods():
+    assert Code("a.rs", "impl Display for Version {}").uses("Version")
+    assert not Code("a.rs", "struct Version<T>(T); impl<T> Version<T> {}").uses("Version")

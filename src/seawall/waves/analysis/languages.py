@@ -158,10 +158,10 @@ def _occurrence(syntax: Syntax, name: "Node", origin: str) -> Occurrence:
 
 
 def _is_implemented(name: "Node") -> bool:
-    """The type in Rust's `impl Type`."""
+    """The type in Rust's `impl Type`. To implement a trait for it is to use it."""
     for node in (name, *ancestors_of(name))[:2]:
         if node.parent and node.parent.type == "impl_item" and is_field(node, "type"):
-            return True
+            return not node.parent.child_by_field_name("trait")
     return False
 
 

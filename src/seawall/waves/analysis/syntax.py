@@ -158,8 +158,9 @@ class Syntax:
             is_alias = is_field(node, "alias") or (
                 is_field(node, "value") and self.import_around(node)  # `{a: b} = require(c)`
             )
-            if is_alias and (original := node.prev_named_sibling):
-                return re.split(r"\.|::", text_of_node(original))[-1]
+            original = text_of_node(node.prev_named_sibling)
+            if is_alias and original not in ("", "default"):
+                return re.split(r"\.|::", original)[-1]
         return name
 
     def _bound_type(self, binding: "Node", steps: int) -> str:
