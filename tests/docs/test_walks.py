@@ -128,10 +128,19 @@ def landing(reader, sandbox, api):
             crew.commit({f"src/{name}.ts": "export {};\n"})
     sandbox.git("switch", "main")
     shown = re.sub(r"(?m)(^|(?<=: ))Running .*\n", "", reader.through("seawall land"))
-    assert [in_general(shown)] == transcript(block("docs/landing.md", "$ seawall land"))
-    reader.fills_in = {"ONTO": start, "COMMIT": crew.tip()}
-    reader.through("git revert")
+    assert [in_general(shown)] == transcript(block("docs/landing.md", "$ seawall land worktree"))
+    sandbox.seawall("land", "--undo", "--yes")
     assert sandbox.git("diff", start) == ""
+
+    failing = {"package.json": {"scripts": {"lint": "true", "test": "false"}}}
+    changes = {"search": {"src/api.ts": "1"}, "export": failing, "theme": {"theme.css": "1"}}
+    for branch, files in (changes | {"rename": {"src/api.ts": "2"}}).items():
+        sandbox.git("switch", "--create", branch, "main")
+        crew.commit(files)
+    sandbox.git("switch", "main")
+    shown = in_general(reader.through("--keep-going", status=1))
+    (told,) = transcript(block("docs/landing.md", "$ seawall land --keep-going"))
+    assert [part for part in re.split(r"(?<=\.) ", told) if part not in shown] == [], shown
 
 
 @walk("docs/loop.md")
