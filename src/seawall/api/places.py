@@ -26,6 +26,11 @@ def workplace(ctx: Context[Any]) -> str:
     return ctx.project.root
 
 
+def is_temporary(path: str, ctx: Context[Any]) -> bool:
+    """Whether a resolved path is below a temp directory, and no part of the project."""
+    return not is_within(path, workplace(ctx)) and is_disposable(path, ctx)
+
+
 def is_disposable(path: str, ctx: Context[Any]) -> bool:
     """Whether a resolved path is below the project's root or below a temp directory."""
     root = workplace(ctx)

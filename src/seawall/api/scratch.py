@@ -4,7 +4,7 @@ import os
 from typing import Any
 
 from seawall.api.context import Context
-from seawall.api.places import is_disposable, workplace
+from seawall.api.places import is_temporary
 from seawall.git.repository import find_repository
 from seawall.shell.access import Use, accesses_of
 from seawall.shell.commands import UNKNOWN, Place, absolute, normalised
@@ -86,4 +86,4 @@ def _addresses_in(git: GitCall) -> list[str]:
 
 def _is_scratch(path: str, ctx: Ctx) -> bool:
     path = path if path == UNKNOWN else real(path)
-    return path != UNKNOWN and is_disposable(path, ctx) and not is_within(path, workplace(ctx))
+    return path != UNKNOWN and is_temporary(path, ctx)

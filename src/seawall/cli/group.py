@@ -8,7 +8,7 @@ from importlib import import_module
 import click
 
 from seawall.cli.output import complain
-from seawall.core.errors import SeawallError
+from seawall.core.errors import SeawallError, cause_of
 from seawall.core.text import nearest
 
 _SECTIONS = {
@@ -84,6 +84,4 @@ def run(
 def describe(error: Exception) -> str:
     if isinstance(error, click.ClickException):
         return error.format_message()
-    if isinstance(error, OSError):
-        return ": ".join(filter(None, (error.filename, error.strerror))) or str(error)
-    return "Stopped." if isinstance(error, click.Abort) else str(error)
+    return "Stopped." if isinstance(error, click.Abort) else cause_of(error)

@@ -8,10 +8,11 @@ from itertools import islice
 from typing import Any
 
 from seawall.api import Audience, Context, Finding, Tool, advice, question
-from seawall.api.places import is_disposable, workplace
-from seawall.core.errors import SeawallError
+from seawall.api.places import is_temporary, workplace
+from seawall.core.errors import SeawallError, cause_of
 from seawall.core.events import PostToolUse, SessionEnd
 from seawall.core.text import printable, some_of
+from seawall.git.inventory import linked_worktrees
 from seawall.git.repository import find_repository
 from seawall.hosts.host import HOOK_MARK
 from seawall.shell.effects import is_readable
@@ -39,8 +40,6 @@ def before_prompt(ctx: Ctx, limits: Limits, prompt: str) -> Iterator[Finding]:
     root, repository = workplace(ctx), ctx.project.repository
     roots = [root]
     if repository and root == repository.main_root:
-        from seawall.git.inventory import linked_worktrees
-
         roots += linked_worktrees(repository.common_dir)
     snapshot = _describe(ctx, root, "prompt", prompt, of_checkout(root, ctx))
     yield from _save(ctx, limits, snapshot, Hazards(is_unreadable=True, directories=roots))
@@ -78,14 +77,13 @@ def after_call(ctx: Ctx, limits: Limits) -> Iterator[Finding]:
                             ctx, call, losses.removed_for_good(database, call, ctx.env)
                         )
     except (SeawallError, OSError) as error:
-        note_failure(ctx.dirs.snapshots, _cause(error))
+        note_failure(ctx.dirs.snapshots, cause_of(error).rstrip("."))
 
 
 def _describe(ctx: Ctx, root: str, before: str, text: str, scope: list[str]) -> Snapshot:
     git, repository = ctx.git_in(root), find_repository(root)
-    is_own = root == workplace(ctx) or repository is None
     return Snapshot(
-        project=ctx.project.id if is_own or not repository else repository.main_root,
+        project=repository.main_root if repository and root != workplace(ctx) else ctx.project.id,
         checkout=root,
         branch=git.branch() if git else "",
         before=before,
@@ -102,12 +100,12 @@ def _save(ctx: Ctx, limits: Limits, snapshot: Snapshot, hazards: Hazards) -> Ite
         unsaved = _take(ctx, limits, snapshot, hazards) if snapshot.scope else {}
         hazards.saved = [p for p in snapshot.reach if not any(is_within(u, p) for u in unsaved)]
     except (SeawallError, OSError) as error:
-        note_failure(ctx.dirs.snapshots, failure := _cause(error))
+        note_failure(ctx.dirs.snapshots, failure := cause_of(error).rstrip("."))
         unsaved = dict.fromkeys(_files_destroyed(hazards), f"no snapshot was taken: {failure}")
     for path in hazards.named:
         if is_within(ctx.home, path):
             unsaved[path] = "a whole home directory is never saved"
-    at_stake = [p for p in unsaved if hazards.destroys(p) and not _is_temporary(p, ctx)]
+    at_stake = [p for p in unsaved if hazards.destroys(p) and not is_temporary(p, ctx)]
     if lost := losses.only_on_disk(at_stake, ctx.env):
         names = some_of([f"{_shown(path, root)} ({unsaved[path]})" for path in lost], 5)
         yield question(f"No snapshot holds {names}, which this call would destroy.", _ASK_THE_USER)
@@ -169,7 +167,7 @@ def _put_hooks_back(ctx: Ctx, database: Database, call: Snapshot) -> Iterator[Fi
 
 
 def _tell(ctx: Ctx, call: Snapshot, removed: list[str]) -> Iterator[Finding]:
-    paths = [_shown(path, ctx.event.cwd) for path in removed if not _is_temporary(path, ctx)]
+    paths = [_shown(path, ctx.event.cwd) for path in removed if not is_temporary(path, ctx)]
     if not paths:
         return
     words = (f"./{path}" if path[0] == "-" else path for path in paths[:_MOST_IN_A_COMMAND])
@@ -190,10 +188,6 @@ def _hides_its_effects(ctx: Ctx) -> bool:
     return not all(map(is_readable, ctx.commands)) if is_shell else ctx.tool.kind is not Tool.EDIT
 
 
-def _is_temporary(path: str, ctx: Ctx) -> bool:
-    return not is_within(path, workplace(ctx)) and is_disposable(path, ctx)
-
-
 def _is_news(path: str, ctx: Ctx) -> bool:
     """A directory of large files is told of once, however many more come."""
     return ctx.session_state("snapshot").is_first(os.path.dirname(path) + "/")
@@ -205,9 +199,3 @@ def _notice(message: str) -> Finding:
 
 def _shown(path: str, directory: str) -> str:
     return path.removeprefix(f"{directory}/")
-
-
-def _cause(error: Exception) -> str:
-    if isinstance(error, OSError):
-        return ": ".join(filter(None, (error.filename, error.strerror)))
-    return str(error).rstrip(".")

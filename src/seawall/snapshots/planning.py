@@ -70,12 +70,15 @@ class Planner:
         in_use: dict[str, str] = {}
         has_done_worse = False
         for call in self._workspace.calls_with_changes():
-            if call.before == "restore" or not self._has_changes(call):
+            if call.before == "restore":
                 continue
-            if self._is_ordinary(call):
+            lost = self._lost_by(call)
+            if not (lost or self._may_have_reset(call)):
+                continue
+            if self._is_ordinary(call, lost):
                 edits.append(call)
                 continue
-            has_done_worse |= not all(version.in_git for version in self._lost_by(call))
+            has_done_worse |= not all(version.in_git for version in lost)
             plan = self._unless_taken_back(call)
             if not plan.paths and all(map(sqlite_files.is_database, plan.skipped)):
                 in_use = plan.skipped | in_use  # a server's writes fall to whichever call runs
@@ -130,11 +133,9 @@ class Planner:
                 return plan
         return Restoration()
 
-    def _has_changes(self, call: Snapshot) -> bool:
-        """Whether it has lost a file, or may have reset a branch."""
+    def _may_have_reset(self, call: Snapshot) -> bool:
         ended = catalogue.ended_by(self._database, call).values()
-        has_logs = any(v.in_git and "/logs/refs/heads/" in v.path for v in ended)
-        return has_logs or bool(self._lost_by(call))
+        return any(version.in_git and "/logs/refs/heads/" in version.path for version in ended)
 
     def _lost_by(self, call: Snapshot) -> list[Version]:
         result = catalogue.made_by(self._database, call)
@@ -152,11 +153,10 @@ class Planner:
             return False  # the agent's own scratch file
         return not (after and chunks.only_grew(self._database, version, after))
 
-    def _is_ordinary(self, call: Snapshot) -> bool:
+    def _is_ordinary(self, call: Snapshot, lost: list[Version]) -> bool:
         """An Edit, a Write over what Git or the agent made, or a rerun that rewrites its output."""
         if call.before == "edit":
             return True
-        lost = self._lost_by(call)
         if not lost or any(version.vanished or version.in_git for version in lost):
             return False
         if call.before == "write":

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
 
-from seawall.core.errors import SeawallError
+from seawall.core.errors import SeawallError, reason_of
 from seawall.snapshots import catalogue, chunks, sqlite_files
 from seawall.snapshots.database import Database
 from seawall.snapshots.history import Ref
@@ -90,7 +90,7 @@ def _attempt(plan: Restoration, path: str, action: Callable[[str], None]) -> Non
     try:
         action(path)
     except (OSError, SeawallError) as error:
-        _skip(plan, path, (getattr(error, "strerror", "") or str(error)).lower())
+        _skip(plan, path, reason_of(error))
 
 
 def _skip(plan: Restoration, path: str, why: str) -> None:

@@ -11,6 +11,7 @@ from zlib import crc32
 
 from msgspec.structs import astuple
 
+from seawall.core.errors import reason_of
 from seawall.core.text import some_of
 from seawall.git.inventory import Inventory
 from seawall.snapshots import catalogue, checkouts, chunks
@@ -208,7 +209,7 @@ class SnapshotWriter:
             try:
                 version.chunks, version.size = copy_into(draft, version)
             except (OSError, sqlite3.Error) as error:
-                version.unsaved = (getattr(error, "strerror", "") or str(error)).lower()
+                version.unsaved = reason_of(error)
                 return not isinstance(error, FileNotFoundError) or os.path.lexists(version.path)
         return True
 

@@ -5,10 +5,10 @@ import re
 from typing import Any
 
 from seawall.api import Context, Use
-from seawall.api.places import is_disposable, workplace
+from seawall.api.places import is_temporary
 from seawall.shell.commands import UNKNOWN, Command, Place
 from seawall.shell.options import parse_arguments
-from seawall.system.paths import is_pattern, is_within, real
+from seawall.system.paths import is_pattern, real
 
 _CLIENTS = ("sqlite3", "sqlite", "duckdb")
 _VALUED = "-cmd -init -separator -newline -nullvalue -vfs -c -s -f"
@@ -42,7 +42,7 @@ def _is_expendable_file(ctx: Context[Any], command: Command, path: str) -> bool:
     # What a move or a link puts there is not the file that is there now.
     if any(each.program in ("mv", "ln") for each in ctx.commands_before(command)):
         return False
-    if is_disposable(path, ctx) and not is_within(path, workplace(ctx)):
+    if is_temporary(path, ctx):
         return True
     if UNKNOWN in path or is_pattern(path):
         return False
